@@ -1,0 +1,58 @@
+"""Seeded leaderboards for sentiment and text classification.
+
+The names here are the public API. Each is imported on first use, so that the command starts fast.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sentiboard.api import fetch as fetch
+    from sentiboard.api import fit as fit
+    from sentiboard.api import load as load
+    from sentiboard.api import report as report
+    from sentiboard.api import run as run
+    from sentiboard.data.corpus import Corpus as Corpus
+    from sentiboard.data.corpus import Sequences as Sequences
+    from sentiboard.data.corpus import Trees as Trees
+    from sentiboard.data.dataset import Dataset as Dataset
+    from sentiboard.data.dataset import Examples as Examples
+    from sentiboard.data.dataset import read_trees as read_trees
+    from sentiboard.data.downloads import Archive as Archive
+    from sentiboard.data.downloads import Download as Download
+    from sentiboard.data.text import read_lines as read_lines
+    from sentiboard.data.text import tokenize as tokenize
+    from sentiboard.errors import InputError as InputError
+    from sentiboard.errors import RunError as RunError
+    from sentiboard.keys.cache import cached as cached
+    from sentiboard.metrics import score as score
+    from sentiboard.plugins.hooks import depends_on as depends_on
+    from sentiboard.plugins.hooks import hookimpl as hookimpl
+    from sentiboard.reports.leaderboard import Leaderboard as Leaderboard
+    from sentiboard.runs.trained import TrainedSystem as TrainedSystem
+
+_EXPORTS = {
+    "api": ["fetch", "fit", "load", "report", "run"],
+    "data.corpus": ["Corpus", "Sequences", "Trees"],
+    "data.dataset": ["Dataset", "Examples", "read_trees"],
+    "data.downloads": ["Archive", "Download"],
+    "data.text": ["read_lines", "tokenize"],
+    "errors": ["InputError", "RunError"],
+    "keys.cache": ["cached"],
+    "metrics": ["score"],
+    "plugins.hooks": ["depends_on", "hookimpl"],
+    "reports.leaderboard": ["Leaderboard"],
+    "runs.trained": ["TrainedSystem"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'sentiboard' has no attribute {name!r}")
+        return getattr(import_module(f"sentiboard.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from sentiboard.cli import main
+
+main(prog_name="sentiboard")

@@ -1,0 +1,180 @@
+"""The Python API. The command line is a thin skin over it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
+
+import joblib
+
+from sentiboard.boards.board import Board, parse_datasets, parse_settings, parse_systems
+from sentiboard.boards.files import read_board
+from sentiboard.data.dataset import Dataset
+from sentiboard.data.downloads import Download
+from sentiboard.errors import InputError, unknown
+from sentiboard.folders import DEFAULT_RESULTS
+from sentiboard.keys import cache
+from sentiboard.planning.forecast import Forecast, forecast
+from sentiboard.planning.plan import check_board, plan
+from sentiboard.planning.resolver import Resolver
+from sentiboard.planning.runner import Runner
+from sentiboard.reports.leaderboard import Leaderboard
+from sentiboard.runs.pool import Pool
+from sentiboard.runs.trained import TrainedSystem, train
+from sentiboard.store.folder import Store, find_manifests
+
+T = TypeVar("T")
+Paths = str | Path | Iterable[str | Path]
+Specs = T | Iterable[T] | Mapping[str, T]
+
+
+class Options(TypedDict, total=False):
+    """The options of `sentiboard run`, by the same names. None means "not given"."""
+
+    dataset: Specs[str | Dataset] | None
+    systems: Specs[str] | None
+    seeds: int | Iterable[int] | None
+    only: str | Iterable[str] | None
+    score: str | None
+    metric: str | None
+    set: Mapping[str, Any] | Iterable[str] | None
+    stop_fraction: float | None
+    threads: int | None
+    jobs: int | None
+    device: str
+    timeout: float | None
+    plugins: Paths
+    results: str | Path
+    tag: str | None
+    progress: bool
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the leaderboard as far as it got."""
+
+    def __init__(self, leaderboard: Leaderboard) -> None:
+        super().__init__()
+        self.leaderboard = leaderboard
+
+
+@overload
+def run(
+    board: str | Path | None = None, *, dry_run: Literal[False] = False, **options: Unpack[Options]
+) -> Leaderboard: ...
+@overload
+def run(
+    board: str | Path | None = None, *, dry_run: Literal[True], **options: Unpack[Options]
+) -> Forecast: ...
+def run(
+    board: str | Path | None = None, *, dry_run: bool = False, **options: Unpack[Options]
+) -> Leaderboard | Forecast:
+    """Train every run of a board that is not stored yet, and return the leaderboard.
+
+    `board` is a shipped board's name or a path. `dataset` replaces its datasets, and `systems`
+    adds rows; each takes a spec, a list of specs, or a mapping from names to specs. The other
+    options are seeds, only, score, metric, set, stop_fraction, threads, jobs, device, timeout,
+    plugins, results, tag and progress. With `dry_run`, says what would be trained instead.
+    """
+    settled = _board(board, options)
+    store = Store(Path(options.get("results", DEFAULT_RESULTS)).expanduser())
+    jobs, timeout = options.get("jobs"), options.get("timeout")
+    if (jobs is not None and jobs < 1) or (timeout is not None and timeout <= 0):
+        raise InputError("jobs and timeout should be above 0")
+    with Pool(jobs or max(1, joblib.cpu_count() // settled.threads), settled.threads) as pool:
+        resolver = Resolver(pool, _listed(options.get("plugins")))
+        rows = plan(settled, resolver, options.get("device", "auto"), download=not dry_run)
+        if dry_run:
+            return forecast(rows, store)
+        store.create()
+        runner = Runner(rows, pool, store, timeout, options.get("progress", True))
+        interrupted = False
+        try:
+            runner.run()
+        except KeyboardInterrupt:
+            interrupted = True
+    manifest = runner.manifest(settled.name, options.get("tag"))
+    store.add(manifest.id, manifest)
+    leaderboard = Leaderboard([(store, manifest)], manifest.computed)
+    if interrupted:
+        raise Interrupted(leaderboard)
+    return leaderboard
+
+
+def report(*folders: str | Path, tag: str | Iterable[str] | None = None) -> Leaderboard:
+    """The newest stored leaderboard of each folder, or the one with `tag`. Nothing is trained."""
+    stores = [Store(Path(folder).expanduser()) for folder in folders or [DEFAULT_RESULTS]]
+    return Leaderboard(find_manifests(stores, _listed(tag)))
+
+
+def fetch(board: str | Path | None = None, **options: Unpack[Options]) -> list[Path]:
+    """Download whatever a board needs, and return where it all is."""
+    with Pool() as pool:
+        resolver = Resolver(pool, _listed(options.get("plugins")))
+        sources, systems = check_board(_board(board, options), resolver)
+    components = [c for s in sources for c in s.components] + [
+        c for s in systems for c in s.components
+    ]
+    files = [file for component in components for file in component.files]
+    return list(dict.fromkeys(file.fetch() for file in files if isinstance(file, Download)))
+
+
+def load(dataset: str, *, plugins: Paths = ()) -> Dataset:
+    """A dataset by its spec, split as a board would split it."""
+    spec = _only_one(parse_datasets(None, dataset))
+    with Pool() as pool:
+        resolver = Resolver(pool, _listed(plugins))
+        loaded: Dataset = cache.load(resolver.prepared(resolver.source(spec)).path)
+    return loaded
+
+
+def fit(
+    system: str, dataset: str | Dataset, seed: int = 0, **options: Unpack[Options]
+) -> TrainedSystem:
+    """Train one system exactly as a board would for this seed. Nothing is scored or stored."""
+    board = _board(None, {**options, "dataset": dataset, "systems": system, "seeds": [seed]})
+    with Pool(threads=board.threads) as pool:
+        resolver = Resolver(pool, _listed(options.get("plugins")))
+        planned = _only_one(plan(board, resolver, options.get("device", "auto"), scoring=False))
+        job = planned.job_for(seed)
+        return pool.call(job.plugins, train, job, planned.row.spec, timeout=options.get("timeout"))
+
+
+def _board(name: str | Path | None, options: Options) -> Board:
+    """The board as the options change it."""
+    if strange := options.keys() - Options.__annotations__.keys():
+        raise unknown("option", min(strange), Options.__annotations__)
+    board = Board() if name is None else read_board(name)
+    if datasets := _named(options.get("dataset")):
+        board = board.with_datasets([d for pair in datasets for d in parse_datasets(*pair)])
+    added = [system for pair in _named(options.get("systems")) for system in parse_systems(*pair)]
+    board = replace(board, systems=board.systems + added)
+    for target, value in parse_settings(options.get("set") or {}).items():
+        board = board.with_setting(target, value)
+    if only := _listed(options.get("only")):
+        board = board.keeping([*only, *(system.name for system in added)])
+    if (seeds := options.get("seeds")) is not None:
+        board = board.with_seeds(seeds)
+    settings: dict[str, Any] = {
+        name: value
+        for name, value in options.items()
+        if name in ("score", "metric", "stop_fraction", "threads") and value is not None
+    }
+    return replace(board, **settings)
+
+
+def _listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _named(specs: Any) -> list[tuple[str | None, Any]]:
+    return (
+        list(specs.items()) if isinstance(specs, Mapping) else [(None, s) for s in _listed(specs)]
+    )
+
+
+def _only_one(items: list[T]) -> T:
+    if len(items) != 1:
+        raise InputError(f"the lists in that spec expand to {len(items)} choices; give one")
+    return items[0]

@@ -1,0 +1,166 @@
+"""A board: which systems to train, on which datasets, with which seeds."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from sentiboard.boards.notation import Call, parse_spec, parse_value
+from sentiboard.data.dataset import Dataset
+from sentiboard.errors import InputError, unknown
+from sentiboard.metrics import METRICS
+
+MAX_SEEDS = 100_000
+SCORES = ("test", "dev")
+
+
+@dataclass(frozen=True)
+class DatasetSpec:
+    name: str
+    source: Call | Dataset
+    place: str = ""  # where it was written, for messages
+
+
+@dataclass(frozen=True)
+class SystemSpec:
+    name: str
+    family: str  # the name before its lists were expanded
+    calls: tuple[Call, ...]  # a featurizer and a model, or a model that takes text
+    seeds: tuple[int, ...] | None = None
+    place: str = ""
+    may_skip: bool = False  # it was written for another dataset
+
+    @property
+    def spec(self) -> str:
+        return " + ".join(map(str, self.calls))
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str | None = None
+    datasets: list[DatasetSpec] = field(default_factory=list)
+    systems: list[SystemSpec] = field(default_factory=list)
+    seeds: tuple[int, ...] = tuple(range(10))
+    score: str = "test"
+    metric: str = "macro_f1"
+    stop_fraction: float = 0.1
+    threads: int = 1
+
+    def __post_init__(self) -> None:
+        if self.score not in SCORES:
+            raise unknown("score", self.score, SCORES)
+        if self.metric not in METRICS:
+            raise unknown("metric", self.metric, METRICS)
+        if type(self.stop_fraction) not in (int, float) or not 0 <= self.stop_fraction < 1:
+            raise InputError("stop_fraction should be at least 0 and below 1")
+        if type(self.threads) is not int or self.threads < 1:
+            raise InputError("threads should be a whole number, at least 1")
+        for kind, items in (("datasets", self.datasets), ("systems", self.systems)):
+            for name, count in Counter(item.name for item in items).items():
+                if count > 1:
+                    raise InputError(f"{count} {kind} are named {name!r}")
+
+    def with_datasets(self, datasets: list[DatasetSpec]) -> "Board":
+        systems = [replace(system, may_skip=True) for system in self.systems]
+        return replace(self, datasets=datasets, systems=systems)
+
+    def with_seeds(self, seeds: int | Iterable[int]) -> "Board":
+        systems = [replace(system, seeds=None) for system in self.systems]
+        return replace(self, seeds=parse_seeds(seeds), systems=systems)
+
+    def keeping(self, names: Sequence[str]) -> "Board":
+        known = dict.fromkeys(name for s in self.systems for name in (s.family, s.name))
+        if strange := [name for name in names if name not in known]:
+            raise unknown("row", strange[0], known)
+        return replace(self, systems=[s for s in self.systems if {s.name, s.family} & {*names}])
+
+    def with_setting(self, target: str, value: Any) -> "Board":
+        """Set `component.parameter` wherever that component is used."""
+        component, _, parameter = target.rpartition(".")
+        if not component:
+            raise InputError(f"expected component.parameter=value, not {target!r}")
+        used = set()
+
+        def changed(call: Call) -> Call:
+            names = {call.name, call.name.rpartition(".")[2]}
+            used.update(names)
+            if component not in names:
+                return call
+            return replace(call, overrides={**call.overrides, parameter: value})
+
+        datasets = [
+            replace(d, source=changed(d.source)) if isinstance(d.source, Call) else d
+            for d in self.datasets
+        ]
+        systems = [replace(s, calls=tuple(map(changed, s.calls))) for s in self.systems]
+        if component not in used:
+            raise InputError(
+                f"cannot set {target}: {unknown('component', component, sorted(used))}"
+            )
+        return replace(self, datasets=datasets, systems=systems)
+
+
+def parse_seeds(seeds: Any) -> tuple[int, ...]:
+    """A count n means 0 to n - 1."""
+
+    def whole(value: Any) -> bool:
+        return isinstance(value, Integral) and not isinstance(value, bool)
+
+    if whole(seeds) and 0 < seeds <= MAX_SEEDS:
+        return tuple(range(seeds))
+    listed = list(seeds) if isinstance(seeds, Iterable) else []
+    if not listed or not all(whole(seed) and 0 <= seed < 2**32 for seed in listed):
+        raise InputError(
+            f"seeds should be a count from 1 to {MAX_SEEDS:,}, or a list of whole numbers "
+            f"from 0 to 2^32 - 1, not {seeds!r}"
+        )
+    if len(set(listed)) < len(listed):
+        raise InputError(f"a seed is repeated in {listed}")
+    return tuple(map(int, listed))
+
+
+def parse_datasets(
+    name: str | None, spec: str | Dataset, folder: Path = Path()
+) -> list[DatasetSpec]:
+    if isinstance(spec, Dataset):
+        return [DatasetSpec(name or "dataset", spec)]
+    datasets = []
+    for label, calls in _expand(name, spec, folder):
+        if len(calls) != 1:
+            raise InputError(f"a dataset is one name with its parameters, not {spec!r}")
+        datasets.append(DatasetSpec(label, calls[0]))
+    return datasets
+
+
+def parse_systems(name: str | None, spec: str, folder: Path = Path()) -> list[SystemSpec]:
+    systems = []
+    for label, calls in _expand(name, spec, folder):
+        if len(calls) > 2:
+            raise InputError(f"a system is featurizer + model, not {spec!r}")
+        systems.append(SystemSpec(label, name or spec, calls))
+    return systems
+
+
+def _expand(name: str | None, spec: object, folder: Path) -> list[tuple[str, tuple[Call, ...]]]:
+    if not isinstance(spec, str):
+        raise InputError(f"expected a spec in quotes, not {spec!r}")
+    expanded = []
+    for choices, calls in parse_spec(spec, folder):
+        suffix = f"[{','.join(choices)}]" if choices else ""
+        expanded.append((name + suffix if name else " + ".join(map(str, calls)), calls))
+    return expanded
+
+
+def parse_settings(settings: Mapping[str, Any] | Iterable[str]) -> dict[str, Any]:
+    """`["glove.dim=300"]` as `{"glove.dim": 300}`."""
+    if isinstance(settings, Mapping):
+        return {k: str(v) if isinstance(v, Path) else v for k, v in settings.items()}
+    parsed = {}
+    for setting in [settings] if isinstance(settings, str) else settings:
+        target, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"expected component.parameter=value, not {setting!r}")
+        parsed[target.strip()] = parse_value(value)
+    return parsed

@@ -1,0 +1,95 @@
+"""Board files: the user's, and the shipped ones."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sentiboard.boards.board import Board, SystemSpec, parse_datasets, parse_seeds, parse_systems
+from sentiboard.data.text import read_text
+from sentiboard.errors import InputError, located, unknown
+
+_SETTINGS = ("score", "metric", "stop_fraction", "threads")
+_KEYS = ("description", "dataset", "datasets", "systems", "seeds", *_SETTINGS)
+
+
+def shipped_boards() -> dict[str, Path]:
+    package = Path(__file__).parents[1]
+    # Inside the package when it was installed from a wheel, and beside bench/ in a checkout.
+    folders = (package / "leaderboards", package.parents[1] / "leaderboards")
+    folder = next(folder for folder in folders if folder.is_dir())
+    return dict(sorted((path.stem, path) for path in folder.glob("*.toml")))
+
+
+def description_of(path: Path) -> str:
+    return str(tomllib.loads(read_text(path)).get("description", ""))
+
+
+def read_board(name: str | Path) -> Board:
+    """A board by its path, or a shipped one by its name."""
+    path = Path(name).expanduser()
+    if not path.is_file():
+        if path.suffix == ".toml" or len(path.parts) > 1:
+            raise InputError(f"there is no board file {path}")
+        if str(name) not in shipped_boards():
+            raise unknown("board", str(name), shipped_boards())
+        path = shipped_boards()[str(name)]
+    text = read_text(path)
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}") from None
+
+    board = Board(name=path.stem)
+    for key, value in table.items():
+        place = _place(path, text, key)
+        if key in ("datasets", "systems") and isinstance(value, dict):
+            parse: Callable[..., list[Any]] = parse_datasets if key == "datasets" else _systems
+            for label, spec in value.items():
+                with located(place := _place(path, text, key, label)):
+                    specs = parse(label, spec, path.parent.absolute())
+                    items = [*getattr(board, key), *(replace(s, place=place) for s in specs)]
+                    board = replace(board, **{key: items})  # type: ignore[arg-type]
+            continue
+        with located(place):
+            if key == "dataset":
+                datasets = parse_datasets(None, value, path.parent.absolute())
+                board = replace(board, datasets=[replace(d, place=place) for d in datasets])
+            elif key == "seeds":
+                board = replace(board, seeds=parse_seeds(value))
+            elif key in _SETTINGS:
+                board = replace(board, **{key: value})
+            elif key not in _KEYS:
+                raise unknown("key", key, _KEYS)
+            elif key != "description":
+                raise InputError(f'{key} should be a table: [{key}], then lines of name = "spec"')
+    if {"dataset", "datasets"} <= table.keys():
+        raise InputError(f"{path}: give either dataset or [datasets], not both")
+    return board
+
+
+def _systems(name: str, entry: Any, folder: Path) -> list[SystemSpec]:
+    if name in _KEYS:
+        raise InputError(f"{name} belongs above [systems], or it is read as a row's name")
+    if not isinstance(entry, dict):
+        return parse_systems(name, entry, folder)
+    if strange := entry.keys() - {"spec", "seeds"}:
+        raise unknown("key", min(strange), ["spec", "seeds"])
+    if "spec" not in entry:
+        raise InputError(f"the row {name!r} has no spec")
+    seeds = parse_seeds(entry["seeds"]) if "seeds" in entry else None
+    return [replace(system, seeds=seeds) for system in parse_systems(name, entry["spec"], folder)]
+
+
+def _place(path: Path, text: str, *keys: str) -> str:
+    """The file and line of a key, which tomllib does not keep."""
+    position = 0
+    for key in keys:
+        pattern = rf"""^[ \t]*(\[(\w+\.)?)?["']?{re.escape(key)}["']?[ \t]*[=\].]"""
+        if not (match := re.compile(pattern, re.MULTILINE).search(text, position)):
+            return str(path)
+        position = match.start()
+    line = text.count("\n", 0, position) + 1
+    return f"{path}, line {line}"

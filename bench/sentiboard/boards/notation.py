@@ -1,0 +1,146 @@
+"""The notation for datasets and systems: Python's call syntax, parsed and never evaluated."""
+
+import ast
+import keyword
+import math
+import re
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sentiboard.errors import InputError, located
+
+MAX_LENGTH = 10_000  # characters in one spec
+MAX_EXPANSION = 10_000  # rows from one spec
+_CONSTANTS = {"true": True, "false": False, "none": None}
+
+
+@dataclass(frozen=True)
+class Call:
+    """A component's name and arguments. Paths are relative to `folder`, but for `overrides`."""
+
+    name: str
+    args: tuple[Any, ...] = ()
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    folder: Path = Path()
+    overrides: dict[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        named = {**self.kwargs, **self.overrides}
+        arguments = [*map(format_value, self.args)]
+        arguments += [f"{name}={format_value(value)}" for name, value in named.items()]
+        return f"{self.name}({', '.join(arguments)})" if arguments else self.name
+
+
+class Variant(NamedTuple):
+    """One way to expand a spec: what was chosen from each list, and the result."""
+
+    choices: tuple[str, ...]
+    value: Any
+
+
+def parse_spec(text: str, folder: Path = Path()) -> list[Variant]:
+    """Expand `a(x=[1, 2]) + b` into its variants, whose values are tuples of `Call`s."""
+    with located(f"cannot read {text[:200]!r}"):
+        node, parts = _parse(text), []
+        while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+            parts.append(node.right)
+            node = node.left
+        return _combine([_calls(part, folder) for part in [node, *reversed(parts)]])
+
+
+def parse_value(text: str) -> Any:
+    with located(f"cannot read {text[:200]!r}"):
+        return _value(_parse(text))
+
+
+def format_value(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, tuple | list):
+        return f"({', '.join(map(format_value, value))}{',' if len(value) == 1 else ''})"
+    if not isinstance(value, str | Path):
+        return repr(value)
+    text = str(value)
+    reserved = keyword.iskeyword(text) or text.lower() in _CONSTANTS
+    if re.fullmatch(r"[A-Za-z_]\w*", text, re.ASCII) and not reserved:
+        return text
+    return f"'{text}'" if '"' in text else f'"{text}"'
+
+
+def _parse(text: str) -> ast.expr:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"it is longer than {MAX_LENGTH:,} characters")
+    # Doubling makes backslashes literal, as in Windows paths. Brackets let a spec span lines.
+    source = "(" + text.replace("\\", "\\\\") + "\n)"
+    try:
+        return ast.parse(source, mode="eval").body
+    except SyntaxError as error:
+        raise InputError(f"{error.msg}; put quotes around any value but a word or number") from None
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise InputError(str(error) or "it is nested too deeply") from None
+
+
+def _calls(node: ast.expr, folder: Path) -> list[Variant]:
+    if isinstance(node, ast.List):
+        variants = [variant for item in _items(node) for variant in _calls(item, folder)]
+        return [Variant((call.name, *choices), call) for choices, call in variants]
+    if not isinstance(node, ast.Call):
+        return [Variant((), Call(_word(node), folder=folder))]
+    names = [argument.arg or "**" for argument in node.keywords]
+    if "**" in names or len(set(names)) < len(names):
+        raise InputError("give each parameter once, as name=value")
+    values = [*node.args, *(argument.value for argument in node.keywords)]
+    name, unnamed = _word(node.func), len(node.args)
+    return [
+        Variant(
+            choices, Call(name, v[:unnamed], dict(zip(names, v[unnamed:], strict=True)), folder)
+        )
+        for choices, v in _combine([_values(value) for value in values])
+    ]
+
+
+def _values(node: ast.expr) -> list[Variant]:
+    if not isinstance(node, ast.List):
+        return [Variant((), _value(node))]
+    values = map(_value, _items(node))
+    return [Variant((v if isinstance(v, str) else format_value(v),), v) for v in values]
+
+
+def _value(node: ast.expr) -> Any:
+    match node:
+        case ast.Constant(value=None | bool() | int() | float() | str() as value):
+            return value
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
+            return -number
+        case ast.Tuple(elts=items):
+            return tuple(map(_value, items))
+        case ast.Name() | ast.Attribute():
+            return _CONSTANTS.get((word := _word(node)).lower(), word)
+    raise InputError("a value is a number, word, string or tuple; put quotes around anything else")
+
+
+def _word(node: ast.expr) -> str:
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    if not isinstance(node, ast.Name):
+        raise InputError("expected a name, as in featurizer(option=1) + model")
+    return ".".join([node.id, *reversed(parts)])
+
+
+def _items(node: ast.List) -> list[ast.expr]:
+    if not node.elts:
+        raise InputError("an empty list leaves nothing to run")
+    return node.elts
+
+
+def _combine(slots: list[list[Variant]]) -> list[Variant]:
+    if math.prod(map(len, slots)) > MAX_EXPANSION:
+        raise InputError(f"its lists expand to more than {MAX_EXPANSION:,} rows")
+    return [
+        Variant(tuple(c for one in picked for c in one.choices), tuple(one.value for one in picked))
+        for picked in product(*slots)
+    ]

@@ -1,0 +1,175 @@
+"""The `sentiboard` command. Heavy imports wait until a subcommand needs them."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from sentiboard.errors import InputError, printable
+from sentiboard.folders import DEFAULT_RESULTS
+from sentiboard.reports import FORMATS
+
+if TYPE_CHECKING:
+    from sentiboard.reports.leaderboard import Leaderboard
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+RUN_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_SUFFIXES = {".md": "markdown", ".json": "json", ".csv": "csv"}
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on this one
+        except (InputError, OSError) as error:
+            click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _repeatable(*names: str, metavar: str, help: str) -> Callable[[F], F]:
+    return click.option(*names, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
+
+
+def _writable(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    if path and not os.access(next(p for p in path.absolute().parents if p.exists()), os.W_OK):
+        raise click.BadParameter(f"{path.parent} is read-only")
+    return path
+
+
+_plugin_option: Callable[[Any], Any] = _repeatable(
+    "--plugin", "plugins", metavar="FILE", help="Load a plugin from a Python file."
+)
+_board_options = _together(
+    click.argument("board", required=False),
+    _repeatable("--dataset", metavar="SPEC", help="Replace the board's datasets."),
+    _repeatable("--system", "systems", metavar="SPEC", help="Add a row: 'featurizer + model'."),
+    _repeatable("--only", metavar="NAME", help="Keep only this row of the board."),
+    _repeatable("--set", metavar="NAME.PARAM=VALUE", help="Change a parameter in every row."),
+    _plugin_option,
+)
+_output_options = _together(
+    click.option(
+        "--format", type=click.Choice(FORMATS), help="Default: by the suffix of --output, or table."
+    ),
+    click.option(
+        "--output",
+        type=click.Path(dir_okay=False, path_type=Path),
+        callback=_writable,
+        help="Write the report to a file.",
+    ),
+)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sentiboard")
+def main() -> None:
+    """Train text classifiers over many seeds, and see which is really better.
+
+    Start with: sentiboard run quickstart
+    """
+
+
+@main.command()
+@_board_options
+@click.option("--seeds", type=int, metavar="N", help="Use seeds 0 to N-1 in every row.")
+@click.option("--score", metavar="dev|test", help="The split to score.")
+@click.option("--metric", metavar="macro_f1|accuracy", help="What to rank and stop by.")
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Runs at once. Default: a core each."
+)
+@click.option("--device", default="auto", metavar="auto|cpu|cuda", help="Where torch models train.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="Fail a run that takes longer.")
+@click.option("--results", default=DEFAULT_RESULTS, metavar="DIR", help="Where runs are stored.")
+@click.option("--tag", metavar="NAME", help="A name to find this leaderboard by later.")
+@click.option("--dry-run", is_flag=True, help="Say what would be trained and why, and stop.")
+@_output_options
+def run(
+    board: str | None, dry_run: bool, format: str | None, output: Path | None, **options: Any
+) -> None:
+    """Train what is not stored yet, and print the leaderboard.
+
+    BOARD is the name of a shipped board, or the path of a .toml file.
+    """
+    from sentiboard import api
+
+    if dry_run:
+        click.echo(api.run(board, dry_run=True, **options))
+        return
+    try:
+        leaderboard = api.run(board, **options)
+    except api.Interrupted as interrupt:
+        _emit(interrupt.leaderboard, format, output)
+        click.echo("Interrupted. The same command continues from here.", err=True)
+        raise
+    _emit(leaderboard, format, output)
+    counts = "{computed} runs trained, {reused} reused, {failed} failed".format(**leaderboard.runs)
+    click.echo(f"{counts}. Results are in {printable(options['results'])}.", err=True)
+    if leaderboard.runs["failed"]:
+        raise SystemExit(RUN_FAILED)
+
+
+@main.command()
+@click.argument("folders", nargs=-1, metavar="[DIR]...")
+@_repeatable("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
+@_output_options
+def report(
+    folders: tuple[str, ...], tag: tuple[str, ...], format: str | None, output: Path | None
+) -> None:
+    """Print stored leaderboards, without training.
+
+    Takes the newest leaderboard of each results folder, and merges them.
+    """
+    from sentiboard import api
+
+    leaderboard = api.report(*folders, tag=tag)
+    _emit(leaderboard, format, output)
+    if leaderboard.runs["failed"]:
+        raise SystemExit(RUN_FAILED)
+
+
+@main.command(name="list")
+@click.argument("name", required=False)
+@_plugin_option
+def list_(name: str | None, plugins: tuple[str, ...]) -> None:
+    """List boards, datasets, featurizers and models, or describe one."""
+    from sentiboard.planning.catalogue import catalogue
+
+    click.echo(catalogue(name, plugins))
+
+
+@main.command()
+@_board_options
+def fetch(board: str | None, **options: Any) -> None:
+    """Download what a board needs, and print where it is."""
+    from sentiboard import api
+
+    paths = api.fetch(board, **options)
+    for path in paths:
+        click.echo(path)
+    if not paths:
+        click.echo("This board needs no download.", err=True)
+
+
+def _emit(leaderboard: "Leaderboard", format: str | None, output: Path | None) -> None:
+    text = leaderboard.render(format or _SUFFIXES.get(output.suffix if output else "", "table"))
+    if output is None:
+        click.echo(text)
+    else:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text(f"{text}\n", encoding="utf-8")

@@ -1,0 +1,131 @@
+"""Tokens and trees as flat arrays that index by example."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ints = NDArray[np.signedinteger[Any]]
+
+
+def offsets_of(lengths: ArrayLike) -> Ints:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def _gather(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """Where the items of `rows` lie in a flat array, and their offsets once taken out."""
+    starts = offsets[rows]
+    lengths = offsets[rows + 1] - starts
+    taken = offsets_of(lengths)
+    return np.arange(taken[-1]) + np.repeat(starts - taken[:-1], lengths), taken
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Corpus:
+    """Example `i` has the tokens `ids[offsets[i]:offsets[i + 1]]`, which index `vocabulary`.
+
+    A parsed corpus has binary trees too. A tree of n tokens has 2n - 1 nodes, children before
+    parents and the root last. `children` counts from the tree's first node and is -1 at leaves.
+    Leaves have height 0 and come in the order of their tokens.
+    """
+
+    vocabulary: Sequence[str]
+    ids: Ints  # (tokens,)
+    offsets: Ints  # (examples + 1,)
+    children: Ints | None = None  # (nodes, 2)
+    heights: Ints | None = None  # (nodes,)
+
+    @staticmethod
+    def from_tokens(documents: Iterable[Sequence[str]]) -> "Corpus":
+        documents = list(documents)
+        # Sorted, so that the order of ids owes nothing to the order or the company of examples.
+        vocabulary = tuple(sorted(set(chain.from_iterable(documents))))
+        index = {word: position for position, word in enumerate(vocabulary)}
+        ids = np.fromiter(map(index.__getitem__, chain.from_iterable(documents)), np.int32)
+        offsets = offsets_of([len(document) for document in documents])
+        return Corpus(vocabulary=vocabulary, ids=ids, offsets=offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,} examples, {len(self.ids):,} tokens>"
+
+    def __getitem__(self, key: Any) -> Self:
+        """The examples picked by indices, a slice or a mask. The vocabulary stays whole."""
+        rows = np.atleast_1d(np.arange(len(self))[key])
+        tokens, offsets = _gather(self.offsets, rows)
+        if self.children is None or self.heights is None:
+            return replace(self, ids=self.ids[tokens], offsets=offsets)
+        nodes, _ = _gather(self.node_offsets, rows)
+        return replace(
+            self,
+            ids=self.ids[tokens],
+            offsets=offsets,
+            children=self.children[nodes],
+            heights=self.heights[nodes],
+        )
+
+    @property
+    def shape(self) -> tuple[int]:
+        """Tells scikit-learn to index this like an array."""
+        return (len(self),)
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def node_offsets(self) -> Ints:
+        return 2 * self.offsets - np.arange(len(self.offsets))
+
+    def tokens(self) -> Iterator[list[str]]:
+        words = np.array(self.vocabulary, dtype=object)[self.ids].tolist()
+        return (words[start:end] for start, end in pairwise(self.offsets.tolist()))
+
+    def compacted(self) -> Self:
+        """The same examples, with a vocabulary of only the words that they use."""
+        used, ids = np.unique(self.ids, return_inverse=True)
+        return replace(self._with_words(used), ids=ids.astype(np.int32))
+
+    def _with_words(self, used: Ints) -> Self:
+        return replace(self, vocabulary=tuple(self.vocabulary[word] for word in used.tolist()))
+
+    def to_nltk(self, labels: Iterable[str] | None = None) -> list[Any]:
+        """An `nltk.Tree` for each example. Nodes are blank unless `labels` names them all."""
+        from nltk import Tree
+
+        if self.children is None:
+            raise ValueError("these examples have no parse trees")
+        names = iter(labels if labels is not None else [""] * len(self.children))
+        spans = pairwise(self.node_offsets.tolist())
+        trees = []
+        for tokens, (start, end) in zip(self.tokens(), spans, strict=True):
+            words = iter(tokens)
+            nodes: list[Any] = []
+            for left, right in self.children[start:end].tolist():
+                below = [next(words)] if left < 0 else [nodes[left], nodes[right]]
+                nodes.append(Tree(next(names), below))
+            trees.append(nodes[-1])
+        return trees
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Sequences(Corpus):
+    """The "sequences" view: token ids, with a vector for each word of the vocabulary."""
+
+    vectors: NDArray[np.float32]  # (vocabulary, dimensions)
+
+    def _with_words(self, used: Ints) -> Self:
+        return replace(super()._with_words(used), vectors=self.vectors[used])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Trees(Sequences):
+    """The "trees" view: sequences that are sure to have `children` and `heights`."""
+
+    children: Ints
+    heights: Ints

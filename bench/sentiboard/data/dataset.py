@@ -1,0 +1,222 @@
+"""Labelled examples, and the datasets made of them."""
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from sentiboard.data.corpus import Corpus, Ints
+from sentiboard.data.text import read_lines, tokenize
+from sentiboard.data.trees import Parse, parse_tree
+from sentiboard.errors import InputError, located, unknown
+
+READS = ("text", "tokens", "nltk", "corpus")
+
+
+class Examples:
+    """Texts, token lists or trees, with a label each.
+
+    Trees are `nltk.Tree`s or bracketed strings, and their roots give the default labels. Examples
+    that share a `group` (an author, a product) are never split apart.
+    """
+
+    def __init__(
+        self,
+        *,
+        texts: Iterable[str] | None = None,
+        tokens: Iterable[Sequence[str]] | None = None,
+        trees: Iterable[Any] | None = None,
+        labels: Iterable[object] | None = None,
+        ids: Iterable[object] | None = None,
+        groups: Iterable[object] | None = None,
+    ) -> None:
+        self._node_labels: Corpus | None = None
+        given_texts = None if texts is None else _strings(texts)
+        if trees is not None:
+            parses = _parse_all(trees)
+            self.corpus = _parsed_corpus(parses)
+            self._node_labels = Corpus.from_tokens(parse.labels for parse in parses)
+            labels = [parse.labels[-1] for parse in parses] if labels is None else labels
+        elif tokens is not None:
+            self.corpus = Corpus.from_tokens(_strings(document) for document in tokens)
+        elif given_texts is not None:
+            self.corpus = Corpus.from_tokens(map(tokenize, given_texts))
+        else:
+            raise InputError("Examples needs texts, tokens or trees")
+        self.texts = given_texts or tuple(map(" ".join, self.corpus.tokens()))
+        self.labels = ("",) * len(self) if labels is None else tuple(map(_name, labels))
+        self.ids = None if ids is None else tuple(map(_name, ids))
+        self.groups = None if groups is None else tuple(map(_name, groups))
+        for name, column in self._columns().items():
+            if len(column) != len(self):
+                raise InputError(f"{len(self):,} examples were given {len(column):,} {name}")
+
+    def _columns(self) -> dict[str, tuple[str, ...]]:
+        names = ("texts", "labels", "ids", "groups")
+        return {name: column for name in names if (column := getattr(self, name)) is not None}
+
+    def __len__(self) -> int:
+        return len(self.corpus)
+
+    def __repr__(self) -> str:
+        return f"<Examples: {len(self):,} {'trees' if self.parsed else 'texts'}>"
+
+    def __getitem__(self, key: Any) -> Self:
+        """The examples picked by indices, a slice or a mask, with no trace of the others."""
+        rows = np.atleast_1d(np.arange(len(self))[key]).tolist()
+        picked = copy.copy(self)
+        picked.corpus = self.corpus[key].compacted()
+        if self._node_labels is not None:
+            picked._node_labels = self._node_labels[key].compacted()
+        for name, column in self._columns().items():
+            setattr(picked, name, tuple(column[row] for row in rows))
+        return picked
+
+    @property
+    def parsed(self) -> bool:
+        return self._node_labels is not None
+
+    @property
+    def tokens(self) -> list[list[str]]:
+        return list(self.corpus.tokens())
+
+    @property
+    def trees(self) -> list[Any] | None:
+        """The examples as `nltk.Tree`s with their node labels, if they were parsed."""
+        if self._node_labels is None:
+            return None
+        return self.corpus.to_nltk(chain.from_iterable(self._node_labels.tokens()))
+
+    def read_as(self, reads: str) -> Any:
+        """The examples in the form that a featurizer reads, without any label."""
+        match reads:
+            case "text":
+                return list(self.texts)
+            case "tokens":
+                return self.tokens
+            case "nltk":
+                return self.corpus.to_nltk()
+            case "corpus":
+                return self.corpus
+        raise unknown("form", reads, READS)
+
+    def class_indices(self, classes: Sequence[str]) -> Ints:
+        index = {name: position for position, name in enumerate(classes)}
+        return np.array([index[label] for label in self.labels], dtype=np.int64)
+
+    def node_labels(self, classes: Sequence[str]) -> list[Ints]:
+        """For each tree, the class index of each node, or -1 where its label is not a class."""
+        if self._node_labels is None:
+            raise InputError("these examples have no parse trees")
+        names = self._node_labels.vocabulary
+        indices = np.array([classes.index(name) if name in classes else -1 for name in names])
+        return np.split(indices[self._node_labels.ids], self._node_labels.offsets[1:-1])
+
+    def content(self) -> list[Any]:
+        """Everything that tells these examples from others, for hashing."""
+        nodes = None if self._node_labels is None else vars(self._node_labels)
+        return [self._columns(), vars(self.corpus), nodes]
+
+
+class Dataset:
+    """Training examples, with dev and test examples where the dataset has official ones.
+
+    `classes` fixes the order of the class names, which are otherwise sorted. `note` is a few words
+    that must accompany any score, such as "synthetic".
+    """
+
+    def __init__(
+        self,
+        train: Examples,
+        dev: Examples | None = None,
+        test: Examples | None = None,
+        *,
+        classes: Iterable[object] | None = None,
+        note: str = "",
+    ) -> None:
+        self.train, self.dev, self.test, self.note = train, dev, test, note
+        if classes is None:
+            classes = sorted({label for split in self.splits.values() for label in split.labels})
+        self.classes = tuple(map(_name, classes))
+        for name, examples in self.splits.items():
+            if not examples:
+                raise InputError(f"the {name} split has no examples")
+            for label in dict.fromkeys(examples.labels):
+                with located(f"{name} example {examples.labels.index(label) + 1}"):
+                    if not label:
+                        raise InputError("it has no label")
+                    if label not in self.classes:
+                        raise unknown("label", label, self.classes)
+        if len(set(train.labels)) < 2:
+            raise InputError(f"every training example has the label {train.labels[0]!r}")
+
+    @property
+    def splits(self) -> dict[str, Examples]:
+        splits = {"train": self.train, "dev": self.dev, "test": self.test}
+        return {name: examples for name, examples in splits.items() if examples is not None}
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{len(examples):,} {name}" for name, examples in self.splits.items())
+        note = f" ({self.note})" if self.note else ""
+        return f"<Dataset{note}: {sizes}; classes {', '.join(self.classes)}>"
+
+
+def read_trees(path: Path, labels: Mapping[str, str | None] | None = None) -> Examples:
+    """Read a treebank with one bracketed tree a line.
+
+    `labels` maps every label in the file to a class. `None` leaves a node without a label, and
+    leaves out a tree whose root has it.
+    """
+    parses, ids = [], []
+    for number, line in read_lines(path):
+        with located(f"{path}, line {number}"):
+            parse = parse_tree(line)
+            if labels is not None:
+                # Only nodes below the root may go without a label.
+                if strange := {*filter(None, parse.labels), parse.labels[-1]} - labels.keys():
+                    raise unknown("label", min(strange), labels)
+                if labels[parse.labels[-1]] is None:
+                    continue
+                parse.labels = [labels.get(label) or "" for label in parse.labels]
+        parses.append(parse)
+        ids.append(f"{path.stem}-{len(ids) + 1}")
+    if not parses:
+        raise InputError(f"{path} has no labelled trees")
+    return Examples(trees=parses, ids=ids)
+
+
+def _name(value: object) -> str:
+    """A label, id or group as text. None and NaN are missing values, not names."""
+    missing = not isinstance(value, str) and str(value) in ("None", "nan", "<NA>")
+    return "" if missing else str(value)
+
+
+def _strings(values: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(values, str):
+        raise InputError(f"expected a list of strings, not the one string {values[:40]!r}")
+    strings = tuple(values)
+    for number, value in enumerate(strings, start=1):
+        if not isinstance(value, str):
+            raise InputError(f"item {number} should be a string, not {value!r}")
+    return strings
+
+
+def _parse_all(trees: Iterable[Any]) -> list[Parse]:
+    parses = []
+    for number, tree in enumerate(trees, start=1):
+        with located(f"tree {number}"):
+            parses.append(parse_tree(tree))
+    return parses
+
+
+def _parsed_corpus(parses: list[Parse]) -> Corpus:
+    children = [pair for parse in parses for pair in parse.children]
+    return replace(
+        Corpus.from_tokens(parse.tokens for parse in parses),
+        children=np.array(children, dtype=np.int32).reshape(-1, 2),
+        heights=np.array([height for parse in parses for height in parse.heights], dtype=np.int32),
+    )

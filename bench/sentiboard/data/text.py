@@ -1,0 +1,41 @@
+"""Reading text files, and splitting raw text into tokens."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import chardet
+import regex
+
+from sentiboard.errors import InputError
+
+# Penn Treebank conventions, which most treebanks and word vectors follow: "do n't", "it 's".
+_TOKEN = regex.compile(
+    r"""
+      \w+(?=n't\b) | n't\b | '(?:s|re|ve|ll|d|m)\b
+    | \d+(?:[.,:/]\d+)+
+    | \w+(?:(?:-|'(?!(?:s|re|ve|ll|d|m)\b))\w+)*
+    | \.\.\. | -- | `` | '' | \S
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+
+
+def tokenize(text: str) -> list[str]:
+    """Split raw text into words, clitics and punctuation. Case is kept."""
+    return _TOKEN.findall(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+
+
+def read_text(path: Path) -> str:
+    """A file's text, whatever its encoding and line endings."""
+    raw = path.read_bytes()
+    encoding = chardet.detect(raw, max_bytes=len(raw) + 1, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise InputError(f"{path} is not a text file")
+    return path.read_text(encoding)
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers. U+00A0 and U+0085 count as letters."""
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if line := line.strip(" \t"):
+            yield number, line

@@ -1,0 +1,43 @@
+"""The two ways in which things go wrong, and how they are put to the user."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+# Control codes, and the marks that reorder or break the text around them.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+class InputError(ValueError):
+    """Something that the user gave is wrong. The message says what, and where."""
+
+
+class RunError(RuntimeError):
+    """A plugin's code raised, crashed or ran out of time."""
+
+    def __init__(self, message: str, traceback: str = "") -> None:
+        super().__init__(message)
+        self.traceback = traceback
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    choices = [str(choice) for choice in known]
+    if near := get_close_matches(str(name), choices, n=1):
+        return InputError(f"unknown {kind} {name!r}; did you mean {near[0]!r}?")
+    return InputError(f"unknown {kind} {name!r}; choose from: {', '.join(choices) or '(none)'}")
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Say where bad input was met. An empty `place` adds nothing."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}" if place else str(error)) from None
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey instead of showing."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -1,0 +1,1 @@
+"""Naming files, code and derived values by their content."""

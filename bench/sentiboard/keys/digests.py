@@ -1,0 +1,71 @@
+"""Digests of values, files and folders."""
+
+import hashlib
+import json
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+from sentiboard.folders import cache_folder, staged
+
+_LENGTH = 32
+_WORTH_REMEMBERING = 1 << 20  # bytes
+_CLOCK_TICK_NS = 2 * 10**9  # the coarsest that file systems keep
+
+
+def digest(*values: Any) -> str:
+    """A digest of plain values and arrays. A path counts by what it holds, not by its name."""
+    text = json.dumps(values, sort_keys=True, default=_stand_in)
+    return hashlib.sha256(text.encode()).hexdigest()[:_LENGTH]
+
+
+def _stand_in(value: Any) -> Any:
+    if isinstance(value, Path):
+        return {"content": content_digest(value)}
+    if hasattr(value, "tobytes"):
+        return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+    raise TypeError(f"cannot take the digest of {value!r}")
+
+
+def stamp(path: Path) -> str:
+    """A quick summary of a file or folder that changes whenever it is written to."""
+    return _stamp(path, _files(path))
+
+
+def content_digest(path: Path) -> str:
+    """A digest of a file's bytes, or of the names and bytes of the files in a folder."""
+    files = _files(path)
+    note = cache_folder() / "digests" / _stamp(path, files)
+    if note.is_file() and len(remembered := note.read_text()) == _LENGTH:
+        return remembered
+    # A file written within the last tick could change again without changing its stamp.
+    settled = all(time.time_ns() - stat.st_ctime_ns > _CLOCK_TICK_NS for stat in files.values())
+    hashes = {}
+    for name in files:
+        with (path / name).open("rb") as file:
+            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    if settled and sum(stat.st_size for stat in files.values()) > _WORTH_REMEMBERING:
+        with staged(note) as draft:
+            draft.write_text(digest(hashes))
+    return digest(hashes)
+
+
+def _files(path: Path) -> dict[str, os.stat_result]:
+    """The files at or under `path`, by their names relative to it."""
+    if not path.is_dir():
+        return {"": path.stat()} if path.exists() else {}
+    files = {}
+    with os.scandir(path) as entries:
+        for entry in entries:
+            if entry.is_dir():
+                below = _files(Path(entry))
+                files.update({f"{entry.name}/{name}": stat for name, stat in below.items()})
+            elif entry.is_file():
+                files[entry.name] = entry.stat()
+    return files
+
+
+def _stamp(path: Path, files: dict[str, os.stat_result]) -> str:
+    facts = {name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for name, s in files.items()}
+    return digest(str(path.absolute()), facts)

@@ -1,0 +1,1 @@
+"""Turning a board into keyed runs, and carrying them out."""

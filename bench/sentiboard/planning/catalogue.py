@@ -1,0 +1,64 @@
+"""What `sentiboard list` prints."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tabulate import tabulate
+
+from sentiboard.boards.files import description_of, shipped_boards
+from sentiboard.boards.notation import format_value
+from sentiboard.errors import InputError, RunError, printable, unknown
+from sentiboard.planning.registry import Registry
+from sentiboard.planning.resolver import SPLIT_PARAMETERS
+from sentiboard.plugins.components import manual
+from sentiboard.plugins.loading import KINDS, Entry, summaries
+from sentiboard.plugins.parameters import describe
+from sentiboard.runs.pool import Pool
+
+
+def catalogue(name: str | None, plugin_files: Iterable[str | Path]) -> str:
+    with Pool() as pool:
+        registry = Registry(pool, plugin_files)
+        try:
+            return _details(name, registry, pool) if name else _overview(registry, pool)
+        except RunError as error:
+            raise InputError(f"{name or 'a plugin'} cannot be loaded: {error}") from None
+
+
+def _overview(registry: Registry, pool: Pool) -> str:
+    described: dict[Entry, str] = {}
+    for plugin in dict.fromkeys(entry.plugin for entry in registry.entries):
+        described |= summaries(plugin) if plugin.builtin else pool.call([plugin], summaries, plugin)
+    sections = {"Boards": [(name, description_of(p)) for name, p in shipped_boards().items()]}
+    for kind in KINDS:
+        sections[f"{kind.title()}s"] = [
+            (registry.name_of(e), text if e.plugin.builtin else f"[{e.plugin.origin}] {text}")
+            for e, text in described.items()
+            if e.kind == kind
+        ]
+    return "\n\n".join(f"{title}\n{_indented(rows)}" for title, rows in sections.items())
+
+
+def _details(name: str, registry: Registry, pool: Pool) -> str:
+    boards, sections = shipped_boards(), []
+    if name in boards:
+        sections.append(f"{name} (board)\n\n{boards[name].read_text(encoding='utf-8').strip()}")
+    for entry in registry.named(name):
+        text, parameters = pool.call([entry.plugin], manual, entry)
+        if entry.kind == "dataset":
+            parameters += [
+                (n, format_value(d), describe(a)) for n, (a, d) in SPLIT_PARAMETERS.items()
+            ]
+        title = f"{registry.name_of(entry)} ({entry.kind} from {entry.plugin.origin})"
+        text = "\n".join(map(printable, text.split("\n")))
+        table = _indented(parameters, ["parameter", "default", "takes"]) if parameters else ""
+        sections.append("\n\n".join(filter(None, [title, text, table])))
+    if not sections:
+        raise unknown("name", name, [*boards, *map(registry.name_of, registry.entries)])
+    return "\n\n\n".join(sections)
+
+
+def _indented(rows: Sequence[Sequence[str]], headers: Sequence[str] = ()) -> str:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    table = tabulate(cells, headers, "simple" if headers else "plain", disable_numparse=True)
+    return "\n".join(f"  {line}" for line in table.split("\n"))

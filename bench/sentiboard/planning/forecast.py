@@ -1,0 +1,68 @@
+"""A dry run: what would be trained, and why."""
+
+from dataclasses import dataclass
+
+from tabulate import tabulate
+
+from sentiboard.errors import printable
+from sentiboard.planning.plan import PlannedRow
+from sentiboard.planning.runner import unstored_seeds
+from sentiboard.store.folder import Store
+from sentiboard.store.records import Row
+
+
+@dataclass(frozen=True)
+class RowForecast:
+    dataset: str
+    system: str
+    stored: int
+    to_train: int
+    why: str
+
+
+@dataclass(frozen=True, repr=False)
+class Forecast:
+    rows: list[RowForecast]
+
+    def __repr__(self) -> str:
+        cells = [[printable(str(value)) for value in vars(row).values()] for row in self.rows]
+        headers = ["dataset", "system", "stored", "to train", "why"]
+        table = tabulate(
+            cells, headers, disable_numparse=True, colalign=[None, None, "right", "right"]
+        )
+        return f"{table}\n\n{sum(row.to_train for row in self.rows)} runs would be trained."
+
+
+def forecast(rows: list[PlannedRow], store: Store) -> Forecast:
+    earlier: dict[tuple[str, str], Row] = {}
+    for manifest in store.manifests():
+        for row in manifest.rows:
+            earlier.setdefault((row.dataset, row.system), row)
+    forecasts = []
+    for planned in rows:
+        row = planned.row
+        seeds = [] if row.skipped else unstored_seeds(planned, store)
+        stored = 0 if row.skipped else len(planned.seeds) - len(seeds)
+        why = _why(planned, seeds, earlier.get((row.dataset, row.system)))
+        forecasts.append(RowForecast(row.dataset, row.system, stored, len(seeds), why))
+    return Forecast(forecasts)
+
+
+def _why(planned: PlannedRow, seeds: list[int], earlier: Row | None) -> str:
+    row = planned.row
+    if row.skipped:
+        return f"skipped: {row.skipped}"
+    if planned.job is None:
+        return f"after downloading {', '.join(planned.missing)}"
+    if not seeds:
+        return ""
+    if not all(component.code.complete for component in planned.job.components):
+        return "its code cannot be fingerprinted"
+    if len(seeds) == len(planned.seeds):
+        if earlier is None or not earlier.key_parts:
+            return "new row"
+        if changed := [k for k, v in row.key_parts.items() if earlier.key_parts.get(k) != v]:
+            return f"changed: {', '.join(changed)}"
+    if earlier and earlier.failures.keys() & seeds:
+        return "failed last time"
+    return "new seeds"

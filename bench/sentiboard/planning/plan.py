@@ -1,0 +1,152 @@
+"""The rows of a board, with a job and a key for every run."""
+
+import platform
+from dataclasses import dataclass, field, replace
+from importlib import metadata
+
+from sentiboard.boards.board import Board
+from sentiboard.data.splits import Protocol
+from sentiboard.errors import InputError, located, unknown
+from sentiboard.keys.digests import digest
+from sentiboard.planning.resolver import Resolver, Source, System, missing_downloads
+from sentiboard.runs.job import Job
+from sentiboard.runs.preparing import Prepared
+from sentiboard.store.records import Row
+
+DEVICES = ("auto", "cpu", "cuda")
+
+
+@dataclass
+class PlannedRow:
+    """A row without a job is skipped or, in a dry run, waits for the downloads that it names."""
+
+    row: Row
+    seeds: tuple[int, ...]
+    job: Job | None = None
+    features_key: str | None = None  # None if each seed has features of its own
+    environment: dict[str, str] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
+
+    def job_for(self, seed: int) -> Job:
+        assert self.job is not None
+        return replace(self.job, seed=seed)
+
+
+def check_board(board: Board, resolver: Resolver) -> tuple[list[Source], list[System]]:
+    """Refuse every mistake that shows without data, before anything is downloaded."""
+    if not board.datasets:
+        raise InputError("no dataset is named; give a board, such as quickstart, or --dataset")
+    if not board.systems:
+        raise InputError("no system is named; give a board, or --system 'ngrams + logreg'")
+    return [*map(resolver.source, board.datasets)], [*map(resolver.system, board.systems)]
+
+
+def plan(
+    board: Board, resolver: Resolver, device: str, *, download: bool = True, scoring: bool = True
+) -> list[PlannedRow]:
+    if device not in DEVICES:
+        raise unknown("device", device, DEVICES)
+    sources, systems = check_board(board, resolver)
+    if device == "cuda" and not resolver.card:
+        raise InputError("--device cuda was asked for, but torch finds no CUDA device")
+
+    rows = []
+    for source in sources:
+        data = resolver.prepared(source) if download or not _missing(source) else None
+        if scoring and data and not source.resample and board.score not in data.splits:
+            raise InputError(f"{source.spec.name} has no {board.score} split; use --score dev")
+        for system in systems:
+            planned = PlannedRow(
+                _row(board, source, system, data), system.spec.seeds or board.seeds
+            )
+            if not download:
+                planned.missing = [*_missing(source), *_missing(system)]
+            if data and not planned.row.skipped and not planned.missing:
+                _add_job(planned, board, source, system, data, resolver, device)
+            rows.append(planned)
+
+    nothing_runs = all(planned.row.skipped for planned in rows)
+    for position, system in enumerate(systems):
+        reasons = [planned.row.skipped for planned in rows[position :: len(systems)]]
+        if all(reasons) and (nothing_runs or not system.spec.may_skip):
+            with located(system.spec.place):
+                raise InputError(f"{system.spec.spec} cannot run: {reasons[0]}")
+    return rows
+
+
+def _missing(part: Source | System) -> list[str]:
+    return [download.target for download in missing_downloads(part.components)]
+
+
+def _row(board: Board, source: Source, system: System, data: Prepared | None) -> Row:
+    row = Row(
+        dataset=source.spec.name,
+        dataset_spec=str(source.spec.source),
+        system=system.spec.name,
+        spec=system.spec.spec,
+        split="resample" if source.resample else board.score,
+        metric=board.metric,
+        uses_node_labels=system.model.uses_node_labels,
+    )
+    if data is None:
+        return row
+    row.note, row.overlaps = data.note, data.overlaps
+    needs_trees = system.view == "trees" or any(c.reads == "nltk" for c in system.components)
+    if needs_trees and not data.parsed:
+        row.skipped = f"it needs parse trees, which {row.dataset} does not have"
+    elif row.uses_node_labels and not data.has_node_labels:
+        row.skipped = f"it needs phrase labels, which {row.dataset} does not have"
+    return row
+
+
+def _add_job(
+    planned: PlannedRow,
+    board: Board,
+    source: Source,
+    system: System,
+    data: Prepared,
+    resolver: Resolver,
+    device: str,
+) -> None:
+    row, featurizer, model = planned.row, system.featurizer, system.model
+    supplied = {name for component in system.components for name in component.supplied}
+    card = resolver.card if "device" in supplied and device != "cpu" else None
+    stop_fraction = float(board.stop_fraction) if model.wants_dev else None
+    job = planned.job = Job(
+        data=data.path,
+        classes=data.classes,
+        protocol=Protocol(row.split, stop_fraction, source.split_seed, source.resample),
+        featurizer=featurizer,
+        model=model,
+        view=system.view,
+        metric=board.metric,
+        device="cuda" if card else "cpu",
+        threads=board.threads,
+    )
+
+    components = [*source.components, *system.components]
+    identities = [resolver.identity(component) for component in components]
+    row.key_parts = {
+        **{part: digest([identity[part] for identity in identities]) for part in identities[0]},
+        "data": data.digest,
+        "splits": digest(vars(job.protocol)),
+        "metric": board.metric if "stop_metric" in supplied else "any",
+        "harness": digest(resolver.harness.sources, resolver.harness.libraries),
+        "python": f"{platform.python_version()} {platform.system()} {platform.machine()}",
+        "threads": str(board.threads),
+        "device": card or "cpu",
+    }
+    row.runs = {seed: digest(row.key_parts, seed) for seed in planned.seeds}
+
+    if not source.resample and not (featurizer and featurizer.seeded):
+        planned.features_key = digest(
+            [data.digest, row.key_parts["splits"], system.view, model.uses_node_labels, job.device],
+            identities[-2] if featurizer else None,
+            sorted(repr(plugin) for plugin in job.plugins if not plugin.builtin),
+        )
+    planned.environment = {
+        "sentiboard": metadata.version("sentiboard"),
+        **{name: row.key_parts[name] for name in ("python", "threads", "device")},
+        **resolver.harness.libraries,
+        **{name: version for c in components for name, version in c.code.libraries.items()},
+    }

@@ -1,0 +1,163 @@
+"""From the names on a board to checked components, their files and their prepared data."""
+
+import pickle
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from msgspec import Meta
+
+from sentiboard.boards.board import DatasetSpec, SystemSpec
+from sentiboard.boards.notation import Call
+from sentiboard.data.dataset import Dataset
+from sentiboard.data.downloads import Download
+from sentiboard.errors import InputError, RunError, located
+from sentiboard.folders import cache_folder, staged
+from sentiboard.keys.code import Code, harness_code
+from sentiboard.keys.digests import digest, stamp
+from sentiboard.planning.registry import Registry
+from sentiboard.plugins.components import Component, examine
+from sentiboard.plugins.loading import Kind, Plugin
+from sentiboard.plugins.parameters import check
+from sentiboard.runs.devices import cuda_card
+from sentiboard.runs.pool import Pool
+from sentiboard.runs.preparing import Prepared, prepare
+
+T = TypeVar("T")
+
+# Every dataset takes these, and the harness acts on them.
+SPLIT_PARAMETERS: dict[str, tuple[Any, Any]] = {
+    "split_seed": (int, 0),
+    "resample": (Annotated[float, Meta(gt=0, lt=1)] | None, None),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A dataset that has been checked but not loaded."""
+
+    spec: DatasetSpec
+    origin: Component | Dataset
+    split_seed: int = 0
+    resample: float | None = None
+
+    @property
+    def components(self) -> list[Component]:
+        return [self.origin] if isinstance(self.origin, Component) else []
+
+
+@dataclass(frozen=True)
+class System:
+    spec: SystemSpec
+    featurizer: Component | None
+    model: Component
+    view: str
+
+    @property
+    def components(self) -> list[Component]:
+        return [self.featurizer, self.model] if self.featurizer else [self.model]
+
+
+class Resolver:
+    """Each question about a plugin is put to a worker once, and the answer kept."""
+
+    def __init__(self, pool: Pool, plugin_files: Iterable[str | Path] = ()) -> None:
+        self.pool = pool
+        self.registry = Registry(pool, plugin_files)
+        self._components: dict[tuple[Kind, str], Component] = {}
+        self._digests: dict[Path, tuple[str, str]] = {}
+
+    @cached_property
+    def harness(self) -> Code:
+        return harness_code()
+
+    @cached_property
+    def card(self) -> str | None:
+        return self._ask([], cuda_card)
+
+    def _ask(self, plugins: list[Plugin], function: Callable[..., T], *arguments: Any) -> T:
+        try:
+            return self.pool.call(plugins, function, *arguments)
+        except RunError as error:
+            raise InputError(str(error)) from None
+
+    def _component(self, kind: Kind, call: Call) -> Component:
+        if (key := (kind, repr(call))) not in self._components:
+            entry = self.registry.find(kind, call.name)
+            with located(call.name):
+                self._components[key] = self._ask([entry.plugin], examine, entry, call)
+        return self._components[key]
+
+    def system(self, spec: SystemSpec) -> System:
+        with located(spec.place):
+            *first, last = spec.calls
+            featurizer = self._component("featurizer", first[0]) if first else None
+            model = self._component("model", last)
+            offers = featurizer.views if featurizer else ("text",)
+            if shared := [view for view in model.views if view in offers]:
+                return System(spec, featurizer, model, shared[0])
+            takes = f"{last.name} takes {' or '.join(model.views)}"
+            if not first:
+                raise InputError(f"{takes}, so it needs a featurizer: featurizer + {last.name}")
+            raise InputError(f"{takes}, but {first[0].name} offers only {', '.join(offers)}")
+
+    def source(self, spec: DatasetSpec) -> Source:
+        if isinstance(call := spec.source, Dataset):
+            return Source(spec, call)
+        given, split = {**call.kwargs, **call.overrides}, {}
+
+        def own(arguments: dict[str, Any]) -> dict[str, Any]:
+            return {name: v for name, v in arguments.items() if name not in SPLIT_PARAMETERS}
+
+        with located(spec.place):
+            for name, (annotation, default) in SPLIT_PARAMETERS.items():
+                with located(f"{call.name}: {name}"):
+                    split[name] = check(given.get(name, default), annotation)
+            call = replace(call, kwargs=own(call.kwargs), overrides=own(call.overrides))
+            return Source(spec, self._component("dataset", call), **split)
+
+    def identity(self, component: Component) -> dict[str, str]:
+        """The component's share of a run's key. Downloads whatever it lacks."""
+        paths = [file.fetch() if isinstance(file, Download) else file for file in component.files]
+        for path in paths:
+            if path not in self._digests:
+                self._digests[path] = stamp(path), digest(path)
+        component.stamps = component.code.stamps | {p: self._digests[p][0] for p in paths}
+        code, entry = component.code, component.entry
+        return {
+            "parameters": digest(entry.name, component.arguments),
+            "files": digest([self._digests[path][1] for path in paths]),
+            # What cannot be fingerprinted gets a key that no stored run has.
+            "code": digest(entry.plugin.target, code.sources)
+            if code.complete
+            else uuid.uuid4().hex,
+            "libraries": digest(code.libraries),
+        }
+
+    def prepared(self, source: Source) -> Prepared:
+        """Load a dataset into the cache, unless the files that it declares show it is there."""
+        origin, splitting = source.origin, (source.split_seed, source.resample is not None)
+        if isinstance(origin, Dataset):
+            return prepare(origin, *splitting)
+        key = digest(self.identity(origin), splitting, self.harness.sources, self.harness.libraries)
+        note = cache_folder() / "datasets" / f"{key}.pickle"
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            prepared: Prepared = pickle.loads(note.read_bytes())
+            if prepared.intact:
+                return prepared
+        with located(f"dataset {source.spec.name}"):
+            prepared = self._ask([origin.entry.plugin], prepare, origin, *splitting)
+        if origin.declares_files:
+            with staged(note) as draft:
+                draft.write_bytes(pickle.dumps(prepared))
+        return prepared
+
+
+def missing_downloads(components: Iterable[Component]) -> list[Download]:
+    files = (file for component in components for file in component.files)
+    missing = {f.target: f for f in files if isinstance(f, Download) and not f.find()}
+    return list(missing.values())

@@ -1,0 +1,142 @@
+"""Training the runs that the store lacks, and storing each as soon as it ends."""
+
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tqdm import tqdm
+
+from sentiboard.errors import RunError
+from sentiboard.folders import cache_folder
+from sentiboard.planning.plan import PlannedRow
+from sentiboard.runs.features import scored_examples
+from sentiboard.runs.pool import Pool
+from sentiboard.runs.training import train_and_score
+from sentiboard.store.folder import Store, new_manifest_id
+from sentiboard.store.records import Failure, Manifest, Run, Scored, Texts
+
+Task = tuple[PlannedRow, int]
+
+
+def unstored_seeds(planned: PlannedRow, store: Store) -> list[int]:
+    if planned.job is None:
+        return list(planned.seeds)
+    runs = {seed: store.read(Run, key) for seed, key in planned.row.runs.items()}
+    examples = {run.outcome.examples for run in runs.values() if run}
+    sound = {name for name in examples if store.read(Scored, name)}
+    return [seed for seed, run in runs.items() if not run or run.outcome.examples not in sound]
+
+
+@dataclass
+class Runner:
+    rows: list[PlannedRow]
+    pool: Pool
+    store: Store
+    timeout: float | None = None
+    progress: bool = True
+    _computed: set[str] = field(default_factory=set)
+    _reused: set[str] = field(default_factory=set)
+    _failures: dict[str, Failure] = field(default_factory=dict)
+    _stored_examples: set[str] = field(default_factory=set)
+
+    def run(self) -> None:
+        tasks = self._tasks()
+        if not tasks:
+            return
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with (
+            tempfile.TemporaryDirectory(
+                prefix="features-", dir=cache_folder(), ignore_cleanup_errors=True
+            ) as scratch,
+            ThreadPoolExecutor(self.pool.jobs) as threads,
+            self._progress_bar(len(tasks)) as bar,
+        ):
+            try:
+                futures = [threads.submit(self._run, *task, Path(scratch)) for task in tasks]
+                for future in as_completed(futures):
+                    future.result()
+                    bar.update()
+            except BaseException:
+                threads.shutdown(wait=False, cancel_futures=True)
+                self.pool.close()
+                raise
+
+    def manifest(self, board: str | None, tag: str | None) -> Manifest:
+        """The record of what has happened so far."""
+        rows = [planned.row for planned in self.rows]
+        for row in rows:
+            failed = [seed for seed, key in row.runs.items() if key in self._failures]
+            row.failures = {seed: self._failures[row.runs[seed]] for seed in failed}
+        computed, reused = len(self._computed), len(self._reused)
+        return Manifest(
+            id=new_manifest_id(), board=board, tag=tag, computed=computed, reused=reused, rows=rows
+        )
+
+    def _tasks(self) -> list[Task]:
+        """One task for each key that is not stored, however many rows have it."""
+        tasks: dict[str, Task] = {}
+        for planned in self.rows:
+            if planned.job:
+                for seed in unstored_seeds(planned, self.store):
+                    tasks.setdefault(planned.row.runs[seed], (planned, seed))
+                self._reused |= set(planned.row.runs.values()) - tasks.keys()
+
+        # Runs of the same plugins stay together, to keep their workers warm. Within those, going
+        # seed by seed makes the time remaining an honest estimate and a half-done board useful.
+        def order(task: Task) -> tuple[list[str], int]:
+            planned, seed = task
+            return [p.name for p in planned.job_for(seed).plugins if not p.builtin], seed
+
+        return sorted(tasks.values(), key=order)
+
+    def _progress_bar(self, total: int) -> "tqdm[object]":
+        interval = 0.1 if sys.stderr.isatty() else 5  # every update stays in a log file
+        return tqdm(
+            desc="Training",
+            total=total,
+            unit="run",
+            smoothing=0,
+            mininterval=interval,
+            disable=not self.progress,
+        )
+
+    def _run(self, planned: PlannedRow, seed: int, scratch: Path) -> None:
+        job, row = planned.job_for(seed), planned.row
+        key = row.runs[seed]
+        features = scratch / f"{planned.features_key}.joblib" if planned.features_key else None
+        try:
+            outcome = self.pool.call(
+                job.plugins, train_and_score, job, features, timeout=self.timeout
+            )
+        except RunError as error:
+            if not self.pool.closed:
+                self._failures[key] = Failure(
+                    message=_anonymous(str(error)), traceback=_anonymous(error.traceback)
+                )
+            return
+        if (name := outcome.examples) not in self._stored_examples:
+            if not (self.store.read(Scored, name) and self.store.has(Texts, name)):
+                scored, texts = scored_examples(job)
+                self.store.add(name, scored)
+                self.store.add(name, Texts(texts=list(texts)))
+            self._stored_examples.add(name)
+        run = Run(
+            key=key,
+            key_parts=row.key_parts,
+            dataset=row.dataset_spec,
+            spec=row.spec,
+            seed=seed,
+            created=datetime.now(UTC).isoformat(timespec="seconds"),
+            environment=planned.environment,
+            outcome=outcome,
+        )
+        self.store.add(key, run)
+        self._computed.add(key)
+
+
+def _anonymous(text: str) -> str:
+    home = Path.home()
+    return text.replace(str(home), "~") if home != home.parent else text

@@ -1,0 +1,45 @@
+"""The hooks that a plugin may implement.
+
+Each returns a mapping from a name to a factory that takes keyword parameters, or to a
+"module:attribute" string that is imported only when the name is used. Hooks are called in worker
+processes, when a command starts and again in each worker that needs the plugin.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import pluggy
+
+hookspec = pluggy.HookspecMarker("sentiboard")
+hookimpl = pluggy.HookimplMarker("sentiboard")
+
+Factories = Mapping[str, Callable[..., Any] | str]
+Factory = TypeVar("Factory", bound=Callable[..., Any])
+
+
+@hookspec
+def sentiboard_datasets() -> Factories:
+    """Factories that return a `sentiboard.Dataset`."""
+    raise NotImplementedError
+
+
+@hookspec
+def sentiboard_featurizers() -> Factories:
+    """Factories of objects with `fit(X, y)` and `transform(X)`."""
+    raise NotImplementedError
+
+
+@hookspec
+def sentiboard_models() -> Factories:
+    """Factories of objects with `fit(X, y)` and `predict(X)`."""
+    raise NotImplementedError
+
+
+def depends_on(*files: object) -> Callable[[Factory], Factory]:
+    """Decorate a factory with the paths and `Download`s that it reads beyond its parameters."""
+
+    def decorate(factory: Factory) -> Factory:
+        factory.depends_on = files  # type: ignore[attr-defined]
+        return factory
+
+    return decorate

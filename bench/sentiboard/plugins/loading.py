@@ -1,0 +1,117 @@
+"""Importing one plugin and calling its hooks. This is where third-party code first runs."""
+
+import ast
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.machinery import SourceFileLoader
+from importlib.util import find_spec, module_from_spec, spec_from_loader
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import pluggy
+
+from sentiboard.errors import InputError, unknown
+from sentiboard.plugins import hooks
+
+Kind = Literal["dataset", "featurizer", "model"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """Where a plugin comes from: an entry point's "module:attribute", or a file."""
+
+    name: str
+    origin: str  # a distribution's name, or the file as the user gave it
+    target: str
+    file: Path | None = None
+
+    @property
+    def builtin(self) -> bool:
+        return self.file is None and self.origin == "sentiboard"
+
+    @property
+    def module(self) -> str:
+        return self.target.partition(":")[0]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One name that a plugin offers."""
+
+    plugin: Plugin
+    kind: Kind
+    name: str
+
+    def factory(self) -> Callable[..., Any]:
+        offered = factories(self.plugin)[self.kind][self.name]
+        factory: Callable[..., Any]
+        factory = pkgutil.resolve_name(offered) if isinstance(offered, str) else offered
+        return factory
+
+
+def entries(plugin: Plugin) -> list[Entry]:
+    return [Entry(plugin, kind, name) for kind in KINDS for name in factories(plugin)[kind]]
+
+
+def summaries(plugin: Plugin) -> dict[Entry, str]:
+    """The first line of each entry's docstring, found without importing anything more."""
+    found = {}
+    for entry in entries(plugin):
+        offered = factories(plugin)[entry.kind][entry.name]
+        text = (
+            _docstring_in_source(offered) if isinstance(offered, str) else inspect.getdoc(offered)
+        )
+        found[entry] = (text or "").partition("\n")[0]
+    return found
+
+
+@cache
+def factories(plugin: Plugin) -> dict[Kind, hooks.Factories]:
+    # A manager for each plugin, so that every name and every fault is traced to its owner.
+    manager = pluggy.PluginManager("sentiboard")
+    manager.add_hookspecs(hooks)
+    manager.register(_import(plugin), plugin.name)
+    known = [f"sentiboard_{kind}s" for kind in KINDS]
+    if misspelt := vars(manager.hook).keys() - known:
+        raise unknown("hook", min(misspelt), known)
+    offered: dict[Kind, hooks.Factories] = {}
+    for kind, hook in zip(KINDS, known, strict=True):
+        (offered[kind],) = getattr(manager.hook, hook)() or [{}]
+        if not isinstance(offered[kind], Mapping):
+            raise InputError(f"{hook} should return a mapping from names to factories")
+        for name, factory in offered[kind].items():
+            if not (isinstance(name, str) and name.isidentifier()):
+                raise InputError(f"{hook}: the name {name!r} is not an identifier")
+            if not (callable(factory) or isinstance(factory, str)):
+                raise InputError(f"{hook}: {name!r} should map to a class or function")
+    if not any(offered.values()):
+        raise InputError("it offers nothing; are its hooks marked with @sentiboard.hookimpl?")
+    return offered
+
+
+def _import(plugin: Plugin) -> object:
+    if plugin.file is None:
+        return pkgutil.resolve_name(plugin.target)
+    sys.path.append(str(plugin.file.parent))  # for the modules beside it
+    loader = SourceFileLoader(plugin.module, str(plugin.file))
+    spec = spec_from_loader(plugin.module, loader)
+    assert spec is not None
+    module = sys.modules[plugin.module] = module_from_spec(spec)
+    # From source, because cached bytecode can outlive a quick edit.
+    exec(compile(plugin.file.read_bytes(), plugin.file, "exec"), vars(module))
+    return module
+
+
+def _docstring_in_source(target: str) -> str | None:
+    module, _, attribute = target.partition(":")
+    spec = find_spec(module)
+    if spec and spec.origin and spec.origin.endswith(".py"):
+        for node in ast.parse(Path(spec.origin).read_bytes()).body:
+            if isinstance(node, ast.ClassDef | ast.FunctionDef) and node.name == attribute:
+                return ast.get_docstring(node)
+    return None

@@ -1,0 +1,135 @@
+"""Checking the parameters in a spec against a factory's signature."""
+
+import inspect
+import sys
+import typing
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union
+
+import msgspec
+
+from sentiboard.boards.notation import Call, format_value
+from sentiboard.errors import InputError, located, unknown
+
+# The harness fills these in, so a spec may not. Each maps to the way to choose it.
+SUPPLIED = {
+    "random_state": "it is the run's seed",
+    "device": "use --device",
+    "classes": "they come from the dataset",
+    "view": "it follows from the model",
+    "stop_metric": "use --metric",
+}
+_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+
+Parameter = inspect.Parameter
+
+
+def parameters_of(factory: Callable[..., Any]) -> dict[str, Parameter]:
+    """The factory's parameters, with annotations in quotes worked out where they can be."""
+    module = sys.modules.get(getattr(getattr(factory, "func", factory), "__module__", ""))
+    parameters = dict(inspect.signature(factory).parameters)
+    for name, parameter in parameters.items():
+        if isinstance(parameter.annotation, str):
+            # Path may be imported for type checkers only, and it decides what enters the key.
+            scope = {"Path": Path, **(vars(module) if module else {})}
+            annotation = Any
+            with suppress(NameError, AttributeError):
+                annotation = eval(parameter.annotation, scope)
+            parameters[name] = parameter.replace(annotation=annotation)
+    return parameters
+
+
+def settable(parameters: Mapping[str, Parameter]) -> dict[str, Parameter]:
+    """The named parameters that a spec may give."""
+    variadic = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+    return {n: p for n, p in parameters.items() if n not in SUPPLIED and p.kind not in variadic}
+
+
+def bind(call: Call, parameters: Mapping[str, Parameter]) -> dict[str, Any]:
+    """The checked arguments of a call. Those equal to their defaults are left out."""
+    named = settable(parameters)
+    if len(call.args) > len(named):
+        raise InputError(f"it takes {len(named)} parameters, not {len(call.args)}")
+    given = dict(zip(named, call.args, strict=False))
+    if twice := given.keys() & call.kwargs:
+        raise InputError(f"{min(twice)} is given twice")
+    given |= {**call.kwargs, **call.overrides}
+
+    arguments = {}
+    for name, value in given.items():
+        if name in SUPPLIED and name in parameters:
+            raise InputError(f"{name} cannot be set here: {SUPPLIED[name]}")
+        if name in named:
+            folder = Path() if name in call.overrides else call.folder
+            with located(name):
+                value = check(value, named[name].annotation, folder)
+            default = named[name].default
+            if type(value) is not type(default) or value != default:
+                arguments[name] = value
+        elif any(other.kind is Parameter.VAR_KEYWORD for other in parameters.values()):
+            arguments[name] = value
+        else:
+            raise unknown("parameter", name, named)
+    for name, parameter in named.items():
+        if name not in given and parameter.default is Parameter.empty:
+            raise InputError(f"it needs the parameter {name}")
+    return arguments
+
+
+def check(value: Any, annotation: Any, folder: Path = Path()) -> Any:
+    """`value` as the annotated type. Paths are taken from `folder`, and must exist."""
+    missing = []
+
+    def convert_other(kind: type, raw: Any) -> Any:
+        if kind is Path and isinstance(raw, str):
+            raw = (folder / Path(raw).expanduser()).absolute()
+            if not raw.exists():
+                missing.append(raw)
+        return raw
+
+    if annotation is Parameter.empty:
+        return value
+    options = _options(annotation)
+    for option in sorted(options, key=lambda option: option is not Path):
+        try:
+            converted = msgspec.convert(value, option, dec_hook=convert_other)
+        except msgspec.ValidationError:
+            continue
+        except TypeError:  # an annotation beyond checking
+            return value
+        if not missing:
+            return converted
+        if str not in options:
+            raise InputError(f"{missing[0]} does not exist")
+    choices = [c for o in options if typing.get_origin(o) is Literal for c in typing.get_args(o)]
+    if isinstance(value, str) and choices and all(isinstance(c, str) for c in choices):
+        raise unknown("value", value, choices)
+    raise InputError(f"expected {describe(annotation)}, not {format_value(value)}")
+
+
+def describe(annotation: Any) -> str:
+    """An annotation in the words of the notation."""
+    if len(options := _options(annotation)) > 1:
+        return " or ".join(map(describe, options))
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Literal:
+        return " | ".join(map(format_value, arguments))
+    if origin is Annotated:
+        bounds = [
+            f"{words} {bound:g}"
+            for extra in arguments[1:]
+            for name, words in _BOUNDS.items()
+            if (bound := getattr(extra, name, None)) is not None
+        ]
+        return ", ".join([describe(arguments[0]), *bounds])
+    words = {**_WORDS, NoneType: "none", Path: "a path", Parameter.empty: "", Any: ""}
+    return words.get(annotation, inspect.formatannotation(annotation))
+
+
+def _options(annotation: Any) -> tuple[Any, ...]:
+    is_union = typing.get_origin(annotation) in (Union, UnionType)
+    return typing.get_args(annotation) if is_union else (annotation,)

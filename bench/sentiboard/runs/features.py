@@ -1,0 +1,115 @@
+"""Turning a run's examples into what its model takes."""
+
+import pickle
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from sentiboard.data.corpus import Ints
+from sentiboard.data.dataset import Examples
+from sentiboard.data.splits import Partition, group_names, partition
+from sentiboard.keys import cache
+from sentiboard.keys.digests import digest
+from sentiboard.runs.job import Job, check_unchanged
+from sentiboard.runs.state import generator_states
+from sentiboard.store.records import Scored
+
+
+@dataclass
+class Features:
+    """`gold` and `examples` are for the harness. No plugin is handed either."""
+
+    train: tuple[Any, Ints]
+    stop: tuple[Any, Ints] | None
+    node_labels: list[Ints] | None
+    coverage: float | None
+    drew_random_numbers: bool = False
+    seconds: float = 0.0
+    scored: Any = None
+    gold: list[int] = field(default_factory=list)
+    examples: str = ""
+
+
+def partition_of(job: Job) -> Partition:
+    return partition(cache.load(job.data), job.protocol, job.seed)
+
+
+def transform(featurizer: Any, examples: Examples) -> Any:
+    if featurizer is None:
+        return examples.read_as("text")
+    return featurizer.transform(examples.read_as(getattr(featurizer, "reads", "text")))
+
+
+def featurize(job: Job, parts: Partition) -> tuple[Any, Features]:
+    """The featurizer, fitted on the training examples alone, and its output for every part."""
+    started = time.perf_counter()
+    featurizer = job.build(job.featurizer) if job.featurizer else None
+    before = generator_states()
+    if job.featurizer and featurizer is not None:
+        inputs = parts.train.read_as(job.featurizer.reads)
+        featurizer.fit(inputs, parts.train.class_indices(job.classes))
+
+    def labelled(examples: Examples) -> tuple[Any, Ints]:
+        return transform(featurizer, examples), examples.class_indices(job.classes)
+
+    coverage = getattr(featurizer, "coverage_", None)
+    features = Features(
+        train=labelled(parts.train),
+        stop=labelled(parts.stop) if parts.stop else None,
+        node_labels=parts.train.node_labels(job.classes) if job.model.uses_node_labels else None,
+        coverage=float(coverage) if isinstance(coverage, float) else None,
+    )
+    if parts.scored:
+        features.scored = transform(featurizer, parts.scored)
+        record = _record_of(parts.scored, job)
+        features.gold, features.examples = record.gold, digest(msgspec.to_builtins(record))
+    features.drew_random_numbers = generator_states() != before
+    features.seconds = time.perf_counter() - started
+    if job.featurizer:
+        check_unchanged(job.featurizer)
+    return featurizer, features
+
+
+def shared_features(job: Job, path: Path | None) -> Features:
+    """The job's features, kept at `path` for other runs unless they depend on the seed."""
+    if path is None:
+        return featurize(job, partition_of(job))[1]
+    features: Features
+    unshareable = path.with_suffix(".unshareable")
+    with cache.lock(path):
+        if not path.exists() and not unshareable.exists():
+            _, features = featurize(job, partition_of(job))
+            if not features.drew_random_numbers:
+                with suppress(pickle.PicklingError):
+                    cache.save(path, features)
+            if not path.exists():
+                unshareable.touch()
+                return features
+    if unshareable.exists():
+        return shared_features(job, None)
+    # Read back even by the run that made them, so that every run sees the same memory layout.
+    features = cache.load(path)
+    return features
+
+
+def scored_examples(job: Job) -> tuple[Scored, tuple[str, ...]]:
+    """What the store keeps about the examples that a job is scored on, and their texts."""
+    examples = partition_of(job).scored
+    assert examples is not None
+    return _record_of(examples, job), examples.texts
+
+
+def _record_of(examples: Examples, job: Job) -> Scored:
+    numbers: dict[str, int] = {}
+    return Scored(
+        classes=list(job.classes),
+        gold=examples.class_indices(job.classes).tolist(),
+        groups=[numbers.setdefault(name, len(numbers)) for name in group_names(examples)],
+        lengths=examples.corpus.lengths.tolist(),
+        ids=None if examples.ids is None else list(examples.ids),
+        texts_digest=digest(examples.texts),
+    )

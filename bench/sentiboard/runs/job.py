@@ -1,0 +1,56 @@
+"""Everything that a worker is told about one run."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from sentiboard.data.splits import Protocol
+from sentiboard.errors import RunError
+from sentiboard.keys.digests import stamp
+from sentiboard.plugins.components import Component
+from sentiboard.plugins.loading import Plugin
+from sentiboard.runs.state import reset
+
+
+@dataclass(frozen=True)
+class Job:
+    data: Path  # the dataset, in the cache
+    classes: tuple[str, ...]
+    protocol: Protocol
+    featurizer: Component | None
+    model: Component
+    view: str
+    metric: str
+    device: str
+    threads: int
+    seed: int = 0
+
+    @property
+    def components(self) -> list[Component]:
+        return [self.featurizer, self.model] if self.featurizer else [self.model]
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        return [component.entry.plugin for component in self.components]
+
+    def build(self, component: Component) -> Any:
+        """A new instance, in a process whose state is that of any other run with this seed."""
+        component.entry.factory()  # importing it may itself change the state
+        if "torch" in component.code.libraries:
+            import_module("torch")  # it cannot be seeded if it is first imported inside fit
+        reset(self.seed, self.threads)
+        return component.build(
+            random_state=self.seed,
+            device=self.device,
+            classes=self.classes,
+            view=self.view,
+            stop_metric=self.metric,
+        )
+
+
+def check_unchanged(component: Component) -> None:
+    """Refuse a result if its code or files are no longer those that its key describes."""
+    for path, expected in component.stamps.items():
+        if stamp(path) != expected:
+            raise RunError(f"{path.name} changed while the board was running; run it again")

@@ -1,0 +1,145 @@
+"""Warm worker processes, each kept to one set of third-party plugins.
+
+Workers are fresh interpreters, not `multiprocessing` children: they need an environment of their
+own, and must not run the user's script or notebook again.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, Self, TypeVar
+
+from sentiboard.errors import InputError, RunError
+from sentiboard.plugins.loading import Plugin
+
+T = TypeVar("T")
+
+_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+_SPARE_WORKERS = 2  # kept idle beyond the busy ones, in case their plugins come up again
+
+
+class Worker:
+    def __init__(self, plugins: frozenset[Plugin], threads: int) -> None:
+        self.plugins = plugins
+        self._timed_out = False
+        environment = {
+            **os.environ,
+            **{f"{library}_NUM_THREADS": str(threads) for library in _THREAD_VARIABLES},
+            "VECLIB_MAXIMUM_THREADS": str(threads),
+            "CUBLAS_WORKSPACE_CONFIG": ":4096:8",
+            "PYTHONHASHSEED": "0",
+            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        }
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-u", "-m", "sentiboard.runs.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+        )
+
+    def exchange(self, request: bytes, timeout: float | None) -> tuple[str, Any]:
+        assert self.process.stdin
+        assert self.process.stdout
+        timer = threading.Timer(timeout or 0, self._time_out)
+        if timeout:
+            timer.start()
+        try:
+            pickle.dump(request, self.process.stdin)
+            self.process.stdin.flush()
+            reply: tuple[str, Any] = pickle.load(self.process.stdout)
+            return reply
+        except (EOFError, OSError, pickle.UnpicklingError):
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(timeout=2)
+            if self._timed_out:
+                raise RunError(f"stopped at the time limit of {timeout:g} s") from None
+            status = self.process.returncode
+            cause = f"signal {-status}" if status and status < 0 else f"exit status {status}"
+            raise RunError(f"the worker process died ({cause})") from None
+        finally:
+            timer.cancel()
+
+    def _time_out(self) -> None:
+        self._timed_out = True
+        self.process.kill()
+
+    @property
+    def alive(self) -> bool:
+        return not self._timed_out and self.process.poll() is None
+
+    def stop(self) -> None:
+        with suppress(OSError), self.process:  # leaving it closes the pipes and waits
+            self.process.kill()
+
+
+class Pool:
+    """Calls functions in workers. Each calling thread has a worker to itself while it waits."""
+
+    def __init__(self, jobs: int = 1, threads: int = 1) -> None:
+        self.jobs, self.threads = jobs, threads
+        self._idle: list[Worker] = []
+        self._busy: set[Worker] = set()
+        self._lock = threading.Lock()
+        self.closed = False
+
+    def call(
+        self,
+        plugins: Iterable[Plugin],
+        function: Callable[..., T],
+        *arguments: Any,
+        timeout: float | None = None,
+    ) -> T:
+        """Raises `InputError` if the function does, and `RunError` for any other mishap."""
+        request = pickle.dumps((function, arguments))
+        worker = self._acquire(frozenset(plugin for plugin in plugins if not plugin.builtin))
+        outcome = "failed"
+        try:
+            outcome, value = worker.exchange(request, timeout)
+        finally:
+            # After a failure nobody knows what state the worker is in.
+            self._release(worker, reusable=outcome != "failed")
+        if outcome == "bad input":
+            raise InputError(value)
+        if outcome == "failed":
+            raise RunError(*value)
+        result: T = value
+        return result
+
+    def _acquire(self, plugins: frozenset[Plugin]) -> Worker:
+        with self._lock:
+            if self.closed:
+                raise RunError("interrupted")
+            suitable = [w for w in self._idle if w.plugins == plugins and w.alive]
+            if suitable:
+                self._idle.remove(suitable[-1])
+            elif self._idle and len(self._idle) + len(self._busy) >= self.jobs + _SPARE_WORKERS:
+                self._idle.pop(0).stop()
+            worker = suitable[-1] if suitable else Worker(plugins, self.threads)
+            self._busy.add(worker)
+            return worker
+
+    def _release(self, worker: Worker, reusable: bool) -> None:
+        with self._lock:
+            self._busy.remove(worker)
+            if reusable and not self.closed:
+                self._idle.append(worker)
+                return
+        worker.stop()
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed = True
+            for worker in self._busy:
+                worker.process.kill()  # the thread that waits on it does the rest
+            while self._idle:
+                self._idle.pop().stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,72 @@
+"""Loading a dataset once, and leaving it in the cache for the runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sentiboard.data.dataset import Dataset
+from sentiboard.data.splits import count_overlaps, with_fixed_splits
+from sentiboard.errors import InputError
+from sentiboard.folders import cache_folder
+from sentiboard.keys import cache
+from sentiboard.keys.digests import digest
+from sentiboard.plugins.components import Component
+from sentiboard.runs.job import check_unchanged
+from sentiboard.runs.state import reset
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What planning needs to know about a dataset, so that it never has to load one."""
+
+    digest: str
+    size: int  # of the cached file, to notice one that was cut short
+    classes: tuple[str, ...]
+    splits: dict[str, int]
+    parsed: bool
+    has_node_labels: bool
+    overlaps: dict[str, int]
+    note: str
+
+    @property
+    def path(self) -> Path:
+        return _path(self.digest)
+
+    @property
+    def intact(self) -> bool:
+        return self.path.is_file() and self.path.stat().st_size == self.size
+
+
+def prepare(source: Component | Dataset, split_seed: int, resampled: bool) -> Prepared:
+    dataset = source if isinstance(source, Dataset) else _build(source)
+    if not resampled:
+        dataset = with_fixed_splits(dataset, split_seed)
+    overlaps = count_overlaps(dataset)
+    content = {name: examples.content() for name, examples in dataset.splits.items()}
+    name = digest(dataset.classes, dataset.note, content)
+    cache.save(_path(name), dataset)
+    parsed = all(examples.parsed for examples in dataset.splits.values())
+    node_labels = dataset.train.node_labels(dataset.classes) if parsed else []
+    return Prepared(
+        digest=name,
+        size=_path(name).stat().st_size,
+        classes=dataset.classes,
+        splits={name: len(examples) for name, examples in dataset.splits.items()},
+        parsed=parsed,
+        has_node_labels=any((labels[:-1] >= 0).any() for labels in node_labels),
+        overlaps=overlaps,
+        note=dataset.note,
+    )
+
+
+def _build(component: Component) -> Dataset:
+    component.entry.factory()  # importing it may itself draw random numbers
+    reset(seed=0, threads=1)
+    dataset = component.build()
+    check_unchanged(component)
+    if not isinstance(dataset, Dataset):
+        raise InputError(f"it returned {type(dataset).__name__}, not a sentiboard.Dataset")
+    return dataset
+
+
+def _path(name: str) -> Path:
+    return cache_folder() / "datasets" / f"{name}.joblib"

@@ -1,0 +1,34 @@
+"""Process-wide state that could carry over from one run into the next."""
+
+import random
+import sys
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+
+def reset(seed: int, threads: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    np.seterr(all="warn", under="ignore")
+    threadpool_limits(threads)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+        torch.set_num_threads(threads)
+        torch.set_default_dtype(torch.float32)
+        torch.set_grad_enabled(True)
+        torch.set_flush_denormal(False)
+        if torch.get_float32_matmul_precision() != "highest":
+            torch.set_float32_matmul_precision("highest")
+        if torch.are_deterministic_algorithms_enabled():  # asked first: setting it takes seconds
+            torch.use_deterministic_algorithms(False)
+
+
+def generator_states() -> list[Any]:
+    """Equal before and after some code ran only if it drew no global random number."""
+    _, key, *position = np.random.get_state()
+    states = [random.getstate(), np.asarray(key).tobytes(), position]
+    if torch := sys.modules.get("torch"):
+        states.append(torch.get_rng_state().numpy().tobytes())
+    return states

@@ -1,0 +1,74 @@
+"""A fitted featurizer and model, for use outside a board."""
+
+import pickle
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sentiboard.data.dataset import Examples
+from sentiboard.errors import InputError
+from sentiboard.plugins.loading import Plugin, factories
+from sentiboard.runs.features import featurize, partition_of, transform
+from sentiboard.runs.job import Job
+from sentiboard.runs.training import fit_model, history_of, predict_classes
+
+
+@dataclass(repr=False)
+class TrainedSystem:
+    """What `sentiboard.fit` returns."""
+
+    spec: str
+    classes: tuple[str, ...]
+    featurizer: Any
+    model: Any
+    needs_trees: bool
+    plugins: list[Plugin]
+
+    def predict(self, texts: Iterable[Any] | Examples) -> list[str]:
+        """A label name for each text. Tree models take `nltk.Tree`s or bracketed strings."""
+        examples = self._examples(texts)
+        if not examples:
+            return []
+        inputs = transform(self.featurizer, examples)
+        indices = predict_classes(self.model, inputs, len(examples), self.classes)
+        return [self.classes[index] for index in indices]
+
+    @property
+    def history(self) -> list[dict[str, float | None]]:
+        """The model's record of each epoch, if it keeps one."""
+        return history_of(self.model)
+
+    def _examples(self, texts: Iterable[Any] | Examples) -> Examples:
+        if isinstance(texts, str) or hasattr(texts, "label"):
+            raise InputError("predict takes a list of texts or trees, even for one")
+        if not isinstance(texts, Examples):
+            items = list(texts)
+            parsed = all(hasattr(item, "label") or self._is_bracketed(item) for item in items)
+            texts = Examples(trees=items) if parsed else Examples(texts=items)
+        if self.needs_trees and not texts.parsed:
+            raise InputError(f"{self.spec} needs parses: give nltk.Trees or bracketed strings")
+        return texts
+
+    def _is_bracketed(self, item: object) -> bool:
+        return self.needs_trees and isinstance(item, str) and item.lstrip().startswith("(")
+
+    def __repr__(self) -> str:
+        return f"<TrainedSystem: {self.spec}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.plugins, pickle.dumps(vars(self)))
+
+
+def _unpickle(plugins: list[Plugin], state: bytes) -> TrainedSystem:
+    for plugin in plugins:
+        if plugin.file:  # pickle could not find the classes that it defines
+            factories(plugin)
+    return TrainedSystem(**pickle.loads(state))
+
+
+def train(job: Job, spec: str) -> TrainedSystem:
+    featurizer, features = featurize(job, partition_of(job)._replace(scored=None))
+    model = job.build(job.model)
+    fit_model(job, model, features)
+    needs_trees = job.view == "trees" or any(part.reads == "nltk" for part in job.components)
+    return TrainedSystem(spec, job.classes, featurizer, model, needs_trees, job.plugins)

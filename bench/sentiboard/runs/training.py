@@ -1,0 +1,69 @@
+"""One run: fit a model, and check what it predicts."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from sentiboard.data.corpus import Ints
+from sentiboard.metrics import METRICS, score
+from sentiboard.runs.features import Features, shared_features
+from sentiboard.runs.job import Job, check_unchanged
+from sentiboard.store.records import Outcome
+
+
+def train_and_score(job: Job, features_path: Path | None) -> Outcome:
+    features = shared_features(job, features_path)
+    model = job.build(job.model)
+    started = time.perf_counter()
+    fit_model(job, model, features)
+    fitted = time.perf_counter()
+    predictions = predict_classes(model, features.scored, len(features.gold), job.classes)
+    finished = time.perf_counter()
+    check_unchanged(job.model)
+    return Outcome(
+        examples=features.examples,
+        predictions=predictions.tolist(),
+        scores={metric: score(metric, features.gold, predictions) for metric in METRICS},
+        history=history_of(model),
+        seconds={
+            "features": features.seconds,
+            "fit": fitted - started,
+            "predict": finished - fitted,
+        },
+        coverage=features.coverage,
+    )
+
+
+def fit_model(job: Job, model: Any, features: Features) -> None:
+    extras: dict[str, Any] = {}
+    if job.model.wants_dev:
+        extras["dev"] = features.stop
+    if job.model.uses_node_labels:
+        extras["node_labels"] = features.node_labels
+    model.fit(*features.train, **extras)
+
+
+def predict_classes(model: Any, inputs: Any, count: int, classes: Sequence[str]) -> Ints:
+    predictions = np.asarray(model.predict(inputs))
+    if predictions.shape != (count,):
+        raise ValueError(f"predict returned shape {predictions.shape} for {count} examples")
+    valid = np.isin(predictions, np.arange(len(classes))) & (predictions.dtype.kind in "biufO")
+    if not valid.all():
+        raise ValueError(
+            f"predict returned {predictions[~valid].tolist()[0]!r}, "
+            f"which is not a class index from 0 to {len(classes) - 1}"
+        )
+    return predictions.astype(np.int64)
+
+
+def history_of(model: Any) -> list[dict[str, float | None]]:
+    """The model's `history_`, if that is a list with a mapping of numbers for each epoch."""
+    with suppress(TypeError, ValueError, AttributeError):
+        epochs = [{key: float(value) for key, value in epoch.items()} for epoch in model.history_]
+        return msgspec.convert(epochs, list[dict[str, float | None]])
+    return []

@@ -1,0 +1,1 @@
+"""The datasets, featurizers and models that come with Sentiboard: an ordinary plugin."""

@@ -1,0 +1,43 @@
+"""Amazon product reviews (Blitzer et al. 2007), as formatted by R. Johansson."""
+
+import re
+
+import sentiboard
+
+_CLASSES = {"neg": "negative", "pos": "positive"}
+_FULL_SIZE = 11_914
+_FILE = sentiboard.Download(
+    "all_sentiment_shuffled.txt",
+    [
+        sentiboard.Archive(
+            "https://www.cse.chalmers.se/~richajo/dat450/data/dredze_amazon_reviews.zip",
+            checksum=None,
+            member="dredze_amazon_reviews.txt",
+        )
+    ],
+    line_pattern=r"\w+ (neg|pos) \S+",
+)
+
+
+@sentiboard.depends_on(_FILE)
+def reviews() -> sentiboard.Dataset:
+    """Amazon product reviews: negative or positive. The harness splits them 72/8/20."""
+    path = _FILE.fetch()
+    documents, labels = [], []
+    for number, line in sentiboard.read_lines(path):
+        fields = re.findall(r"[^ \t]+", line)
+        if len(fields) < 3:
+            raise sentiboard.InputError(
+                f"{path}, line {number}: expected topic, label, id and text"
+            )
+        _topic, label, _id, *tokens = fields
+        if label not in _CLASSES:
+            raise sentiboard.InputError(
+                f"{path}, line {number}: the label {label!r} is not neg or pos"
+            )
+        documents.append(tokens)
+        labels.append(_CLASSES[label])
+    note = (
+        f"a subset: {len(labels):,} of {_FULL_SIZE:,} reviews" if len(labels) < _FULL_SIZE else ""
+    )
+    return sentiboard.Dataset(sentiboard.Examples(tokens=documents, labels=labels), note=note)

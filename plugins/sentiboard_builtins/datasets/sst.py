@@ -1,0 +1,36 @@
+"""The Stanford Sentiment Treebank (Socher et al. 2013), at three grains."""
+
+import sentiboard
+
+_ARCHIVE = (
+    "https://nlp.stanford.edu/sentiment/trainDevTestTrees_PTB.zip",
+    "sha256:5c613a4f673fc74097d523a2c83f38e0cc462984d847b82c7aaf36b01cbbbfcc",
+)
+_SPLITS = [
+    sentiboard.Download(name, [sentiboard.Archive(*_ARCHIVE, member=name)])
+    for name in ("trees/train.txt", "trees/dev.txt", "trees/test.txt")
+]
+
+
+@sentiboard.depends_on(*_SPLITS)
+def sst2() -> sentiboard.Dataset:
+    """Stanford Sentiment Treebank: negative or positive. Neutral sentences are left out."""
+    return _treebank("negative", "negative", None, "positive", "positive")
+
+
+@sentiboard.depends_on(*_SPLITS)
+def sst3() -> sentiboard.Dataset:
+    """Stanford Sentiment Treebank: negative, neutral or positive."""
+    return _treebank("negative", "negative", "neutral", "positive", "positive")
+
+
+@sentiboard.depends_on(*_SPLITS)
+def sst5() -> sentiboard.Dataset:
+    """Stanford Sentiment Treebank: five classes, from very negative to very positive."""
+    return _treebank("very negative", "negative", "neutral", "positive", "very positive")
+
+
+def _treebank(*names: str | None) -> sentiboard.Dataset:
+    labels = dict(zip("01234", names, strict=True))
+    train, dev, test = (sentiboard.read_trees(split.fetch(), labels) for split in _SPLITS)
+    return sentiboard.Dataset(train, dev, test, classes=dict.fromkeys(filter(None, names)))

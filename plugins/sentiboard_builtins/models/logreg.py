@@ -1,0 +1,45 @@
+"""Logistic regression, by scikit-learn."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+
+from sentiboard_builtins.annotations import Count, NonNegative, Positive
+from sentiboard_builtins.models.balance import example_weights
+
+
+@dataclass(eq=False, repr=False)
+class Logreg(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Logistic regression with an L2 penalty, which a smaller `C` makes stronger.
+
+    `balance` weights classes by (1 / frequency) ** balance: 0 is no weighting, and 1 gives every
+    class the same total. `lbfgs` fits one softmax; `liblinear` fits each class against the rest.
+    """
+
+    C: Positive = 1.0
+    balance: NonNegative = 1.0
+    solver: Literal["lbfgs", "liblinear"] = "lbfgs"
+    max_iter: Count = 1000
+    random_state: int | None = None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.classes_, classes = np.unique(y, return_inverse=True)
+        model = LogisticRegression(
+            C=self.C, solver=self.solver, max_iter=self.max_iter, random_state=self.random_state
+        )
+        with config_context(enable_metadata_routing=True):  # lets the weights through the wrapper
+            if self.solver == "liblinear":
+                model = OneVsRestClassifier(model.set_fit_request(sample_weight=True))
+            self.model_ = model.fit(X, y, sample_weight=example_weights(classes, self.balance))
+        return self
+
+    def predict_proba(self, X: Any) -> Any:
+        return self.model_.predict_proba(X)
+
+    def predict(self, X: Any) -> Any:
+        return self.model_.predict(X)

@@ -1,0 +1,25 @@
+"""The baseline that any system must beat."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from sentiboard_builtins.annotations import Floats
+
+
+class Majority(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Always predicts the most frequent training class. Needs no featurizer."""
+
+    takes = ("text", "matrix", "sequences")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.classes_, counts = np.unique(y, return_counts=True)
+        self.shares_ = counts / counts.sum()
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        return np.tile(self.shares_, (X.shape[0] if hasattr(X, "shape") else len(X), 1))
+
+    def predict(self, X: Any) -> Any:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]

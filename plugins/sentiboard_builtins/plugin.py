@@ -1,0 +1,45 @@
+"""The built-in names. Each is a string, so that nothing heavy is imported until it is used."""
+
+import sentiboard
+
+
+def _within(package: str, **targets: str) -> dict[str, str]:
+    return {name: f"sentiboard_builtins.{package}.{target}" for name, target in targets.items()}
+
+
+@sentiboard.hookimpl
+def sentiboard_datasets() -> dict[str, str]:
+    return _within(
+        "datasets",
+        sst2="sst:sst2",
+        sst3="sst:sst3",
+        sst5="sst:sst5",
+        reviews="reviews:reviews",
+        toy="toy:toy",
+    )
+
+
+@sentiboard.hookimpl
+def sentiboard_featurizers() -> dict[str, str]:
+    return _within(
+        "featurizers",
+        glove="glove:Glove",
+        imdb="imdb:Imdb",
+        learned="learned:Learned",
+        ngrams="ngrams:Ngrams",
+    )
+
+
+@sentiboard.hookimpl
+def sentiboard_models() -> dict[str, str]:
+    return _within(
+        "models",
+        majority="majority:Majority",
+        logreg="logreg:Logreg",
+        numpy_rnn="numpy_rnn:NumpyRnn",
+        numpy_attention="numpy_attention:NumpyAttention",
+        numpy_tree="numpy_tree:NumpyTree",
+        torch_rnn="torch_rnn:TorchRnn",
+        torch_attention="torch_attention:TorchAttention",
+        torch_tree="torch_tree:TorchTree",
+    )

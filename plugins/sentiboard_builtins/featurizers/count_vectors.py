@@ -1,0 +1,47 @@
+"""Word vectors from co-occurrence: counts, then PMI, then LSA."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import threadpool_limits
+
+from sentiboard import Corpus
+from sentiboard_builtins.annotations import Floats
+
+
+def cooccurrences(corpus: Corpus, size: int, window: int, scaled: bool) -> tuple[list[str], Floats]:
+    """How often the `size` commonest words stand within `window` tokens of each other.
+
+    Rarer words still take up their places. With `scaled`, a pair counts 1 / distance.
+    """
+    frequencies = np.bincount(corpus.ids, minlength=len(corpus.vocabulary))
+    commonest = np.argsort(-frequencies, kind="stable")[:size]
+    other = len(commonest)  # one more row takes rarer words, and the gaps between documents
+    ranks = np.full(len(corpus.vocabulary), other)
+    ranks[commonest] = np.arange(other)
+    window = min(window, int(corpus.lengths.max()))
+    text = np.insert(ranks[corpus.ids], np.repeat(corpus.offsets[1:], window), other)
+    rows = text * (other + 1)
+
+    counts = np.zeros((other + 1) ** 2)
+    for distance in range(1, window + 1):
+        np.add.at(counts, rows[:-distance] + text[distance:], 1 / distance if scaled else 1.0)
+    rightwards = counts.reshape(other + 1, -1)[:other, :other]
+    return [corpus.vocabulary[word] for word in commonest], rightwards + rightwards.T
+
+
+def pmi(counts: Floats, positive: bool) -> Floats:
+    """ln(observed / expected), and 0 for pairs that were never seen."""
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / (counts.sum() or 1))
+    ratios = np.divide(counts, expected, out=np.ones_like(expected), where=counts > 0)
+    scores: Floats = np.log(ratios, out=ratios)
+    return scores.clip(min=0, out=scores) if positive else scores
+
+
+def lsa(matrix: Floats, dim: int) -> Floats:
+    """U·S of the uncentred SVD, cut to `dim` columns."""
+    with threadpool_limits(1):  # the result is cached, so it may not depend on who asks first
+        left, singular_values, _ = randomized_svd(
+            matrix.astype(np.float32), dim, n_oversamples=60, n_iter=8, random_state=0
+        )
+    vectors: Floats = left * singular_values
+    return vectors

@@ -1,0 +1,95 @@
+"""Count vectors from the IMDB training reviews (Maas et al. 2011)."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from msgspec import Meta
+
+from sentiboard import Archive, Corpus, Download, InputError, cached, tokenize
+from sentiboard_builtins.annotations import Count, Floats
+from sentiboard_builtins.featurizers.count_vectors import cooccurrences, lsa, pmi
+from sentiboard_builtins.featurizers.word_vectors import WordVectors, select
+
+_ARCHIVE = (
+    "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz",
+    "sha256:c40f74a18d3b61f90feba1e17730e0d38e8b97c05fde7008942e91923d1658fe",
+)
+_FOLDERS = [
+    Download(name, [Archive(*_ARCHIVE, member=name)])
+    for name in ("aclImdb/train/neg", "aclImdb/train/pos")
+]
+
+
+@dataclass(eq=False, repr=False)
+class Imdb(WordVectors):
+    """Word vectors from co-occurrence in the IMDB training reviews, by PMI and LSA.
+
+    The `words` commonest words are counted within `window` tokens of each other, with `weighting`
+    flat or scaled by 1 / distance. `positive` sets negative PMI to zero. The reviews' labels are
+    not used. `counts` reads a ready matrix instead, such as CS224u's imdb_window20-flat.csv.gz.
+    """
+
+    dim: Count = 50
+    window: Annotated[int, Meta(ge=1, le=1000)] = 20
+    weighting: Literal["flat", "scaled"] = "flat"
+    positive: bool = False
+    words: Annotated[int, Meta(ge=2, le=20_000)] = 5000
+    counts: Path | None = None
+
+    def depends_on(self) -> list[Download]:
+        return [] if self.counts else _FOLDERS
+
+    def fit(self, X: Corpus, y: object = None) -> Self:
+        if self.counts:
+            built = cached(_matrix_vectors, Path(self.counts), self.positive, self.dim)
+        else:
+            folders = [folder.fetch() for folder in _FOLDERS]
+            scaled = self.weighting == "scaled"
+            built = cached(
+                _imdb_vectors, folders, self.words, self.window, scaled, self.positive, self.dim
+            )
+        self.vocabulary_, self.vectors_ = built
+        return super().fit(X, y)
+
+    def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
+        return select(self.vocabulary_, self.vectors_, words)
+
+
+def _imdb_vectors(
+    folders: list[Path], words: int, window: int, scaled: bool, positive: bool, dim: int
+) -> tuple[list[str], Floats]:
+    vocabulary, counts = cooccurrences(cached(_imdb_corpus, folders), words, window, scaled)
+    return vocabulary, _reduced(counts, positive, dim)
+
+
+def _imdb_corpus(folders: list[Path]) -> Corpus:
+    paths = [path for folder in folders for path in sorted(folder.glob("*.txt"))]
+    if not paths:
+        raise InputError(f"there are no reviews (*.txt) in {folders[0].parent}")
+    texts = (path.read_text(encoding="utf-8", errors="replace") for path in paths)
+    return Corpus.from_tokens(tokenize(text.lower().replace("<br />", " ")) for text in texts)
+
+
+def _matrix_vectors(path: Path, positive: bool, dim: int) -> tuple[list[str], Floats]:
+    import pandas as pd
+
+    try:
+        # "nan", "null" and "007" are words here.
+        table = pd.read_csv(path, converters={0: str}, keep_default_na=False)
+    except (ValueError, OSError, EOFError) as error:
+        raise InputError(f"{path} cannot be read as a table of counts: {error}") from None
+    cells = table.iloc[:, 1:]
+    if len(cells.select_dtypes("number").columns) < len(cells.columns):
+        cells = cells.apply(pd.to_numeric, errors="coerce")
+    counts = cells.to_numpy(dtype=float)
+    if len(bad := np.flatnonzero(~(np.isfinite(counts) & (counts >= 0)).all(axis=1))):
+        raise InputError(f"{path}, line {bad[0] + 2}: expected a word and then counts")
+    return table.iloc[:, 0].tolist(), _reduced(counts, positive, dim)
+
+
+def _reduced(counts: Floats, positive: bool, dim: int) -> Floats:
+    if dim > min(counts.shape):
+        raise InputError(f"imdb: dim={dim} is more than the {min(counts.shape)} words counted")
+    return lsa(pmi(counts, positive), dim)

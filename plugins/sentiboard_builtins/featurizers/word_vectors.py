@@ -1,0 +1,123 @@
+"""What all word-vector featurizers share: finding a token's word, and the three views."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from sentiboard import Corpus, Sequences, Trees
+from sentiboard_builtins.annotations import Count, Floats
+
+UNKNOWN = "$UNK"
+_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_POOLING_CHUNK = 256  # examples, so that memory does not grow with the corpus
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass implements `look_up`. docs/components.md describes these parameters."""
+
+    pool: Literal["sum", "mean", "max", "product"] = "mean"
+    lowercase: bool = True
+    unescape: bool = True
+    max_words: Count | None = None
+    missing: Literal["zeros", "random"] = "zeros"
+    view: Literal["matrix", "sequences", "trees"] = "matrix"
+
+    reads: ClassVar[str] = "corpus"
+    offers: ClassVar[tuple[str, ...]] = ("matrix", "sequences", "trees")
+
+    def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
+        """Those of `words` that have a vector, and their vectors."""
+        raise NotImplementedError
+
+    def fit(self, X: Corpus, y: object = None) -> Self:
+        words, vectors, _ = self._resolve(X.vocabulary)
+        counts = self._count(X, words)
+        self.words_ = self._most_frequent(counts)
+        self.coverage_ = sum(counts[word] for word in vectors) / max(1, counts.total())
+        return self
+
+    def transform(self, X: Corpus) -> Floats | Sequences:
+        words, vectors, dim = self._resolve(X.vocabulary)
+        if self.view != "matrix":
+            # A word first met now may keep its own vector: that depends on the word alone.
+            also_known = vectors if self.max_words is None else {}
+            words = [w if w in self.words_ or w in also_known else UNKNOWN for w in words]
+        vocabulary = sorted(set(words))
+        rows = {word: row for row, word in enumerate(vocabulary)}
+        ids = np.array([rows[word] for word in words], dtype=np.int32)[X.ids]
+        found = np.array([word in vectors for word in vocabulary], dtype=bool)
+        table = np.zeros((len(vocabulary), dim), dtype=np.float32)
+        for row, word in enumerate(vocabulary):
+            if found[row]:
+                table[row] = vectors[word]
+            elif self.missing == "random":
+                own_generator = np.random.default_rng(zlib.crc32(word.encode()))
+                table[row] = own_generator.uniform(-0.5, 0.5, dim)
+
+        sequences = Sequences(vocabulary=vocabulary, ids=ids, offsets=X.offsets, vectors=table)
+        if self.view == "trees":
+            if X.children is None:
+                raise ValueError("the trees view needs examples with parse trees")
+            return Trees(**vars(sequences) | {"children": X.children, "heights": X.heights})
+        return sequences if self.view == "sequences" else _pooled(sequences, found, self.pool)
+
+    def _resolve(self, tokens: Sequence[str]) -> tuple[list[str], dict[str, Floats], int]:
+        """The word that stands for each token, the vectors of those that have one, and their size."""
+        spellings = [self._spellings(token) for token in tokens]
+        found, table = self.look_up(sorted({word for words in spellings for word in words}))
+        vectors = dict(zip(found, np.asarray(table), strict=True))
+        words = [next((w for w in words if w in vectors), words[-1]) for words in spellings]
+        return words, vectors, table.shape[1]
+
+    def _spellings(self, token: str) -> list[str]:
+        """How a token may be written among the vectors, most faithful first."""
+        if self.unescape:
+            token = _BRACKETS.get(token, token).replace("\\/", "/").replace("\\*", "*")
+        return [token, token.lower()] if self.lowercase else [token]
+
+    def _most_frequent(self, counts: Counter[str]) -> set[str]:
+        return set(sorted(counts, key=lambda word: (-counts[word], word))[: self.max_words])
+
+    @staticmethod
+    def _count(X: Corpus, words: list[str]) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for word, count in zip(
+            words, np.bincount(X.ids, minlength=len(words)).tolist(), strict=True
+        ):
+            counts[word] += count
+        return +counts
+
+
+def select(vocabulary: list[str], table: Floats, words: list[str]) -> tuple[list[str], Floats]:
+    """`look_up` for a table in memory."""
+    rows = {word: row for row, word in enumerate(vocabulary)}
+    found = [word for word in words if word in rows]
+    return found, table[[rows[word] for word in found]]
+
+
+def _pooled(X: Sequences, found: np.ndarray, pool: str) -> Floats:
+    """One row for each example, from its words that were `found`. Zeros if none was."""
+    kept = found[X.ids]
+    ids, offsets = X.ids[kept], np.concatenate([[0], np.cumsum(kept)])[X.offsets]
+    lengths, table = np.diff(offsets), X.vectors.astype(np.float64)
+    if pool in ("sum", "mean"):
+        counts = sparse.csr_array((np.ones(len(ids)), ids, offsets), shape=(len(X), len(table)))
+        sums: Floats = counts @ table
+        return sums if pool == "sum" else sums / np.maximum(lengths, 1)[:, None]
+    pooled = np.zeros((len(X), table.shape[1]))
+    reduce = np.maximum.reduceat if pool == "max" else np.multiply.reduceat
+    filled = np.flatnonzero(lengths)
+    for start in range(0, len(filled), _POOLING_CHUNK):
+        rows = filled[start : start + _POOLING_CHUNK]
+        first, end = offsets[rows[0]], offsets[rows[-1] + 1]
+        with np.errstate(over="ignore", invalid="ignore"):  # a long product can leave any range
+            pooled[rows] = reduce(table[ids[first:end]], offsets[rows] - first)
+    return np.nan_to_num(pooled).clip(-_LARGEST, _LARGEST)

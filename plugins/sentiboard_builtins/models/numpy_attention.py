@@ -1,0 +1,53 @@
+"""Attention over a recurrent network's states, in NumPy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sentiboard_builtins.annotations import Count, Floats
+from sentiboard_builtins.models.batches import Batch
+from sentiboard_builtins.models.network import Net, Network
+from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, glorot
+from sentiboard_builtins.models.numpy_rnn import Recurrence
+
+
+@dataclass(eq=False, repr=False)
+class NumpyAttention(Network):
+    """A tanh RNN in NumPy, with a softmax on a weighted mean of its states.
+
+    The mean is the sum of a_t h_t, where a is the softmax over t of w · h_t.
+    """
+
+    hidden: Count = 50
+
+    def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
+        return NumpyNet(
+            Attention(Recurrence(dim, self.hidden, rng), rng), classes, self.dropout, rng
+        )
+
+
+class Attention:
+    def __init__(self, recurrence: Recurrence, rng: np.random.Generator) -> None:
+        self.recurrence, self.size = recurrence, recurrence.size
+        # No bias: adding the same number to every score would leave the softmax as it was.
+        self.weights = [*recurrence.weights, glorot(1, self.size, rng)[0]]
+
+    def __call__(self, inputs: Floats, batch: Batch) -> tuple[Floats, Backward]:
+        w = self.weights[-1]
+        starts, owners = batch.examples.offsets[:-1], batch.owners
+
+        h, through_time = self.recurrence(inputs, batch)  # (tokens, hidden)
+        scores = h @ w  # (tokens,)
+        a = np.exp(scores - np.maximum.reduceat(scores, starts)[owners])
+        a /= np.add.reduceat(a, starts)[owners]
+        features = np.add.reduceat(a[:, None] * h, starts)  # (examples, hidden)
+
+        def backward(d_features: Floats) -> tuple[Floats, list[Floats]]:
+            d_terms = d_features[owners]  # of each a_t h_t
+            d_a = (d_terms * h).sum(axis=1)
+            d_scores = a * (d_a - np.add.reduceat(a * d_a, starts)[owners])
+            d_h = a[:, None] * d_terms + d_scores[:, None] * w
+            d_inputs, d_recurrence = through_time(d_h)
+            return d_inputs, [*d_recurrence, d_scores @ h]
+
+        return features, backward

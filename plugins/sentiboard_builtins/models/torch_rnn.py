@@ -1,0 +1,48 @@
+"""Recurrent networks in torch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sentiboard_builtins.annotations import Count
+from sentiboard_builtins.models.batches import Batch
+from sentiboard_builtins.models.network import Net, Network
+from sentiboard_builtins.models.recurrent import Cell, Recurrent
+from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet, beside
+
+
+@dataclass(eq=False, repr=False)
+class TorchRnn(Network):
+    """An RNN, LSTM or GRU in torch, with a softmax on the final state of each direction."""
+
+    cell: Cell = "lstm"
+    hidden: Count = 50
+    bidirectional: bool = False
+    layers: Count = 1
+    device: Device = "auto"
+
+    def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
+        def make_encoder() -> Encoder:
+            shape = (dim, self.hidden, self.bidirectional, self.layers)
+            return self.read_out(Recurrent(self.cell, *shape, self.dropout))
+
+        return TorchNet(make_encoder, classes, self.dropout, self.device, rng)
+
+    def read_out(self, recurrent: Recurrent) -> Encoder:
+        return FinalStates(recurrent)
+
+
+class FinalStates(Encoder):
+    def __init__(self, recurrent: Recurrent) -> None:
+        super().__init__()
+        self.recurrent, self.size = recurrent, recurrent.size
+
+    def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
+        states: Tensor = self.recurrent(vectors, batch)  # (tokens, directions, hidden)
+        offsets, directions = batch.examples.offsets, states.shape[1]
+        # Forwards ends on an example's last token, and backwards on its first.
+        ends = np.stack([offsets[1:] - 1, offsets[:-1]], axis=1)[:, :directions]
+        rows = beside(states, (ends * directions + np.arange(directions)).ravel())
+        return torch.index_select(states.flatten(0, 1), 0, rows).view(len(ends), self.size)

@@ -1,0 +1,51 @@
+"""What the two TreeNNs share: their parameters, first weights and use of phrase labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from sentiboard_builtins.annotations import Floats, Ints, Positive
+from sentiboard_builtins.models.batches import Batch
+from sentiboard_builtins.models.network import Network
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TreeNetwork(Network):
+    subtrees: bool = False
+    phrase_weight: Positive = 1.0
+    start: Literal["average", "random"] = "average"
+
+    takes: ClassVar[str] = "trees"
+
+    @property
+    def uses_node_labels(self) -> bool:
+        return self.subtrees
+
+    def first_composition(self, dim: int, rng: np.random.Generator) -> Floats:
+        """Starting near the mean of the children lets a leaf's signal reach the root at once."""
+        noise = rng.uniform(-1, 1, (2 * dim, dim)) * (2 / dim) ** 0.5
+        average = np.vstack([np.eye(dim)] * 2) / 2
+        return (noise if self.start == "random" else average + noise / 10).astype(np.float32)
+
+    def supervise(
+        self,
+        batch: Batch,
+        targets: Ints,
+        importance: Floats,
+        rows: Ints,
+        node_labels: Sequence[Ints] | None,
+    ) -> tuple[Batch, Ints, Floats]:
+        if not self.subtrees:
+            return batch, targets, importance
+        if node_labels is None:
+            raise ValueError("subtrees=true needs fit(X, y, node_labels=...)")
+        labels = np.concatenate([node_labels[row] for row in rows])
+        matches = labels[:, None] == self.classes_  # (nodes, classes)
+        node_targets, labelled = matches.argmax(axis=1), matches.any(axis=1)
+        node_importance = np.full(len(labels), self.phrase_weight, dtype=np.float32)
+        roots = batch.examples.node_offsets[1:] - 1
+        node_targets[roots], node_importance[roots], labelled[roots] = targets, importance, True
+        nodes = np.flatnonzero(labelled)
+        return replace(batch, nodes=nodes), node_targets[nodes], node_importance[nodes]

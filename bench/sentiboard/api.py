@@ -25,14 +25,13 @@ from sentiboard.store.folder import Store, find_manifests
 
 T = TypeVar("T")
 Paths = str | Path | Iterable[str | Path]
-Specs = T | Iterable[T] | Mapping[str, T]
 
 
 class Options(TypedDict, total=False):
     """The options of `sentiboard run`, by the same names. None means "not given"."""
 
-    dataset: Specs[str | Dataset] | None
-    systems: Specs[str] | None
+    dataset: str | Dataset | Iterable[str] | Mapping[str, str | Dataset] | None
+    systems: str | Iterable[str] | Mapping[str, str] | None
     seeds: int | Iterable[int] | None
     only: str | Iterable[str] | None
     score: str | None
@@ -128,15 +127,20 @@ def load(dataset: str, *, plugins: Paths = ()) -> Dataset:
 
 
 def fit(
-    system: str, dataset: str | Dataset, seed: int = 0, **options: Unpack[Options]
+    system: str,
+    dataset: str | Dataset,
+    seed: int = 0,
+    *,
+    metric: str = "macro_f1",
+    device: str = "auto",
+    plugins: Paths = (),
 ) -> TrainedSystem:
-    """Train one system exactly as a board would for this seed. Nothing is scored or stored."""
-    board = _board(None, {**options, "dataset": dataset, "systems": system, "seeds": [seed]})
-    with Pool(threads=board.threads) as pool:
-        resolver = Resolver(pool, _listed(options.get("plugins")))
-        planned = _only_one(plan(board, resolver, options.get("device", "auto"), scoring=False))
+    """Train one system as a board that scores test would. Nothing is scored or stored."""
+    board = _board(None, Options(dataset=dataset, systems=system, seeds=[seed], metric=metric))
+    with Pool() as pool:
+        planned = _only_one(plan(board, Resolver(pool, _listed(plugins)), device, scoring=False))
         job = planned.job_for(seed)
-        return pool.call(job.plugins, train, job, planned.row.spec, timeout=options.get("timeout"))
+        return pool.call(job.plugins, train, job, planned.row.spec)
 
 
 def _board(name: str | Path | None, options: Options) -> Board:

@@ -171,7 +171,7 @@ def read_trees(path: Path, labels: Mapping[str, str | None] | None = None) -> Ex
     `labels` maps every label in the file to a class. `None` leaves a node without a label, and
     leaves out a tree whose root has it.
     """
-    parses, ids = [], []
+    parses = []
     for number, line in read_lines(path):
         with located(f"{path}, line {number}"):
             parse = parse_tree(line)
@@ -183,10 +183,9 @@ def read_trees(path: Path, labels: Mapping[str, str | None] | None = None) -> Ex
                     continue
                 parse.labels = [labels.get(label) or "" for label in parse.labels]
         parses.append(parse)
-        ids.append(f"{path.stem}-{len(ids) + 1}")
     if not parses:
         raise InputError(f"{path} has no labelled trees")
-    return Examples(trees=parses, ids=ids)
+    return Examples(trees=parses, ids=[f"{path.stem}-{n + 1}" for n in range(len(parses))])
 
 
 def _name(value: object) -> str:

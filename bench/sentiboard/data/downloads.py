@@ -135,7 +135,7 @@ def _unpack(packed: Path, member: str | None, output: Path) -> Path:
 
     if packed.suffix == ".zip":
         with zipfile.ZipFile(packed) as zipped:
-            zipped.extractall(output, filter(wanted, zipped.namelist()))
+            zipped.extractall(output, [name for name in zipped.namelist() if wanted(name)])
     else:
         with tarfile.open(packed) as tar:
             tar.extractall(output, (entry for entry in tar if wanted(entry.name)), filter="data")

@@ -1,6 +1,7 @@
 """Which plugins there are, and which of them a name means."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
@@ -25,7 +26,9 @@ class Registry:
             except (InputError, RunError) as error:
                 if plugin.file:
                     raise InputError(f"cannot load the plugin {plugin.origin}: {error}") from None
-                log.warning("Ignoring the plugin %s of %s: %s", plugin.name, plugin.origin, error)
+                log.warning(
+                    "Ignoring the plugin %s, from %s: %s", plugin.name, plugin.origin, error
+                )
 
     def named(self, name: str) -> list[Entry]:
         return [entry for entry in self.entries if name in (entry.name, _qualified(entry))]
@@ -59,10 +62,15 @@ def _identifier(name: str) -> str:
 
 
 def _installed() -> list[Plugin]:
-    return [
-        Plugin(_identifier(point.name), point.dist.name if point.dist else "", point.value)
-        for point in sorted(metadata.entry_points(group="sentiboard"), key=lambda p: p.name)
-    ]
+    points = metadata.entry_points(group="sentiboard")
+    uses = Counter(point.name for point in points)
+    plugins = []
+    for point in points:
+        origin = point.dist.name if point.dist else point.module
+        # Two distributions may give their entry points one name; their own names still differ.
+        name = point.name if uses[point.name] == 1 else origin
+        plugins.append(Plugin(_identifier(name), origin, point.value))
+    return sorted(plugins, key=lambda plugin: (not plugin.builtin, plugin.name))
 
 
 def _from_file(given: str | Path) -> Plugin:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Never
 
 from tqdm import tqdm
 
@@ -92,7 +93,7 @@ class Runner:
 
         return sorted(tasks.values(), key=order)
 
-    def _progress_bar(self, total: int) -> "tqdm[object]":
+    def _progress_bar(self, total: int) -> "tqdm[Never]":
         interval = 0.1 if sys.stderr.isatty() else 5  # every update stays in a log file
         return tqdm(
             desc="Training",

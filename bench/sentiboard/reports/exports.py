@@ -37,7 +37,7 @@ def nested(result: Result) -> dict[str, Any]:
 
 def flat(result: Result) -> dict[str, Any]:
     """One plain value a column."""
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, value in nested(result).items():
         if name in METRICS:
             columns |= {f"{name}_{part}": v for part, v in value.items() if part != "values"}

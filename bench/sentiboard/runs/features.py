@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -78,7 +78,6 @@ def shared_features(job: Job, path: Path | None) -> Features:
     """The job's features, kept at `path` for other runs unless they depend on the seed."""
     if path is None:
         return featurize(job, partition_of(job))[1]
-    features: Features
     unshareable = path.with_suffix(".unshareable")
     with cache.lock(path):
         if not path.exists() and not unshareable.exists():
@@ -92,8 +91,7 @@ def shared_features(job: Job, path: Path | None) -> Features:
     if unshareable.exists():
         return shared_features(job, None)
     # Read back even by the run that made them, so that every run sees the same memory layout.
-    features = cache.load(path)
-    return features
+    return cast(Features, cache.load(path))
 
 
 def scored_examples(job: Job) -> tuple[Scored, tuple[str, ...]]:

@@ -64,13 +64,13 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
         sequences = Sequences(vocabulary=vocabulary, ids=ids, offsets=X.offsets, vectors=table)
         if self.view == "trees":
-            if X.children is None:
+            if X.children is None or X.heights is None:
                 raise ValueError("the trees view needs examples with parse trees")
-            return Trees(**vars(sequences) | {"children": X.children, "heights": X.heights})
+            return Trees(**dict(vars(sequences), children=X.children, heights=X.heights))
         return sequences if self.view == "sequences" else _pooled(sequences, found, self.pool)
 
     def _resolve(self, tokens: Sequence[str]) -> tuple[list[str], dict[str, Floats], int]:
-        """The word that stands for each token, the vectors of those that have one, and their size."""
+        """The word that stands for each token, the vectors that exist, and their size."""
         spellings = [self._spellings(token) for token in tokens]
         found, table = self.look_up(sorted({word for words in spellings for word in words}))
         vectors = dict(zip(found, np.asarray(table), strict=True))

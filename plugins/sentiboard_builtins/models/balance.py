@@ -8,4 +8,5 @@ from sentiboard_builtins.annotations import Floats, Ints
 def example_weights(classes: Ints, balance: float) -> Floats:
     """Weights with mean 1, in proportion to (1 / class frequency) ** balance."""
     weights: Floats = np.bincount(classes)[classes].astype(float) ** -balance
-    return weights / weights.mean()
+    weights /= weights.mean()
+    return weights

@@ -46,7 +46,8 @@ class NumpyNet:
     def logits(self, vectors: Floats, batch: Batch) -> Floats:
         W, b = self.head
         features, _ = self.encoder(vectors[batch.tokens], batch)
-        return features @ W + b
+        logits: Floats = features @ W + b
+        return logits
 
     def gradients(
         self, vectors: Floats, batch: Batch, targets: Ints, importance: Floats

@@ -78,7 +78,8 @@ class _TimeLoop(torch.autograd.Function):
             places = steps.backwards if direction else steps.forwards
             route = (sources[places], places, steps.sizes)
             gates = np.empty((rows, *b_hh.shape), np.float32)
-            kept = (gates, *np.empty((2, rows, hidden), np.float32))
+            before, memory = np.empty((2, rows, hidden), np.float32)
+            kept = (gates, before, memory)
             cells.forward(projected, *route, w_hh.T.copy(), b_hh, states, direction, *kept)
             ctx.directions.append((projected.shape, route, w_hh, kept))
         return torch.from_numpy(states)
@@ -89,10 +90,13 @@ class _TimeLoop(torch.autograd.Function):
         directions, d = ctx.directions, d_states.contiguous().numpy()
         del ctx.directions  # the kernel overwrites the gates, so there can be no second pass
         gradients = []
-        for direction, (shape, route, w_hh, kept) in enumerate(directions):
+        for direction, (shape, route, w_hh, (gates, before, memory)) in enumerate(directions):
             d_projected = np.zeros(shape, np.float32)
-            cells.backward(d_projected, *route, w_hh, d, direction, *kept)
-            d_gates, before = kept[0].reshape(len(d), -1), kept[1]
+            sources, places, sizes = route
+            cells.backward(
+                d_projected, sources, places, sizes, w_hh, d, direction, gates, before, memory
+            )
+            d_gates = gates.reshape(len(d), -1)
             d_w_hh, d_b_hh = d_gates.T @ before, np.ones(len(d), np.float32) @ d_gates
             gradients += [d_projected.reshape(shape[0], -1), d_w_hh, d_b_hh]
         return None, None, *map(torch.from_numpy, gradients)

@@ -34,7 +34,7 @@ class Attention(Encoder):
         self.score = nn.Linear(self.size, 1, bias=False)  # a bias would cancel in the softmax
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
-        h = self.recurrent(vectors, batch).flatten(1)  # (tokens, size)
+        h: Tensor = self.recurrent(vectors, batch).flatten(1)  # (tokens, size)
         owners, examples = beside(h, batch.owners), len(batch.examples)
         scores = self.score(h)[:, 0]  # (tokens,)
         peaks = h.new_full((examples,), -torch.inf).scatter_reduce(
@@ -42,5 +42,5 @@ class Attention(Encoder):
         )
         a = torch.exp(scores - peaks[owners])
         totals = h.new_zeros(examples).index_add(0, owners, a)
-        sums: Tensor = h.new_zeros(examples, self.size).index_add(0, owners, a[:, None] * h)
+        sums = h.new_zeros(examples, self.size).index_add(0, owners, a[:, None] * h)
         return sums / totals[:, None]  # (examples, size)

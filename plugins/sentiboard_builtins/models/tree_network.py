@@ -27,7 +27,7 @@ class TreeNetwork(Network):
         """Starting near the mean of the children lets a leaf's signal reach the root at once."""
         noise = rng.uniform(-1, 1, (2 * dim, dim)) * (2 / dim) ** 0.5
         average = np.vstack([np.eye(dim)] * 2) / 2
-        return (noise if self.start == "random" else average + noise / 10).astype(np.float32)
+        return np.asarray(noise if self.start == "random" else average + noise / 10, np.float32)
 
     def supervise(
         self,

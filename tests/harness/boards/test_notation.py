@@ -1,0 +1,72 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentiboard import InputError
+from sentiboard.boards.board import parse_systems
+from sentiboard.boards.notation import format_value, parse_spec, parse_value
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("TRUE", True),
+        ("False", False),
+        ("none", None),
+        ("sum", "sum"),
+        ("'true'", "true"),
+        ("-1e-3", -0.001),
+        ("(1, two)", (1, "two")),
+        ("data.txt", "data.txt"),
+        (r'"C:\Users\new\"', "C:\\Users\\new\\"),
+    ],
+)
+def test_values(text, value):
+    assert parse_value(text) == value
+    assert type(parse_value(text)) is type(value)
+
+
+def test_lists_expand_into_named_rows():
+    rows = parse_systems("grid", "[glove, imdb] + torch_rnn(cell=[gru, lstm], sizes=(1, 2))")
+    names = ["grid[glove,gru]", "grid[glove,lstm]", "grid[imdb,gru]", "grid[imdb,lstm]"]
+    assert [row.name for row in rows] == names
+    assert rows[1].spec == "glove + torch_rnn(cell=lstm, sizes=(1, 2))"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "__import__('os').system('true')",
+        "a(x=open('f'))",
+        "a(x=1 + 1)",
+        "a(x=1, x=2)",
+        "a(**b)",
+        "a - b",
+        "a +",
+        "a(x=[])",
+        "",
+        "(" * 500 + "a" + ")" * 500,
+        "a(" + ", ".join(f"p{n}=[1, 2, 3]" for n in range(30)) + ")",
+    ],
+    ids=lambda text: text[:20],
+)
+def test_anything_else_is_refused(text):
+    with pytest.raises(InputError, match="cannot read"):
+        parse_spec(text)
+
+
+words = st.text(st.characters(exclude_categories=["C"], exclude_characters="'"))
+scalars = st.none() | st.booleans() | st.integers() | st.floats(-1e9, 1e9) | words
+
+
+@given(st.recursive(scalars, lambda inner: st.lists(inner, max_size=3).map(tuple)))
+def test_a_value_reads_back_as_it_is_printed(value):
+    assert parse_value(format_value(value)) == value
+
+
+@given(st.text("ab1()[],=+ .'\\-\n\0"))
+def test_any_text_is_read_or_refused(text):
+    with suppress(InputError):
+        assert parse_spec(text)

@@ -1,0 +1,37 @@
+import time
+from pathlib import Path
+
+import numpy as np
+
+import sentiboard
+from sentiboard.keys.digests import content_digest
+
+
+def lengths(path):
+    with Path("calls").open("a") as calls:
+        calls.write("x")
+    return np.array([len(path.read_text())])
+
+
+def test_a_value_is_kept_by_content_and_rebuilt_if_damaged(write, monkeypatch, caplog):
+    monkeypatch.setenv("SENTIBOARD_CACHE", "cache")
+    assert sentiboard.cached(lengths, write("a.txt", "one")) == 3
+    sentiboard.cached(lengths, write("b.txt", "one"))[0] = 99
+    assert sentiboard.cached(lengths, Path("a.txt")) == 3
+    assert Path("calls").read_text() == "x"
+
+    (stored,) = Path("cache").rglob("*.joblib")
+    stored.write_bytes(stored.read_bytes()[:20])
+    assert sentiboard.cached(lengths, Path("a.txt")) == 3
+    assert "is damaged" in caplog.text
+    assert sentiboard.cached(lengths, write("a.txt", "three")) == 5
+
+
+def test_a_remembered_digest_does_not_outlive_an_edit(write, monkeypatch):
+    monkeypatch.setenv("SENTIBOARD_CACHE", "cache")
+    path = write("folder/inner/big.txt", "a" * 2**21)
+    time.sleep(2.1)  # only a file that has settled is remembered
+    before = content_digest(Path("folder"))
+    assert len(list(Path("cache/digests").iterdir())) == 1
+    path.write_text("b" * 2**21)
+    assert content_digest(Path("folder")) != before

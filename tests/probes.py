@@ -1,0 +1,162 @@
+"""Components that show what the harness does to them. They import little, to start fast."""
+
+import json
+import os
+import random
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import numpy as np
+
+import sentiboard
+
+
+def note(event, value):
+    Path(f"seen-{event}-{time.time_ns()}-{uuid.uuid4().hex}.json").write_text(json.dumps(value))
+
+
+def numbered(rare_in_test: bool = True):
+    """Every text has a word of its own, which names its split."""
+
+    def split(name, size, classes):
+        labels = [classes[number % len(classes)] for number in range(size)]
+        trees = [f"({c} ({c} {name}{n}) (a {c}ish))" for n, c in enumerate(labels)]
+        return sentiboard.Examples(trees=trees)
+
+    test = split("test", 30, "abc" if rare_in_test else "ab")
+    return sentiboard.Dataset(split("train", 90, "abc"), split("dev", 30, "abc"), test)
+
+
+def lines(path: Path):
+    note("load", str(path))
+    labels, texts = zip(
+        *(line.split(" ", 1) for line in path.read_text().splitlines()), strict=True
+    )
+    return sentiboard.Dataset(sentiboard.Examples(texts=texts, labels=labels))
+
+
+class Spy:
+    def __init__(self, reads: str = "text"):
+        self.reads = reads
+
+    def _shown(self, X):
+        if self.reads == "corpus":
+            return {"vocabulary": list(X.vocabulary), "fields": sorted(vars(X))}
+        return [str(example) for example in X]
+
+    def fit(self, X, y):
+        note("fit", self._shown(X))
+
+    def transform(self, X):
+        note("transform", self._shown(X))
+        return np.ones((len(X), 1))
+
+
+class Noise:
+    """Depends on the seed without having a `random_state`."""
+
+    def fit(self, X, y):
+        pass
+
+    def transform(self, X):
+        return np.random.randint(3, size=(len(X), 1))
+
+
+class Echo:
+    """Predicts its first feature, and then spoils its inputs."""
+
+    def fit(self, X, y):
+        self.offset = int(X[0, 0] + y[0])
+        X += 1
+        y += 1
+
+    def predict(self, X):
+        predictions = (X[:, 0] + self.offset) % 3
+        X += 1
+        return predictions
+
+
+class Stopper:
+    takes = ("text", "matrix")
+    uses_node_labels = True
+
+    def fit(self, X, y, dev=None, node_labels=None):
+        note(
+            "stopper",
+            {
+                "train": [*map(str, X)],
+                "dev": dev and [*map(str, dev[0])],
+                "trees": len(node_labels),
+            },
+        )
+
+    def predict(self, X):
+        return [0] * len(X)
+
+
+class Dice:
+    """Predicts from every source of randomness that a careless model might use."""
+
+    takes = "text"
+
+    def __init__(self, sides: int = 2, name: str = ""):
+        self.sides, self.name = sides, name
+
+    def fit(self, X, y):
+        note("dice", {"train": X, "pid": os.getpid()})
+        print("a plugin that prints")
+
+    def predict(self, X):
+        note("scored", X)
+        draws = [hash(x) + random.randrange(99) + np.random.randint(99) for x in X]
+        return np.array(draws) % self.sides
+
+
+class Answer:
+    takes = "text"
+
+    def __init__(self, value=0, extra: int = 0):
+        self.value, self.extra = value, extra
+
+    def fit(self, X, y):
+        pass
+
+    def predict(self, X):
+        return [float("nan") if self.value == "nan" else self.value] * (len(X) + self.extra)
+
+
+class Faulty(Answer):
+    """Goes wrong on seed 1, unless a file called `mended` exists."""
+
+    def __init__(self, how: str = "raises", random_state=None):
+        super().__init__()
+        self.how, self.seed = how, random_state
+
+    def fit(self, X, y):
+        if self.seed != 1 or Path("mended").exists():
+            return
+        note("fault", os.getpid())
+        if self.how == "exits":
+            sys.exit(3)
+        if self.how == "dies":
+            os._exit(9)
+        if self.how == "hangs":
+            time.sleep(120)
+        raise ZeroDivisionError("seed one is cursed")
+
+
+@sentiboard.hookimpl
+def sentiboard_datasets():
+    return {"numbered": numbered, "lines": lines}
+
+
+@sentiboard.hookimpl
+def sentiboard_featurizers():
+    return {"spy": Spy, "noise": Noise}
+
+
+@sentiboard.hookimpl
+def sentiboard_models():
+    return {"echo": Echo, "stopper": Stopper, "dice": Dice, "answer": Answer, "faulty": Faulty}

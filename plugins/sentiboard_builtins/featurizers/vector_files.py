@@ -36,12 +36,12 @@ def read_vectors(path: Path, dim: int, words: list[str]) -> tuple[list[str], Flo
     hits = np.flatnonzero(index.hashes[rows] == wanted)
     vectors = np.empty((len(hits), dim), dtype=np.float32)
     places = zip(index.starts[rows[hits]].tolist(), index.numbers[rows[hits]].tolist(), strict=True)
-    with path.open("rb") as file:
+    with path.open("rb") as file, np.errstate(over="raise"):
         for vector, (start, number) in zip(vectors, places, strict=True):
             file.seek(start)
             try:
                 vector[:] = [*map(float, file.readline().split()[-dim:])]
-            except ValueError:
+            except (ValueError, FloatingPointError):
                 raise _malformed(path, number, dim) from None
     return [words[hit] for hit in hits], vectors
 

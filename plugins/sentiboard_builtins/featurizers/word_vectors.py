@@ -4,7 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -62,11 +62,12 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 own_generator = np.random.default_rng(zlib.crc32(word.encode()))
                 table[row] = own_generator.uniform(-0.5, 0.5, dim)
 
-        sequences = Sequences(vocabulary=vocabulary, ids=ids, offsets=X.offsets, vectors=table)
+        fields: dict[str, Any] = {**vars(X), "vocabulary": vocabulary, "ids": ids, "vectors": table}
         if self.view == "trees":
-            if X.children is None or X.heights is None:
+            if X.children is None:
                 raise ValueError("the trees view needs examples with parse trees")
-            return Trees(**dict(vars(sequences), children=X.children, heights=X.heights))
+            return Trees(**fields)
+        sequences = Sequences(**fields | {"children": None, "heights": None})
         return sequences if self.view == "sequences" else _pooled(sequences, found, self.pool)
 
     def _resolve(self, tokens: Sequence[str]) -> tuple[list[str], dict[str, Floats], int]:

@@ -1,0 +1,191 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+
+from sentiboard import Corpus, Examples, score
+from sentiboard_builtins.datasets.toy import toy
+from sentiboard_builtins.featurizers.learned import Learned
+from sentiboard_builtins.models.batches import Batch
+from sentiboard_builtins.models.logreg import Logreg
+from sentiboard_builtins.models.majority import Majority
+from sentiboard_builtins.models.numpy_attention import NumpyAttention
+from sentiboard_builtins.models.numpy_rnn import NumpyRnn
+from sentiboard_builtins.models.numpy_tree import NumpyTree
+from sentiboard_builtins.models.torch_attention import TorchAttention
+from sentiboard_builtins.models.torch_net import deterministic_kernels
+from sentiboard_builtins.models.torch_rnn import TorchRnn
+from sentiboard_builtins.models.torch_tree import TorchTree
+
+SEQUENCE_NETWORKS = [NumpyRnn, NumpyAttention, TorchRnn, TorchAttention]
+NETWORKS = [*SEQUENCE_NETWORKS, NumpyTree, TorchTree]
+TORCH_NETWORKS = [TorchRnn, TorchAttention, TorchTree]
+EAGER = {
+    "learning_rate": 0.008,
+    "batch_size": 16,
+    "dropout": 0.1,
+    "averaging": 0.5,
+    "random_state": 0,
+}
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    torch.set_num_threads(1)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_no_output_depends_on_its_batch(treebank, network):
+    X = treebank.X
+    model = network(epochs=2, random_state=0).fit(X, treebank.y)
+    together = model.predict_proba(X)
+    assert_allclose(together.sum(axis=1), 1)
+    assert_allclose(model.predict_proba(X[::-1])[::-1], together, atol=1e-5)
+    for row in range(5):
+        assert_allclose(model.predict_proba(X[[row]].compacted())[0], together[row], atol=1e-5)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_a_fit_depends_on_its_seed_alone_and_changes_nothing_else(treebank, network):
+    X, y = treebank.X, treebank.y
+    vectors, ids, generator = X.vectors.copy(), X.ids.copy(), torch.get_rng_state()
+    model = network(epochs=2, word_dropout=0.2, random_state=3)
+    first = model.fit(X, y).predict_proba(X)
+    assert torch.equal(torch.get_rng_state(), generator)
+    torch.rand(1)
+    assert_array_equal(model.fit(X, y).predict_proba(X), first)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), first)
+    assert (clone(model).set_params(random_state=4).fit(X, y).predict_proba(X) != first).any()
+    assert_array_equal(X.vectors, vectors)
+    assert_array_equal(X.ids, ids)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_networks_learn_under_cross_val_score(network):
+    examples = toy(size=2000, noise=0).train
+    pipeline = make_pipeline(
+        Learned(dim=16, view=network.takes, random_state=0), network(epochs=12, **EAGER)
+    )
+    assert cross_val_score(pipeline, examples.corpus, np.array(examples.labels), cv=2).mean() > 0.6
+
+
+@pytest.mark.parametrize("model", [Majority(), Logreg(), Logreg(solver="liblinear")], ids=repr)
+def test_baselines_work_under_cross_val_score(model):
+    y = np.array([0, 0, 0, 1, 2] * 12)
+    scores = cross_val_score(model, np.eye(3)[y], y, cv=2)
+    assert scores.tolist() == ([0.6, 0.6] if isinstance(model, Majority) else [1, 1])
+
+
+@pytest.mark.parametrize("solver", ["lbfgs", "liblinear"])
+def test_balance_gives_a_rare_class_its_say(solver):
+    X, y = np.array([[0.0]] * 60 + [[1.0]] * 40), np.array([0] * 85 + [1] * 15)
+    answers = [Logreg(balance=b, solver=solver).fit(X, y).predict([[1.0]])[0] for b in (0, 1)]
+    assert answers == [0, 1]
+
+
+@pytest.mark.parametrize("network", [NumpyRnn, TorchTree])
+@pytest.mark.parametrize("metric", ["macro_f1", "accuracy"])
+def test_early_stopping_keeps_the_best_epoch(treebank, network, metric):
+    X, y = treebank.X, treebank.y
+    model = network(epochs=200, patience=2, stop_metric=metric, **EAGER)
+    model.fit(X[:200], y[:200], dev=(X[200:], y[200:]))
+    scores = [epoch["dev_score"] for epoch in model.history_]
+    assert len(scores) == model.best_epoch_ + 2 == np.argmax(scores) + 3
+    assert score(metric, y[200:], model.predict(X[200:])) == max(scores)
+    assert model.history_[0].keys() == {"epoch", "train_loss", "dev_loss", "dev_score", "seconds"}
+
+
+def test_without_patience_dev_is_only_watched(treebank):
+    X, y = treebank.X, treebank.y
+    watched = NumpyRnn(epochs=6, patience=None, **EAGER).fit(X, y, dev=(X, (y + 1) % 3))
+    assert len(watched.history_) == 6
+    assert_array_equal(watched.predict_proba(X), clone(watched).fit(X, y).predict_proba(X))
+
+
+@pytest.mark.parametrize("network", [NumpyRnn, TorchRnn])
+@pytest.mark.parametrize(
+    ("options", "moves"),
+    [({"train_vectors": False}, False), ({}, True), ({"vector_rate": None}, True)],
+)
+def test_vectors_are_frozen_or_trained(treebank, network, options, moves):
+    model = network(epochs=1, **options).fit(treebank.X, treebank.y)
+    assert (np.array(model.table_[:-1].tolist()) != treebank.X.vectors).any() == moves
+
+
+def test_a_word_first_met_at_prediction_brings_its_own_vector(treebank):
+    model = NumpyRnn(epochs=1, train_vectors=False).fit(treebank.X, treebank.y)
+    renamed = replace(treebank.X, vocabulary=[f"new-{word}" for word in treebank.X.vocabulary])
+    assert_array_equal(model.predict_proba(renamed), model.predict_proba(treebank.X))
+
+
+@pytest.mark.parametrize("network", SEQUENCE_NETWORKS)
+def test_empty_and_one_word_texts_get_predictions(network):
+    featurizer = Learned(view="sequences", random_state=0)
+    X = featurizer.fit_transform(Corpus.from_tokens([[], ["a"], [], ["b", "a"]]))
+    model = network(epochs=1, batch_size=1).fit(X, [0, 1, 0, 1])
+    for documents in ([[]], [["a"]], [[], ["unheard"], []]):
+        probabilities = model.predict_proba(featurizer.transform(Corpus.from_tokens(documents)))
+        assert_allclose(probabilities.sum(axis=1), [1] * len(documents))
+
+
+@pytest.mark.parametrize("network", [NumpyTree, TorchTree])
+def test_subtrees_learn_what_only_phrase_labels_say(network):
+    examples = Examples(trees=["(a (b x) (none y))", "(b (none y) (a z))", "(a w)"] * 20)
+    featurizer = Learned(dim=8, view="trees", random_state=0)
+    X, y = featurizer.fit_transform(examples.corpus), examples.class_indices("ab")
+    model = network(subtrees=True, batch_size=1, epochs=5, learning_rate=0.02, random_state=0)
+    model.fit(X, y, node_labels=examples.node_labels("ab"))
+    words = featurizer.transform(Examples(trees=["(? x)", "(? z)"]).corpus)
+    assert model.predict(words).tolist() == [1, 0]
+    assert model.predict(X[:3]).tolist() == [0, 1, 0]
+    with pytest.raises(ValueError, match="needs fit"):
+        model.fit(X, y)
+
+
+def test_node_labels_follow_the_folds_of_cross_val_score(treebank):
+    model, extras = (
+        NumpyTree(subtrees=True, epochs=15, **EAGER),
+        {"node_labels": treebank.node_labels},
+    )
+    assert cross_val_score(model, treebank.X, treebank.y, params=extras, cv=2).mean() > 0.5
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_divergence_is_an_error_not_a_score(treebank):
+    with pytest.raises(FloatingPointError, match="diverged"):
+        NumpyRnn(optimizer="sgd", learning_rate=1e38, clip=None).fit(treebank.X, treebank.y)
+
+
+def test_deterministic_kernels_are_switched_on_and_back():
+    with deterministic_kernels():
+        assert torch.are_deterministic_algorithms_enabled()
+        assert not torch.backends.cudnn.allow_tf32
+    assert not torch.are_deterministic_algorithms_enabled()
+
+
+@pytest.mark.parametrize("network", TORCH_NETWORKS)
+def test_every_tensor_follows_the_network_to_another_device(treebank, network):
+    """The meta device holds no numbers, but refuses to mix with the CPU as CUDA does."""
+    net = network(device="meta", dropout=0).build(6, 3, np.random.default_rng(0))
+    batch = Batch.of(treebank.X[:5])
+    vectors = net.place(treebank.X.vectors[batch.words])
+    loss, gradients = net.gradients(vectors, batch, treebank.y[:5], np.ones(5, np.float32))
+    assert {tensor.device.type for tensor in [loss, *gradients]} == {"meta"}
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("network", TORCH_NETWORKS)
+def test_cuda_repeats_itself_and_agrees_with_the_cpu(treebank, network):
+    def probabilities(**options):
+        model = network(epochs=2, random_state=0, **options)
+        return model.fit(treebank.X, treebank.y).predict_proba(treebank.X)
+
+    assert_array_equal(probabilities(device="cuda"), probabilities(device="cuda"))
+    on_cpu, on_cuda = (probabilities(device=device, dropout=0) for device in ("cpu", "cuda"))
+    assert_allclose(on_cuda, on_cpu, atol=1e-3)

@@ -112,8 +112,8 @@ class Examples:
         """For each tree, the class index of each node, or -1 where its label is not a class."""
         if self._node_labels is None:
             raise InputError("these examples have no parse trees")
-        names = self._node_labels.vocabulary
-        indices = np.array([classes.index(name) if name in classes else -1 for name in names])
+        index = {name: position for position, name in enumerate(classes)}
+        indices = np.array([index.get(name, -1) for name in self._node_labels.vocabulary])
         return np.split(indices[self._node_labels.ids], self._node_labels.offsets[1:-1])
 
     def content(self) -> list[Any]:

@@ -31,6 +31,9 @@ class Worker:
             **{f"{library}_NUM_THREADS": str(threads) for library in _THREAD_VARIABLES},
             "VECLIB_MAXIMUM_THREADS": str(threads),
             "CUBLAS_WORKSPACE_CONFIG": ":4096:8",
+            # glibc would hand each batch's buffers back, to be faulted in again for the next.
+            "MALLOC_MMAP_THRESHOLD_": str(1 << 25),
+            "MALLOC_TRIM_THRESHOLD_": str(1 << 28),
             "PYTHONHASHSEED": "0",
             "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
         }

@@ -1,20 +1,17 @@
 """What the two TreeNNs share: their parameters, first weights and use of phrase labels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from sentiboard_builtins.annotations import Floats, Ints, Positive
-from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.network import Network
+from sentiboard_builtins.annotations import Floats, Ints
+from sentiboard_builtins.models.network import Lesson, Network
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TreeNetwork(Network):
     subtrees: bool = False
-    phrase_weight: Positive = 1.0
     start: Literal["average", "random"] = "average"
 
     takes: ClassVar[str] = "trees"
@@ -29,22 +26,16 @@ class TreeNetwork(Network):
         average = np.vstack([np.eye(dim)] * 2) / 2
         return np.asarray(noise if self.start == "random" else average + noise / 10, np.float32)
 
-    def supervise(
-        self,
-        batch: Batch,
-        targets: Ints,
-        importance: Floats,
-        rows: Ints,
-        node_labels: Sequence[Ints] | None,
-    ) -> tuple[Batch, Ints, Floats]:
+    def with_phrases(self, lesson: Lesson, node_labels: list[Ints] | None) -> Lesson:
         if not self.subtrees:
-            return batch, targets, importance
+            return lesson
         if node_labels is None:
             raise ValueError("subtrees=true needs fit(X, y, node_labels=...)")
-        labels = np.concatenate([node_labels[row] for row in rows])
+        batch, targets, importance = lesson
+        labels = np.concatenate(node_labels)
         matches = labels[:, None] == self.classes_  # (nodes, classes)
         node_targets, labelled = matches.argmax(axis=1), matches.any(axis=1)
-        node_importance = np.full(len(labels), self.phrase_weight, dtype=np.float32)
+        node_importance = np.ones(len(labels), dtype=np.float32)
         roots = batch.examples.node_offsets[1:] - 1
         node_targets[roots], node_importance[roots], labelled[roots] = targets, importance, True
         nodes = np.flatnonzero(labelled)

@@ -30,7 +30,6 @@ EAGER = {
     "learning_rate": 0.008,
     "batch_size": 16,
     "dropout": 0.1,
-    "averaging": 0.5,
     "random_state": 0,
 }
 
@@ -55,7 +54,7 @@ def test_no_output_depends_on_its_batch(treebank, network):
 def test_a_fit_depends_on_its_seed_alone_and_changes_nothing_else(treebank, network):
     X, y = treebank.X, treebank.y
     vectors, ids, generator = X.vectors.copy(), X.ids.copy(), torch.get_rng_state()
-    model = network(epochs=2, word_dropout=0.2, random_state=3)
+    model = network(epochs=2, random_state=3)
     first = model.fit(X, y).predict_proba(X)
     assert torch.equal(torch.get_rng_state(), generator)
     torch.rand(1)

@@ -1,5 +1,6 @@
 """The Python API. The command line is a thin skin over it."""
 
+import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import joblib
 
 from sentiboard.boards.board import Board, parse_datasets, parse_settings, parse_systems
 from sentiboard.boards.files import read_board
+from sentiboard.boards.notation import format_value
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, unknown
@@ -91,7 +93,7 @@ def run(
             runner.run()
         except KeyboardInterrupt:
             interrupted = True
-    manifest = runner.manifest(settled.name, options.get("tag"))
+    manifest = runner.manifest(settled.name, options.get("tag"), _command(board, options))
     store.add(manifest.id, manifest)
     leaderboard = Leaderboard([(store, manifest)], manifest.computed)
     if interrupted:
@@ -164,6 +166,27 @@ def _board(name: str | Path | None, options: Options) -> Board:
         if name in ("score", "metric", "stop_fraction", "threads") and value is not None
     }
     return replace(board, **settings)
+
+
+def _command(board: str | Path | None, options: Options) -> str:
+    """The command line that makes the same runs, as far as a command line can."""
+    words = ["sentiboard", "run", *map(str, _listed(board))]
+    settings = parse_settings(options.get("set") or {})
+    values = {
+        "--dataset": [spec for _, spec in _named(options.get("dataset"))],
+        "--system": [spec for _, spec in _named(options.get("systems"))],
+        "--set": [f"{target}={format_value(value)}" for target, value in settings.items()],
+        "--plugin": _listed(options.get("plugins")),
+    }
+    for name in ("only", "score", "metric", "stop_fraction", "threads", "device"):
+        values[f"--{name.replace('_', '-')}"] = [
+            v for v in _listed(options.get(name)) if v != "auto"
+        ]
+    if isinstance(seeds := options.get("seeds"), int):
+        values["--seeds"] = [seeds]
+    for flag, given in values.items():
+        words += [word for value in given for word in (flag, str(value))]
+    return shlex.join(words)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -89,10 +89,17 @@ def main() -> None:
 @_board_options
 @click.option("--seeds", type=int, metavar="N", help="Use seeds 0 to N-1 in every row.")
 @click.option("--score", metavar="dev|test", help="The split to score.")
+@click.option(
+    "--stop-fraction",
+    type=float,
+    metavar="SHARE",
+    help="The share of train to stop on when dev is scored.",
+)
 @click.option("--metric", metavar="macro_f1|accuracy", help="What to rank and stop by.")
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Runs at once. Default: a core each."
 )
+@click.option("--threads", type=int, metavar="N", help="Threads for each run. Default: 1.")
 @click.option("--device", default="auto", metavar="auto|cpu|cuda", help="Where torch models train.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="Fail a run that takes longer.")
 @click.option("--results", default=DEFAULT_RESULTS, metavar="DIR", help="Where runs are stored.")

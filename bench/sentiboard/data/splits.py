@@ -82,7 +82,7 @@ def divide(examples: Examples, shares: Sequence[float], salt: str) -> list[Examp
 
 def group_names(examples: Examples) -> list[str]:
     """A name for each example's group. Groups that have a text in common count as one."""
-    texts = _text_hashes(examples)
+    texts = text_hashes(examples)
     if examples.groups is None:
         return texts
     leaders = {text: text for text in texts}
@@ -102,7 +102,7 @@ def group_names(examples: Examples) -> list[str]:
 
 def count_overlaps(dataset: Dataset) -> dict[str, int]:
     """How many examples of each split repeat a text of an earlier split. Refuses a leak."""
-    texts = {name: _text_hashes(examples) for name, examples in dataset.splits.items()}
+    texts = {name: text_hashes(examples) for name, examples in dataset.splits.items()}
     counts = {}
     for earlier, later in combinations(texts, 2):
         seen = set(texts[earlier])
@@ -117,9 +117,9 @@ def count_overlaps(dataset: Dataset) -> dict[str, int]:
     return counts
 
 
-def _text_hashes(examples: Examples) -> list[str]:
+def text_hashes(examples: Examples) -> list[str]:
     return [_hash(" ".join(text.casefold().split())) for text in examples.texts]
 
 
 def _hash(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).hexdigest()
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()

@@ -9,7 +9,6 @@ from typing import Any
 
 from sentiboard.folders import cache_folder, staged
 
-_LENGTH = 32
 _WORTH_REMEMBERING = 1 << 20  # bytes
 _CLOCK_TICK_NS = 2 * 10**9  # the coarsest that file systems keep
 
@@ -17,7 +16,7 @@ _CLOCK_TICK_NS = 2 * 10**9  # the coarsest that file systems keep
 def digest(*values: Any) -> str:
     """A digest of plain values and arrays. A path counts by what it holds, not by its name."""
     text = json.dumps(values, sort_keys=True, default=_stand_in)
-    return hashlib.sha256(text.encode()).hexdigest()[:_LENGTH]
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 def _stand_in(value: Any) -> Any:
@@ -34,10 +33,10 @@ def stamp(path: Path) -> str:
 
 
 def content_digest(path: Path) -> str:
-    """A digest of a file's bytes, or of the names and bytes of the files in a folder."""
+    """A file's SHA-256, or that of the names and hashes of the files in a folder."""
     files = _files(path)
     note = cache_folder() / "digests" / _stamp(path, files)
-    if note.is_file() and len(remembered := note.read_text()) == _LENGTH:
+    if note.is_file() and len(remembered := note.read_text()) == 64:
         return remembered
     # A file written within the last tick could change again without changing its stamp.
     settled = all(time.time_ns() - stat.st_ctime_ns > _CLOCK_TICK_NS for stat in files.values())
@@ -45,10 +44,12 @@ def content_digest(path: Path) -> str:
     for name in files:
         with (path / name).open("rb") as file:
             hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    listing = json.dumps(hashes, sort_keys=True).encode()
+    content = hashes.get("") or hashlib.sha256(listing).hexdigest()
     if settled and sum(stat.st_size for stat in files.values()) > _WORTH_REMEMBERING:
         with staged(note) as draft:
-            draft.write_text(digest(hashes))
-    return digest(hashes)
+            draft.write_text(content)
+    return content
 
 
 def _files(path: Path) -> dict[str, os.stat_result]:

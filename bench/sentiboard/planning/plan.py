@@ -9,6 +9,7 @@ from sentiboard.data.splits import Protocol
 from sentiboard.errors import InputError, located, unknown
 from sentiboard.keys.digests import digest
 from sentiboard.planning.resolver import Resolver, Source, System, missing_downloads
+from sentiboard.runs.devices import processor
 from sentiboard.runs.job import Job
 from sentiboard.runs.preparing import Prepared
 from sentiboard.store.records import Row
@@ -136,6 +137,8 @@ def _add_job(
         "threads": str(board.threads),
         "device": card or "cpu",
     }
+    files = [file for component in components for file in resolver.files(component)]
+    row.files = {"/".join(path.parts[-2:]) if path.is_dir() else path.name: d for path, d in files}
     row.runs = {seed: digest(row.key_parts, seed) for seed in planned.seeds}
 
     if not source.resample and not (featurizer and featurizer.seeded):
@@ -147,6 +150,7 @@ def _add_job(
     planned.environment = {
         "sentiboard": metadata.version("sentiboard"),
         **{name: row.key_parts[name] for name in ("python", "threads", "device")},
+        "processor": processor(),
         **resolver.harness.libraries,
         **{name: version for c in components for name, version in c.code.libraries.items()},
     }

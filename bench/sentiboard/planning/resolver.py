@@ -18,7 +18,7 @@ from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, RunError, located
 from sentiboard.folders import cache_folder, staged
 from sentiboard.keys.code import Code, harness_code
-from sentiboard.keys.digests import digest, stamp
+from sentiboard.keys.digests import content_digest, digest, stamp
 from sentiboard.planning.registry import Registry
 from sentiboard.plugins.components import Component, examine
 from sentiboard.plugins.loading import Kind, Plugin
@@ -120,17 +120,21 @@ class Resolver:
             call = replace(call, kwargs=own(call.kwargs), overrides=own(call.overrides))
             return Source(spec, self._component("dataset", call), **split)
 
-    def identity(self, component: Component) -> dict[str, str]:
-        """The component's share of a run's key. Downloads whatever it lacks."""
+    def files(self, component: Component) -> list[tuple[Path, str]]:
+        """The component's files, downloaded if need be, with their digests."""
         paths = [file.fetch() if isinstance(file, Download) else file for file in component.files]
         for path in paths:
             if path not in self._digests:
-                self._digests[path] = stamp(path), digest(path)
+                self._digests[path] = stamp(path), content_digest(path)
         component.stamps = component.code.stamps | {p: self._digests[p][0] for p in paths}
+        return [(path, self._digests[path][1]) for path in paths]
+
+    def identity(self, component: Component) -> dict[str, str]:
+        """The component's share of a run's key."""
         code, entry = component.code, component.entry
         return {
             "parameters": digest(entry.name, component.arguments),
-            "files": digest([self._digests[path][1] for path in paths]),
+            "files": digest([content for _, content in self.files(component)]),
             # What cannot be fingerprinted gets a key that no stored run has.
             "code": digest(entry.plugin.target, code.sources)
             if code.complete

@@ -13,8 +13,9 @@ from tqdm import tqdm
 from sentiboard.errors import RunError
 from sentiboard.folders import cache_folder
 from sentiboard.planning.plan import PlannedRow
-from sentiboard.runs.features import scored_examples
+from sentiboard.runs.features import partition_of
 from sentiboard.runs.pool import Pool
+from sentiboard.runs.scored import describe
 from sentiboard.runs.training import train_and_score
 from sentiboard.store.folder import Store, new_manifest_id
 from sentiboard.store.records import Failure, Manifest, Run, Scored, Texts
@@ -65,7 +66,7 @@ class Runner:
                 self.pool.close()
                 raise
 
-    def manifest(self, board: str | None, tag: str | None) -> Manifest:
+    def manifest(self, board: str | None, tag: str | None, command: str) -> Manifest:
         """The record of what has happened so far."""
         rows = [planned.row for planned in self.rows]
         for row in rows:
@@ -73,7 +74,13 @@ class Runner:
             row.failures = {seed: self._failures[row.runs[seed]] for seed in failed}
         computed, reused = len(self._computed), len(self._reused)
         return Manifest(
-            id=new_manifest_id(), board=board, tag=tag, computed=computed, reused=reused, rows=rows
+            id=new_manifest_id(),
+            board=board,
+            tag=tag,
+            command=_anonymous(command),
+            computed=computed,
+            reused=reused,
+            rows=rows,
         )
 
     def _tasks(self) -> list[Task]:
@@ -120,9 +127,11 @@ class Runner:
             return
         if (name := outcome.examples) not in self._stored_examples:
             if not (self.store.read(Scored, name) and self.store.has(Texts, name)):
-                scored, texts = scored_examples(job)
+                examples = partition_of(job).scored
+                assert examples is not None
+                _, scored, texts = describe(examples, job.classes)
                 self.store.add(name, scored)
-                self.store.add(name, Texts(texts=list(texts)))
+                self.store.add(name, texts)
             self._stored_examples.add(name)
         run = Run(
             key=key,

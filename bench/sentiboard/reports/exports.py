@@ -24,7 +24,10 @@ def nested(result: Result) -> dict[str, Any]:
         "failed_seeds": sorted(result.failures),
         "seconds": result.seconds,
         "rank": None,
-        **{metric: asdict(result.scores[metric]) for metric in METRICS},
+        **{
+            metric: asdict(result.scores[metric]) | {"low": None, "high": None}
+            for metric in METRICS
+        },
         "dataset_note": row.note or None,
         "uses_node_labels": row.uses_node_labels,
         "coverage": result.coverage,

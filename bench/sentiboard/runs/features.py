@@ -7,21 +7,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
-import msgspec
-
 from sentiboard.data.corpus import Ints
 from sentiboard.data.dataset import Examples
-from sentiboard.data.splits import Partition, group_names, partition
+from sentiboard.data.splits import Partition, partition
 from sentiboard.keys import cache
-from sentiboard.keys.digests import digest
 from sentiboard.runs.job import Job, check_unchanged
+from sentiboard.runs.scored import describe
 from sentiboard.runs.state import generator_states
-from sentiboard.store.records import Scored
+from sentiboard.store.records import Specimen
 
 
 @dataclass
 class Features:
-    """`gold` and `examples` are for the harness. No plugin is handed either."""
+    """What a model is given, and from `gold` on what the harness keeps to itself."""
 
     train: tuple[Any, Ints]
     stop: tuple[Any, Ints] | None
@@ -32,6 +30,7 @@ class Features:
     scored: Any = None
     gold: list[int] = field(default_factory=list)
     examples: str = ""
+    specimens: list[Specimen] = field(default_factory=list)
 
 
 def partition_of(job: Job) -> Partition:
@@ -65,8 +64,8 @@ def featurize(job: Job, parts: Partition) -> tuple[Any, Features]:
     )
     if parts.scored:
         features.scored = transform(featurizer, parts.scored)
-        record = _record_of(parts.scored, job)
-        features.gold, features.examples = record.gold, digest(msgspec.to_builtins(record))
+        features.examples, record, texts = describe(parts.scored, job.classes)
+        features.gold, features.specimens = record.gold, texts.specimens
     features.drew_random_numbers = generator_states() != before
     features.seconds = time.perf_counter() - started
     if job.featurizer:
@@ -92,22 +91,3 @@ def shared_features(job: Job, path: Path | None) -> Features:
         return shared_features(job, None)
     # Read back even by the run that made them, so that every run sees the same memory layout.
     return cast(Features, cache.load(path))
-
-
-def scored_examples(job: Job) -> tuple[Scored, tuple[str, ...]]:
-    """What the store keeps about the examples that a job is scored on, and their texts."""
-    examples = partition_of(job).scored
-    assert examples is not None
-    return _record_of(examples, job), examples.texts
-
-
-def _record_of(examples: Examples, job: Job) -> Scored:
-    numbers: dict[str, int] = {}
-    return Scored(
-        classes=list(job.classes),
-        gold=examples.class_indices(job.classes).tolist(),
-        groups=[numbers.setdefault(name, len(numbers)) for name in group_names(examples)],
-        lengths=examples.corpus.lengths.tolist(),
-        ids=None if examples.ids is None else list(examples.ids),
-        texts_digest=digest(examples.texts),
-    )

@@ -1,5 +1,6 @@
 """One run: fit a model, and check what it predicts."""
 
+import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,11 +14,14 @@ from sentiboard.data.corpus import Ints
 from sentiboard.metrics import METRICS, score
 from sentiboard.runs.features import Features, shared_features
 from sentiboard.runs.job import Job, check_unchanged
-from sentiboard.store.records import Outcome
+from sentiboard.store.records import Explanation, Outcome
+
+log = logging.getLogger("sentiboard")
 
 
 def train_and_score(job: Job, features_path: Path | None) -> Outcome:
     features = shared_features(job, features_path)
+    train_counts = np.bincount(features.train[1], minlength=len(job.classes)).tolist()
     model = job.build(job.model)
     started = time.perf_counter()
     fit_model(job, model, features)
@@ -36,6 +40,8 @@ def train_and_score(job: Job, features_path: Path | None) -> Outcome:
             "predict": finished - fitted,
         },
         coverage=features.coverage,
+        train_counts=train_counts,
+        explanations=_explanations(job, model, features),
     )
 
 
@@ -67,3 +73,28 @@ def history_of(model: Any) -> list[dict[str, float | None]]:
         epochs = [{key: float(value) for key, value in epoch.items()} for epoch in model.history_]
         return msgspec.convert(epochs, list[dict[str, float | None]])
     return []
+
+
+def _explanations(job: Job, model: Any, features: Features) -> list[Explanation]:
+    """What an optional `explain` says. A fault in it is not worth the run's predictions."""
+    if not (hasattr(model, "explain") and features.specimens):
+        return []
+    rows, X = [specimen.row for specimen in features.specimens], features.scored
+    try:
+        said = model.explain(X[rows] if hasattr(X, "shape") else [X[row] for row in rows])
+        plain = msgspec.to_builtins(list(said), enc_hook=lambda array: array.tolist())
+        explanations = msgspec.convert(plain, list[Explanation])
+        for explanation, specimen in zip(explanations, features.specimens, strict=True):
+            weights, classes = explanation.attention, explanation.node_classes
+            if weights and not (
+                len(weights) == len(specimen.tokens) and np.isfinite(weights).all()
+            ):
+                raise ValueError("attention needs a number for each token")
+            if classes and len(classes) != len(specimen.children or []):
+                raise ValueError("node_classes needs a class for each node")
+            if not set(classes or []) <= set(range(len(job.classes))):
+                raise ValueError("node_classes should be class indices")
+    except Exception as error:
+        log.warning("Ignoring explain() of %s: %s", job.model.entry.name, error)
+        return []
+    return explanations

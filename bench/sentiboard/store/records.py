@@ -14,12 +14,29 @@ class Scored(Struct, kw_only=True):
     groups: list[int]
     lengths: list[int]
     ids: list[str] | None
-    texts_digest: str
+    hashes: list[str]  # of the texts, to know an example again in another resample
+    slices: dict[str, list[int]]  # a kind of example → the rows of that kind
+
+
+class Specimen(Struct, kw_only=True):
+    """One of the few examples that models are asked to explain."""
+
+    row: int
+    tokens: list[str]
+    children: list[tuple[int, int]] | None
 
 
 class Texts(Struct, kw_only=True):
     format: int = FORMAT
     texts: list[str]
+    specimens: list[Specimen]
+
+
+class Explanation(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What a model's `explain` says about one specimen."""
+
+    attention: list[float] | None = None  # a weight for each token
+    node_classes: list[int] | None = None  # a class for each node
 
 
 class Outcome(Struct, kw_only=True):
@@ -31,6 +48,8 @@ class Outcome(Struct, kw_only=True):
     history: list[dict[str, float | None]]
     seconds: dict[str, float]
     coverage: float | None
+    train_counts: list[int]  # how many training examples each class had
+    explanations: list[Explanation]  # for each specimen, or none
 
 
 class Run(Struct, kw_only=True):
@@ -64,6 +83,7 @@ class Row(Struct, kw_only=True):
     uses_node_labels: bool = False
     skipped: str | None = None
     key_parts: dict[str, str] = {}
+    files: dict[str, str] = {}  # the name of each data file → its digest
     runs: dict[int, str] = {}  # seed → key
     failures: dict[int, Failure] = {}
 
@@ -75,6 +95,7 @@ class Manifest(Struct, kw_only=True):
     id: str
     board: str | None
     tag: str | None
+    command: str
     computed: int
     reused: int
     rows: list[Row]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sentiboard import Corpus
-from sentiboard_builtins.annotations import Ints
+from sentiboard_builtins.annotations import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,10 @@ class Batch:
     def owners(self) -> Ints:
         """The example that each token belongs to."""
         return np.repeat(np.arange(len(self.examples)), self.examples.lengths)
+
+    def as_attention(self, weights: Floats) -> list[dict[str, Floats]]:
+        """A weight for each token, in the form that `explain` returns."""
+        return [{"attention": own} for own in np.split(weights, self.examples.offsets[1:-1])]
 
 
 class Steps(NamedTuple):

@@ -122,6 +122,12 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Sequences) -> Any:
         return self.classes_[self._log_probabilities(X).argmax(axis=1)]
 
+    def one_batch(self, X: Sequences) -> tuple[Array, Batch]:
+        """All of `X`, ready for `net_`."""
+        X, table = self._with_trained_vectors(X)
+        batch = Batch.of(X)
+        return table[self.net_.place(batch.words)], batch
+
     def _evaluate(self, X: Sequences, y: Any) -> dict[str, float]:
         log_probabilities = self._log_probabilities(X)
         names = [y, self.classes_[log_probabilities.argmax(axis=1)]]

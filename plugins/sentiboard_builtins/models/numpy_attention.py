@@ -1,9 +1,11 @@
 """Attention over a recurrent network's states, in NumPy."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
+from sentiboard import Sequences
 from sentiboard_builtins.annotations import Count, Floats
 from sentiboard_builtins.models.batches import Batch
 from sentiboard_builtins.models.network import Net, Network
@@ -25,6 +27,12 @@ class NumpyAttention(Network):
             Attention(Recurrence(dim, self.hidden, rng), rng), classes, self.dropout, rng
         )
 
+    def explain(self, X: Sequences) -> list[dict[str, Floats]]:
+        vectors, batch = self.one_batch(X)
+        encoder = cast(Attention, cast(NumpyNet, self.net_).encoder)
+        h, _ = encoder.recurrence(vectors[batch.tokens], batch)
+        return batch.as_attention(encoder.attend(h, batch))
+
 
 class Attention:
     def __init__(self, recurrence: Recurrence, rng: np.random.Generator) -> None:
@@ -32,14 +40,20 @@ class Attention:
         # No bias: adding the same number to every score would leave the softmax as it was.
         self.weights = [*recurrence.weights, glorot(1, self.size, rng)[0]]
 
+    def attend(self, h: Floats, batch: Batch) -> Floats:
+        """A softmax of the scores within each example."""
+        starts, owners = batch.examples.offsets[:-1], batch.owners
+        scores = h @ self.weights[-1]
+        a: Floats = np.exp(scores - np.maximum.reduceat(scores, starts)[owners])
+        a /= np.add.reduceat(a, starts)[owners]
+        return a
+
     def __call__(self, inputs: Floats, batch: Batch) -> tuple[Floats, Backward]:
         w = self.weights[-1]
         starts, owners = batch.examples.offsets[:-1], batch.owners
 
         h, through_time = self.recurrence(inputs, batch)  # (tokens, hidden)
-        scores = h @ w  # (tokens,)
-        a = np.exp(scores - np.maximum.reduceat(scores, starts)[owners])
-        a /= np.add.reduceat(a, starts)[owners]
+        a = self.attend(h, batch)  # (tokens,)
         features = np.add.reduceat(a[:, None] * h, starts)  # (examples, hidden)
 
         def backward(d_features: Floats) -> tuple[Floats, list[Floats]]:

@@ -1,14 +1,16 @@
 """Attention over a recurrent network's states, in torch."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from sentiboard_builtins.annotations import Count
+from sentiboard import Sequences
+from sentiboard_builtins.annotations import Count, Floats
 from sentiboard_builtins.models.batches import Batch
 from sentiboard_builtins.models.recurrent import Cell, Recurrent
-from sentiboard_builtins.models.torch_net import Encoder, beside
+from sentiboard_builtins.models.torch_net import Encoder, TorchNet, beside
 from sentiboard_builtins.models.torch_rnn import TorchRnn
 
 
@@ -26,6 +28,13 @@ class TorchAttention(TorchRnn):
     def read_out(self, recurrent: Recurrent) -> Encoder:
         return Attention(recurrent)
 
+    @torch.no_grad()
+    def explain(self, X: Sequences) -> list[dict[str, Floats]]:
+        vectors, batch = self.one_batch(X)
+        encoder = cast(Attention, cast(TorchNet, self.net_).eval().encoder)
+        h = encoder.recurrent(vectors, batch).flatten(1)
+        return batch.as_attention(encoder.attend(h, batch).cpu().numpy())
+
 
 class Attention(Encoder):
     def __init__(self, recurrent: Recurrent) -> None:
@@ -33,14 +42,17 @@ class Attention(Encoder):
         self.recurrent, self.size = recurrent, recurrent.size
         self.score = nn.Linear(self.size, 1, bias=False)  # a bias would cancel in the softmax
 
+    def attend(self, h: Tensor, batch: Batch) -> Tensor:
+        """A softmax of the scores within each example: (tokens,)."""
+        owners, zeros = beside(h, batch.owners), h.new_zeros(len(batch.examples))
+        scores = self.score(h)[:, 0]
+        peaks = zeros.scatter_reduce(0, owners, scores.detach(), "amax", include_self=False)
+        a = torch.exp(scores - peaks[owners])
+        return a / zeros.index_add(0, owners, a).index_select(0, owners)
+
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
         h: Tensor = self.recurrent(vectors, batch).flatten(1)  # (tokens, size)
-        owners, examples = beside(h, batch.owners), len(batch.examples)
-        scores = self.score(h)[:, 0]  # (tokens,)
-        peaks = h.new_full((examples,), -torch.inf).scatter_reduce(
-            0, owners, scores.detach(), "amax"
+        terms = self.attend(h, batch)[:, None] * h
+        return h.new_zeros(len(batch.examples), self.size).index_add(
+            0, beside(h, batch.owners), terms
         )
-        a = torch.exp(scores - peaks[owners])
-        totals = h.new_zeros(examples).index_add(0, owners, a)
-        sums = h.new_zeros(examples, self.size).index_add(0, owners, a[:, None] * h)
-        return sums / totals[:, None]  # (examples, size)

@@ -1,10 +1,11 @@
 """What the two TreeNNs share: their parameters, first weights and use of phrase labels."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from sentiboard import Sequences
 from sentiboard_builtins.annotations import Floats, Ints
 from sentiboard_builtins.models.network import Lesson, Network
 
@@ -25,6 +26,13 @@ class TreeNetwork(Network):
         noise = rng.uniform(-1, 1, (2 * dim, dim)) * (2 / dim) ** 0.5
         average = np.vstack([np.eye(dim)] * 2) / 2
         return np.asarray(noise if self.start == "random" else average + noise / 10, np.float32)
+
+    def explain(self, X: Sequences) -> list[dict[str, Any]]:
+        """The class that the root's softmax gives to every node."""
+        vectors, batch = self.one_batch(X)
+        every_node = replace(batch, nodes=np.arange(X.node_offsets[-1]))
+        classes = self.classes_[self.net_.logits(vectors, every_node).argmax(axis=1)]
+        return [{"node_classes": nodes} for nodes in np.split(classes, X.node_offsets[1:-1])]
 
     def with_phrases(self, lesson: Lesson, node_labels: list[Ints] | None) -> Lesson:
         if not self.subtrees:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 def predictions(leaderboard):
     return {
-        (result.system, seed): run.outcome.predictions
+        (result.system, seed): answers.predictions.tolist()
         for result in leaderboard.results
-        for seed, run in result.runs.items()
+        for seed, answers in result.answers.items()
     }
 
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from sentiboard.metrics import score as score
     from sentiboard.plugins.hooks import depends_on as depends_on
     from sentiboard.plugins.hooks import hookimpl as hookimpl
+    from sentiboard.reports.comparison import Comparison as Comparison
     from sentiboard.reports.leaderboard import Leaderboard as Leaderboard
     from sentiboard.runs.trained import TrainedSystem as TrainedSystem
 
@@ -41,6 +42,7 @@ _EXPORTS = {
     "keys.cache": ["cached"],
     "metrics": ["score"],
     "plugins.hooks": ["depends_on", "hookimpl"],
+    "reports.comparison": ["Comparison"],
     "reports.leaderboard": ["Leaderboard"],
     "runs.trained": ["TrainedSystem"],
 }

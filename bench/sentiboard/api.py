@@ -47,6 +47,7 @@ class Options(TypedDict, total=False):
     plugins: Paths
     results: str | Path
     tag: str | None
+    against: str | None
     progress: bool
 
 
@@ -74,13 +75,16 @@ def run(
     `board` is a shipped board's name or a path. `dataset` replaces its datasets, and `systems`
     adds rows; each takes a spec, a list of specs, or a mapping from names to specs. The other
     options are seeds, only, score, metric, set, stop_fraction, threads, jobs, device, timeout,
-    plugins, results, tag and progress. With `dry_run`, says what would be trained instead.
+    plugins, results, tag, against and progress. With `dry_run`, says what would be trained.
     """
     settled = _board(board, options)
     store = Store(Path(options.get("results", DEFAULT_RESULTS)).expanduser())
     jobs, timeout = options.get("jobs"), options.get("timeout")
     if (jobs is not None and jobs < 1) or (timeout is not None and timeout <= 0):
         raise InputError("jobs and timeout should be above 0")
+    names = [system.name for system in settled.systems]
+    if (against := options.get("against")) is not None and against not in names:
+        raise unknown("row", against, names)
     with Pool(jobs or max(1, joblib.cpu_count() // settled.threads), settled.threads) as pool:
         resolver = Resolver(pool, _listed(options.get("plugins")))
         rows = plan(settled, resolver, options.get("device", "auto"), download=not dry_run)
@@ -95,16 +99,18 @@ def run(
             interrupted = True
     manifest = runner.manifest(settled.name, options.get("tag"), _command(board, options))
     store.add(manifest.id, manifest)
-    leaderboard = Leaderboard([(store, manifest)], manifest.computed)
+    leaderboard = Leaderboard([(store, manifest)], against, manifest.computed)
     if interrupted:
         raise Interrupted(leaderboard)
     return leaderboard
 
 
-def report(*folders: str | Path, tag: str | Iterable[str] | None = None) -> Leaderboard:
+def report(
+    *folders: str | Path, tag: str | Iterable[str] | None = None, against: str | None = None
+) -> Leaderboard:
     """The newest stored leaderboard of each folder, or the one with `tag`. Nothing is trained."""
     stores = [Store(Path(folder).expanduser()) for folder in folders or [DEFAULT_RESULTS]]
-    return Leaderboard(find_manifests(stores, _listed(tag)))
+    return Leaderboard(find_manifests(stores, _listed(tag)), against)
 
 
 def fetch(board: str | Path | None = None, **options: Unpack[Options]) -> list[Path]:

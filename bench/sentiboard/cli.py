@@ -1,7 +1,9 @@
 """The `sentiboard` command. Heavy imports wait until a subcommand needs them."""
 
 import os
+import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -9,7 +11,7 @@ import click
 
 from sentiboard.errors import InputError, printable
 from sentiboard.folders import DEFAULT_RESULTS
-from sentiboard.reports import FORMATS
+from sentiboard.reports import COMPARISON_FORMATS, FORMATS
 
 if TYPE_CHECKING:
     from sentiboard.reports.leaderboard import Leaderboard
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 RUN_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
-_SUFFIXES = {".md": "markdown", ".json": "json", ".csv": "csv"}
+_SUFFIXES = {".md": "markdown", ".json": "json", ".csv": "csv", ".tex": "latex", ".html": "html"}
 
 
 class _Commands(click.Group):
@@ -63,16 +65,32 @@ _board_options = _together(
     _repeatable("--set", metavar="NAME.PARAM=VALUE", help="Change a parameter in every row."),
     _plugin_option,
 )
-_output_options = _together(
-    click.option(
-        "--format", type=click.Choice(FORMATS), help="Default: by the suffix of --output, or table."
-    ),
-    click.option(
-        "--output",
-        type=click.Path(dir_okay=False, path_type=Path),
-        callback=_writable,
-        help="Write the report to a file.",
-    ),
+_results_option: Callable[[Any], Any] = click.option(
+    "--results", default=DEFAULT_RESULTS, metavar="DIR", help="Where runs are stored."
+)
+
+
+def _output_options(formats: tuple[str, ...]) -> Callable[[F], F]:
+    return _together(
+        click.option(
+            "--format",
+            type=click.Choice(formats),
+            help="Default: by the suffix of --output, or table.",
+        ),
+        click.option(
+            "--output",
+            type=click.Path(dir_okay=False, path_type=Path),
+            callback=_writable,
+            help="Write the report to a file.",
+        ),
+        click.option("--no-text", is_flag=True, help="Leave out the text of examples."),
+    )
+
+
+_report_options = _together(
+    click.option("--against", metavar="ROW", help="Test only the pairs that include this row."),
+    click.option("--per-class", is_flag=True, help="Add precision, recall and F1 for each class."),
+    _output_options(FORMATS),
 )
 
 
@@ -102,29 +120,28 @@ def main() -> None:
 @click.option("--threads", type=int, metavar="N", help="Threads for each run. Default: 1.")
 @click.option("--device", default="auto", metavar="auto|cpu|cuda", help="Where torch models train.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="Fail a run that takes longer.")
-@click.option("--results", default=DEFAULT_RESULTS, metavar="DIR", help="Where runs are stored.")
+@_results_option
 @click.option("--tag", metavar="NAME", help="A name to find this leaderboard by later.")
 @click.option("--dry-run", is_flag=True, help="Say what would be trained and why, and stop.")
-@_output_options
-def run(
-    board: str | None, dry_run: bool, format: str | None, output: Path | None, **options: Any
-) -> None:
+@_report_options
+def run(board: str | None, dry_run: bool, **options: Any) -> None:
     """Train what is not stored yet, and print the leaderboard.
 
     BOARD is the name of a shipped board, or the path of a .toml file.
     """
     from sentiboard import api
 
+    looks = {name: options.pop(name) for name in ("format", "output", "per_class", "no_text")}
     if dry_run:
         click.echo(api.run(board, dry_run=True, **options))
         return
     try:
         leaderboard = api.run(board, **options)
     except api.Interrupted as interrupt:
-        _emit(interrupt.leaderboard, format, output)
+        _show(interrupt.leaderboard, **looks)
         click.echo("Interrupted. The same command continues from here.", err=True)
         raise
-    _emit(leaderboard, format, output)
+    _show(leaderboard, **looks)
     counts = "{computed} runs trained, {reused} reused, {failed} failed".format(**leaderboard.runs)
     click.echo(f"{counts}. Results are in {printable(options['results'])}.", err=True)
     if leaderboard.runs["failed"]:
@@ -134,9 +151,9 @@ def run(
 @main.command()
 @click.argument("folders", nargs=-1, metavar="[DIR]...")
 @_repeatable("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
-@_output_options
+@_report_options
 def report(
-    folders: tuple[str, ...], tag: tuple[str, ...], format: str | None, output: Path | None
+    folders: tuple[str, ...], tag: tuple[str, ...], against: str | None, **looks: Any
 ) -> None:
     """Print stored leaderboards, without training.
 
@@ -144,10 +161,35 @@ def report(
     """
     from sentiboard import api
 
-    leaderboard = api.report(*folders, tag=tag)
-    _emit(leaderboard, format, output)
+    leaderboard = api.report(*folders, tag=tag, against=against)
+    _show(leaderboard, **looks)
     if leaderboard.runs["failed"]:
         raise SystemExit(RUN_FAILED)
+
+
+@main.command()
+@click.argument("a")
+@click.argument("b")
+@click.option("--dataset", metavar="NAME", help="Which dataset, if the rows have several.")
+@_results_option
+@_output_options(COMPARISON_FORMATS)
+def compare(
+    a: str,
+    b: str,
+    dataset: str | None,
+    results: str,
+    format: str | None,
+    output: Path | None,
+    no_text: bool,
+) -> None:
+    """Set two rows of the newest leaderboard head to head.
+
+    ROW@TAG names a row of an earlier one, by its tag or board.
+    """
+    from sentiboard import api
+
+    comparison = api.report(results).compare(a, b, dataset=dataset, text=not no_text)
+    _emit(comparison.render, format, output)
 
 
 @main.command(name="list")
@@ -173,10 +215,22 @@ def fetch(board: str | None, **options: Any) -> None:
         click.echo("This board needs no download.", err=True)
 
 
-def _emit(leaderboard: "Leaderboard", format: str | None, output: Path | None) -> None:
-    text = leaderboard.render(format or _SUFFIXES.get(output.suffix if output else "", "table"))
-    if output is None:
-        click.echo(text)
-    else:
+def _show(
+    leaderboard: "Leaderboard",
+    format: str | None,
+    output: Path | None,
+    per_class: bool,
+    no_text: bool,
+) -> None:
+    _emit(partial(leaderboard.render, per_class=per_class, text=not no_text), format, output)
+
+
+def _emit(render: Callable[[str], str], format: str | None, output: Path | None) -> None:
+    format = format or _SUFFIXES.get(output.suffix if output else "", "table")
+    text = f"{render(format)}\n"
+    if output:
         output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(f"{text}\n", encoding="utf-8")
+        output.write_text(text, encoding="utf-8")
+    else:
+        # Piped output is UTF-8 as a file's would be, whatever the system's code page.
+        click.echo(text if sys.stdout.isatty() else text.encode(), nl=False)

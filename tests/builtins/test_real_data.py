@@ -45,7 +45,7 @@ def test_the_reference_regressions_reproduce(real_data):
     )
     assert rows(on_dev)["unigram-logreg"]["macro_f1"]["mean"] == pytest.approx(0.518, abs=0.003)
     assert rows(on_dev)["glove-logreg"]["macro_f1"]["mean"] == pytest.approx(0.420, abs=0.003)
-    assert "glove has vectors for 88.3% of the training tokens" in on_dev.render()
+    assert "Vectors from glove cover 88.3% of the training tokens" in on_dev.render()
     resampled = sentiboard.run(
         "reference-sst", dataset="sst3(resample=0.3)", only="glove-logreg", **options
     )

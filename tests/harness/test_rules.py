@@ -226,7 +226,7 @@ class TestTheKeyCoversWhateverCanChangeTheResult:
             return json.loads(done.stdout)["runs"]["computed"]
 
         assert trained() == 1
-        for edited, expected in [("reports/tables.py", 0), ("data/splits.py", 1)]:
+        for edited, expected in [("reports/sheets.py", 0), ("data/splits.py", 1)]:
             with (copy / edited).open("a") as file:
                 file.write("# edited\n")
             assert trained() == expected

@@ -8,10 +8,15 @@ from typing import Any
 from sentiboard.errors import printable
 from sentiboard.metrics import METRICS
 from sentiboard.reports.results import Result
+from sentiboard.reports.verdicts import Table
 
 
-def nested(result: Result) -> dict[str, Any]:
-    row = result.row
+def nested(table: Table, result: Result) -> dict[str, Any]:
+    def summary(metric: str) -> dict[str, Any]:
+        low, high = table.interval(result, metric) or (None, None)
+        return {**asdict(result.scores[metric]), "low": low, "high": high}
+
+    row, rank = result.row, table.ranks.get(result)
     return {
         "dataset": row.dataset,
         "system": result.system,
@@ -23,36 +28,47 @@ def nested(result: Result) -> dict[str, Any]:
         "seeds": result.seeds,
         "failed_seeds": sorted(result.failures),
         "seconds": result.seconds,
-        "rank": None,
-        **{
-            metric: asdict(result.scores[metric]) | {"low": None, "high": None}
-            for metric in METRICS
-        },
+        "rank": list(rank) if rank else None,
+        **{metric: summary(metric) for metric in METRICS},
+        "beats": [
+            other.system
+            for other in table.judged
+            if (verdict := table.verdicts.get((result, other)))
+            and verdict.separated
+            and verdict.lead.value > 0
+        ],
+        "seed_share": table.seed_share(result),
+        "unsteady": result.churn,
+        "marks": table.marks[result],
         "dataset_note": row.note or None,
         "uses_node_labels": row.uses_node_labels,
         "coverage": result.coverage,
         "skipped": row.skipped,
         "errors": {str(seed): failure.message for seed, failure in sorted(result.failures.items())},
-        "keys": [result.runs[seed].key for seed in result.seeds],
+        "keys": [answers.run.key for answers in result.answers.values()],
         "environment": result.environment,
     }
 
 
-def flat(result: Result) -> dict[str, Any]:
+def flat(row: dict[str, Any]) -> dict[str, Any]:
     """One plain value a column."""
     columns: dict[str, Any] = {}
-    for name, value in nested(result).items():
+    for name, value in row.items():
         if name in METRICS:
             columns |= {f"{name}_{part}": v for part, v in value.items() if part != "values"}
         elif name in ("seeds", "failed_seeds"):
             columns[name] = len(value)
-        elif name not in ("rank", "errors", "keys", "environment"):
+        elif name == "rank":
+            columns["rank_best"], columns["rank_worst"] = value or (None, None)
+        elif name == "marks":
+            columns[name] = "; ".join(value)
+        elif name not in ("beats", "errors", "keys", "environment"):
             columns[name] = value
     return columns
 
 
-def as_csv(results: list[Result]) -> str:
-    rows = [flat(result) for result in results]
+def as_csv(nested_rows: list[dict[str, Any]]) -> str:
+    rows = [flat(row) for row in nested_rows]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(rows[0])

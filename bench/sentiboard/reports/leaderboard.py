@@ -2,12 +2,16 @@
 
 import json
 from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from sentiboard.errors import unknown
-from sentiboard.reports import FORMATS, exports, tables
-from sentiboard.reports.results import gather
-from sentiboard.store.folder import Store
+from sentiboard.errors import InputError, unknown
+from sentiboard.reports import FORMATS, exports, sheets, summaries
+from sentiboard.reports.comparison import Comparison, compare
+from sentiboard.reports.results import Result, gather
+from sentiboard.reports.sheets import Sheet
+from sentiboard.reports.verdicts import Table
+from sentiboard.store.folder import Store, find_manifests
 from sentiboard.store.records import FORMAT, Manifest
 
 if TYPE_CHECKING:
@@ -17,10 +21,18 @@ if TYPE_CHECKING:
 class Leaderboard:
     """Stored results, ranked. It prints as a table, and displays as one in a notebook."""
 
-    def __init__(self, sources: Sequence[tuple[Store, Manifest]], computed: int = 0) -> None:
-        self.tables = gather(sources)
+    def __init__(
+        self,
+        sources: Sequence[tuple[Store, Manifest]],
+        against: str | None = None,
+        computed: int = 0,
+    ) -> None:
+        self._sources = sources
+        self.tables = [Table(results, against) for results in gather(sources)]
         self.results = [result for table in self.tables for result in table.results]
-        finished = {run.key for result in self.results for run in result.runs.values()}
+        if against is not None:
+            self._named(against)
+        finished = {a.run.key for result in self.results for a in result.answers.values()}
         self.runs = {
             "computed": computed,
             "reused": len(finished) - computed,
@@ -30,30 +42,90 @@ class Leaderboard:
     @property
     def rows(self) -> list[dict[str, Any]]:
         """The rows of the JSON format."""
-        return [exports.nested(result) for result in self.results]
+        return [exports.nested(table, result) for table in self.tables for result in table.results]
 
-    def render(self, format: str = "table") -> str:
+    def render(self, format: str = "table", *, per_class: bool = False, text: bool = True) -> str:
+        """`per_class` adds scores by class to a table. Without `text`, HTML quotes no example."""
         match format:
             case "table":
-                return "\n\n\n".join(map(tables.as_terminal, self.tables))
+                return "\n\n\n".join(map(sheets.as_terminal, self._sheets(per_class)))
             case "markdown":
-                return "\n\n".join(map(tables.as_markdown, self.tables))
+                return "\n\n".join(map(sheets.as_markdown, self._sheets(per_class)))
+            case "latex":
+                chosen = [*self._overview(), *map(summaries.paper_standings, self.tables)]
+                chosen += map(summaries.per_class, self.tables) if per_class else []
+                return "\n\n".join(
+                    [r"% Needs \usepackage{booktabs}", *map(sheets.as_latex, chosen)]
+                )
+            case "html":
+                from sentiboard.reports.page import as_page
+
+                return as_page(self.tables, [manifest for _, manifest in self._sources], text)
             case "json":
                 return json.dumps(
                     {"format": FORMAT, "rows": self.rows, "runs": self.runs}, indent=2
                 )
             case "csv":
-                return exports.as_csv(self.results)
+                return exports.as_csv(self.rows)
         raise unknown("format", format, FORMATS)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each system on each dataset, with the columns of the CSV format."""
         import pandas as pd
 
-        return pd.DataFrame(map(exports.flat, self.results))
+        return pd.DataFrame(map(exports.flat, self.rows))
+
+    def compare(
+        self, a: str, b: str, *, dataset: str | None = None, text: bool = True
+    ) -> Comparison:
+        """Two rows, head to head. `ROW@TAG` names a row of an earlier leaderboard."""
+        sides = [self._finished(name, dataset) for name in (a, b)]
+        pairs = [pair for pair in product(*sides) if _comparable(*pair)]
+        if not pairs:
+            raise InputError(f"{a} and {b} were not scored on the same examples")
+        if len(pairs) > 1:
+            choices = ", ".join(dict.fromkeys(first.row.dataset for first, _ in pairs))
+            raise InputError(f"{a} and {b} meet more than once; choose a dataset from: {choices}")
+        return compare(*pairs[0], (a, b), text)
+
+    def _finished(self, name: str, dataset: str | None) -> list[Result]:
+        row, at, tag = name.rpartition("@")
+        if at and not any(result.system == name for result in self.results):
+            stores = dict.fromkeys(store for store, _ in self._sources)
+            return Leaderboard(find_manifests(list(stores), [tag]))._finished(row, dataset)
+        results = self._named(name)
+        if dataset is not None:
+            if dataset not in (datasets := [result.row.dataset for result in results]):
+                raise unknown("dataset", dataset, datasets)
+            results = [result for result in results if result.row.dataset == dataset]
+        if not (finished := [result for result in results if result.answers]):
+            raise InputError(f"{name} has no finished run")
+        return finished
+
+    def _named(self, name: str) -> list[Result]:
+        if results := [result for result in self.results if result.system == name]:
+            return results
+        raise unknown("row", name, dict.fromkeys(result.system for result in self.results))
+
+    def _overview(self) -> list[Sheet]:
+        return [summaries.overview(self.tables)] if len(self.tables) > 1 else []
+
+    def _sheets(self, per_class: bool = False) -> list[Sheet]:
+        makers = [summaries.standings, summaries.variance, *[summaries.per_class] * per_class]
+        made = [make(table) for table in self.tables for make in makers]
+        return [sheet for sheet in [*self._overview(), *made] if sheet.rows]
 
     def __repr__(self) -> str:
         return self.render()
 
     def _repr_html_(self) -> str:
-        return "".join(map(tables.as_notebook, self.tables))
+        return "".join(map(sheets.as_notebook, self._sheets()))
+
+
+def _comparable(a: Result, b: Result) -> bool:
+    if a.resampled != b.resampled:
+        return False
+    if not a.resampled:
+        return a.first.split.matches(b.first.split)
+    shared = a.answers.keys() & b.answers.keys()
+    return bool(shared) and all(a.answers[s].split.matches(b.answers[s].split) for s in shared)

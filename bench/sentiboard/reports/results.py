@@ -2,97 +2,152 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from statistics import mean
 
-from sentiboard.metrics import METRICS, score
-from sentiboard.statistics import Spread, spread
-from sentiboard.store.folder import Store
-from sentiboard.store.records import Failure, Manifest, Row, Run, Scored
+import numpy as np
 
+from sentiboard.metrics import METRICS, score
+from sentiboard.statistics import Floats, Ints, Spread, confusion, spread
+from sentiboard.store.folder import Store
+from sentiboard.store.records import Failure, Manifest, Row, Run, Scored, Texts
+
+_STATUSES = ("ok", "partial", "failed", "skipped")
 _UNFINISHED = Failure(message="it has no stored result; run the board again to finish it")
 
 
-@dataclass
+@dataclass(eq=False)
+class Split:
+    """The examples that a run was scored on."""
+
+    store: Store
+    name: str
+    scored: Scored
+
+    @cached_property
+    def gold(self) -> Ints:
+        return np.array(self.scored.gold)
+
+    @cached_property
+    def texts(self) -> Texts | None:
+        """None if they were deleted, or left out of a copy."""
+        return self.store.read(Texts, self.name)
+
+    def matches(self, other: "Split") -> bool:
+        ours, theirs = self.scored, other.scored
+        return ours is theirs or all(
+            getattr(ours, part) == getattr(theirs, part) for part in ("classes", "gold", "hashes")
+        )
+
+
+@dataclass(eq=False)
+class Answers:
+    """One run's predictions. They are moved out of `run`, since a list takes far more memory."""
+
+    run: Run
+    split: Split
+    predictions: Ints
+
+
+@dataclass(eq=False)
 class Result:
     """One system on one dataset, over its seeds."""
 
     row: Row
     system: str  # the row's name, made distinct if another folder has it too
-    runs: dict[int, Run] = field(default_factory=dict)
-    scored: dict[int, Scored] = field(default_factory=dict)
+    answers: dict[int, Answers] = field(default_factory=dict)  # by seed, in order
     failures: dict[int, Failure] = field(default_factory=dict)
 
     @property
     def seeds(self) -> list[int]:
-        return sorted(self.runs)
+        return list(self.answers)
+
+    @property
+    def first(self) -> Answers:
+        return next(iter(self.answers.values()))
 
     @property
     def status(self) -> str:
         if self.row.skipped:
             return "skipped"
-        return "failed" if not self.runs else "partial" if self.failures else "ok"
+        return "failed" if not self.answers else "partial" if self.failures else "ok"
+
+    @property
+    def resampled(self) -> bool:
+        return self.row.split == "resample"
 
     @cached_property
     def scores(self) -> dict[str, Spread]:
         """Worked out afresh from the predictions."""
-        pairs = [(self.scored[s].gold, self.runs[s].outcome.predictions) for s in self.seeds]
+        pairs = [(a.split.gold, a.predictions) for a in self.answers.values()]
         return {metric: spread([score(metric, *pair) for pair in pairs]) for metric in METRICS}
+
+    @cached_property
+    def confusions(self) -> Floats:
+        """(seeds, gold class, predicted class)"""
+        size = len(self.first.split.scored.classes)
+        tables = [confusion(a.split.gold, a.predictions, size) for a in self.answers.values()]
+        return np.array(tables, dtype=np.float32)
+
+    @cached_property
+    def churn(self) -> float | None:
+        """The share of examples on which the seeds do not all agree."""
+        if self.resampled or len(self.answers) < 2:
+            return None
+        predictions = np.array([a.predictions for a in self.answers.values()])
+        return float((predictions != predictions[0]).any(axis=0).mean())
 
     @property
     def examples(self) -> int | None:
-        return round(mean(len(s.gold) for s in self.scored.values())) if self.runs else None
+        sizes = [len(a.predictions) for a in self.answers.values()]
+        return round(mean(sizes)) if sizes else None
 
     @property
     def seconds(self) -> float | None:
-        timings = [run.outcome.seconds for run in self.runs.values()]
+        timings = [a.run.outcome.seconds for a in self.answers.values()]
         return mean(t["fit"] + t["predict"] for t in timings) if timings else None
 
     @property
     def coverage(self) -> float | None:
-        shares = [c for run in self.runs.values() if (c := run.outcome.coverage) is not None]
+        shares = [c for a in self.answers.values() if (c := a.run.outcome.coverage) is not None]
         return mean(shares) if shares else None
 
     @property
     def environment(self) -> dict[str, str]:
-        return self.runs[self.seeds[0]].environment if self.runs else {}
+        return self.first.run.environment if self.answers else {}
 
 
-@dataclass
-class Table:
-    """Results that faced the same examples, best first. Incomplete ones come last."""
+def gather(sources: Iterable[tuple[Store, Manifest]]) -> list[list[Result]]:
+    """Tables of results that faced the same examples: best first, incomplete ones last.
 
-    results: list[Result]
-    metric: str
+    Rows with the same name and key are merged, seed by seed. All others are kept apart.
+    """
 
-    def __post_init__(self) -> None:
-        statuses = ["ok", "partial", "failed", "skipped"]
-        self.results.sort(
-            key=lambda r: (statuses.index(r.status), -(r.scores[self.metric].mean or 0))
-        )
+    @cache
+    def split_of(store: Store, name: str) -> Split | None:
+        scored = store.read(Scored, name)
+        return Split(store, name, scored) if scored else None
 
-
-def gather(sources: Iterable[tuple[Store, Manifest]]) -> list[Table]:
-    """Rows with the same name and key are merged, seed by seed. All others are kept apart."""
     tables: dict[tuple[str, ...], list[Result]] = {}
     for store, manifest in sources:
-        examples: dict[str, Scored | None] = {}
         data = {row.dataset: row.key_parts["data"] for row in manifest.rows if row.key_parts}
         for row in manifest.rows:
             drawn = row.dataset_spec if row.split == "resample" else ""
             table_key = (row.dataset, data.get(row.dataset, ""), row.split, drawn, row.metric)
             result = _result_for(row, tables.setdefault(table_key, []))
-            for seed, key in row.runs.items():
-                run = None if seed in row.failures else store.read(Run, key)
-                if run and (name := run.outcome.examples) not in examples:
-                    examples[name] = store.read(Scored, name)
-                if run and (scored := examples[run.outcome.examples]):
-                    result.runs.setdefault(seed, run)
-                    result.scored.setdefault(seed, scored)
+            for seed in row.runs.keys() - result.answers.keys():
+                run = None if seed in row.failures else store.read(Run, row.runs[seed])
+                if run and (split := split_of(store, run.outcome.examples)):
+                    kind = np.min_scalar_type(-len(split.scored.classes))
+                    result.answers[seed] = Answers(
+                        run, split, np.array(run.outcome.predictions, kind)
+                    )
+                    run.outcome.predictions = []
                     result.failures.pop(seed, None)
-                elif seed not in result.runs:
+                else:
                     result.failures[seed] = row.failures.get(seed, _UNFINISHED)
-    return [Table(results, results[0].row.metric) for results in tables.values()]
+            result.answers = dict(sorted(result.answers.items()))
+    return [sorted(results, key=_standing) for results in tables.values()]
 
 
 def _result_for(row: Row, results: list[Result]) -> Result:
@@ -102,3 +157,7 @@ def _result_for(row: Row, results: list[Result]) -> Result:
             return result
     results.append(Result(row, f"{row.system} #{len(namesakes) + 1}" if namesakes else row.system))
     return results[-1]
+
+
+def _standing(result: Result) -> tuple[int, float]:
+    return _STATUSES.index(result.status), -(result.scores[result.row.metric].mean or 0)

@@ -52,6 +52,7 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     weight_decay: NonNegative = 0.0
     clip: Positive | None = 5.0
     dropout: Fraction = 0.3
+    adversarial: NonNegative = 0.0
     balance: NonNegative = 1.0
     averaging: bool = True
     train_vectors: bool = True
@@ -182,6 +183,12 @@ class _Trainer:
     def _step(self, batch: Batch, targets: Ints, importance: Floats) -> Array:
         model, words = self.model, self.net.place(batch.words)
         loss, gradients = self.net.gradients(model.table_[words], batch, targets, importance)
+        if model.adversarial:
+            # Learn as well from vectors nudged the way that hurts most (Miyato et al. 2017).
+            uphill = gradients[-1] / ((gradients[-1] ** 2).sum(1).mean() ** 0.5 + 1e-12)
+            nudged = model.table_[words] + model.adversarial * uphill
+            _, harder = self.net.gradients(nudged, batch, targets, importance)
+            gradients = [(one + other) / 2 for one, other in zip(gradients, harder, strict=True)]
         if not model.train_vectors:
             gradients.pop()
         if model.clip:

@@ -1,0 +1,101 @@
+"""The geometry of the page's charts. Positions are percentages, so that text keeps its size."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sentiboard.reports.results import Result
+
+_CURVES = {"train_loss": "Training loss", "dev_loss": "Dev loss", "dev_score": "Dev score"}
+_LETTER, _GAP, _LEVEL = 8, 12, 22  # pixels in a drawn tree
+
+
+@dataclass(frozen=True)
+class Axis:
+    ticks: list[float]
+    logarithmic: bool = False
+
+    @staticmethod
+    def covering(values: Iterable[float], intervals: int = 5, finest: float = 0.001) -> "Axis":
+        """Round ticks, from at or below the least value to at or above the greatest."""
+        low, *_, high = sorted([*values] * 2)
+        rough = max((high - low) / intervals, finest)
+        power = 10 ** math.floor(math.log10(rough))
+        step = next(m * power for m in (1, 2, 5, 10) if m * power >= rough)
+        first = math.floor(low / step + 1e-9)
+        last = max(first + 1, math.ceil(high / step - 1e-9))
+        return Axis([round(n * step, 9) for n in range(first, last + 1)])
+
+    @staticmethod
+    def of_decades(values: Sequence[float]) -> "Axis":
+        first, last = math.floor(math.log10(min(values))), math.floor(math.log10(max(values))) + 1
+        return Axis([10.0**power for power in range(first, last + 1)], logarithmic=True)
+
+    def at(self, value: float) -> float:
+        scale = math.log10 if self.logarithmic else float
+        low, high = scale(self.ticks[0]), scale(self.ticks[-1])
+        return round(100 * (scale(value) - low) / (high - low), 2)
+
+    def down(self, value: float) -> float:
+        """The same from the top, as pages measure."""
+        return round(100 - self.at(value), 2)
+
+
+class Curves(NamedTuple):
+    title: str
+    x: Axis
+    y: Axis
+    lines: list[list[tuple[float, float]]]  # one for each seed
+
+
+def learning_curves(result: Result) -> list[Curves]:
+    charts = []
+    for key, title in _CURVES.items():
+        histories = (a.run.outcome.history for a in result.answers.values())
+        series = [
+            [
+                (epoch, v)
+                for epoch, record in enumerate(history, 1)
+                if (v := record.get(key)) is not None
+            ]
+            for history in histories
+        ]
+        if points := [point for line in series for point in line]:
+            x = Axis.covering((epoch for epoch, _ in points), finest=1)
+            y = Axis.covering((value for _, value in points), intervals=4)
+            lines = [[(x.at(epoch), y.down(v)) for epoch, v in line] for line in series if line]
+            charts.append(Curves(title, x, y, lines))
+    return charts
+
+
+class Node(NamedTuple):
+    x: float
+    y: float
+    word: str | None
+    children: tuple["Node", ...]
+
+
+class TreeDrawing(NamedTuple):
+    width: int
+    height: int
+    nodes: list[Node]
+
+
+def draw_tree(tokens: list[str], children: list[tuple[int, int]]) -> TreeDrawing:
+    """Words along the bottom, and each parent above the middle of its two children. In pixels."""
+    heights: list[int] = []
+    for left, right in children:
+        heights.append(0 if left < 0 else 1 + max(heights[left], heights[right]))
+    nodes: list[Node] = []
+    words, edge = iter(tokens), 0
+    for (left, right), height in zip(children, heights, strict=True):
+        y = _GAP + (heights[-1] - height) * _LEVEL
+        if left < 0:
+            width = _LETTER * len(word := next(words)) + _GAP
+            nodes.append(Node(edge + width / 2, y, word, ()))
+            edge += width
+        else:
+            below = (nodes[left], nodes[right])
+            nodes.append(Node((below[0].x + below[1].x) / 2, y, None, below))
+    return TreeDrawing(edge, heights[-1] * _LEVEL + 4 * _GAP, nodes)

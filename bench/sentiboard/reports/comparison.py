@@ -1,0 +1,160 @@
+"""Two rows, head to head."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from sentiboard.errors import unknown
+from sentiboard.reports import COMPARISON_FORMATS, METRIC_NAMES, sheets, summaries
+from sentiboard.reports.breakdowns import Panel, class_scores
+from sentiboard.reports.results import Result
+from sentiboard.reports.sheets import Sheet, number
+from sentiboard.reports.verdicts import Table, can_be_judged, paired_differences
+from sentiboard.statistics import LEVEL, chance_of_beating
+
+_DISAGREEMENTS = 5  # shown in each direction
+_EXCERPT = 200
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Differences are `a` less `b`. What cannot be known is None."""
+
+    a: str
+    b: str
+    setting: str
+    metric: str
+    means: tuple[float, float]
+    difference: float
+    low: float | None
+    high: float | None
+    p_value: float | None
+    separated: bool | None
+    chance_a_wins: float
+    detectable: float | None
+    classes: list[dict[str, Any]]
+    disagreements: list[dict[str, Any]]
+    conclusion: str
+
+    def render(self, format: str = "table") -> str:
+        if format == "json":
+            return json.dumps(asdict(self), indent=2)
+        if format not in COMPARISON_FORMATS:
+            raise unknown("format", format, COMPARISON_FORMATS)
+        draw = sheets.as_terminal if format == "table" else sheets.as_markdown
+        return "\n\n".join(map(draw, self._sheets()))
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        return "".join(map(sheets.as_notebook, self._sheets()))
+
+    def _sheets(self) -> list[Sheet]:
+        figures = [
+            [f"A: {self.a}", number(self.means[0])],
+            [f"B: {self.b}", number(self.means[1])],
+            ["difference, A less B", number(self.difference, "+.3f")],
+            ["95% interval", "-" if self.low is None else f"{self.low:+.3f} to {self.high:+.3f}"],
+            ["p-value, for this pair alone", number(self.p_value, ".2g")],
+            ["chance that a run of A beats a run of B", number(self.chance_a_wins, ".0%")],
+            ["smallest gap that this data could detect", number(self.detectable)],
+        ]
+        classes = [
+            [
+                c["class"],
+                f"{c['examples']:,}",
+                number(c["a"]),
+                number(c["b"]),
+                f"{c['a'] - c['b']:+.3f}",
+            ]
+            for c in self.classes
+        ]
+        examples = [
+            [d["text"] or d["id"], d["gold"], *(f"{d[s]} {d[f'{s}_share']:.0%}" for s in "ab")]
+            for d in self.disagreements
+        ]
+        steadiest = (
+            "Where they disagree most steadily, with the share of seeds that give each answer"
+        )
+        return [
+            Sheet(self.setting, ["", METRIC_NAMES[self.metric]], figures),
+            Sheet("F1 by class", ["class", "examples", "A", "B", "difference"], classes),
+            *[Sheet(steadiest, ["example", "gold", "A", "B"], examples, text_columns=range(4))]
+            * bool(examples),
+            Sheet(notes=[self.conclusion]),
+        ]
+
+
+def compare(a: Result, b: Result, names: tuple[str, str], text: bool) -> Comparison:
+    table = Table([a, b])
+    ours, theirs = (np.array(result.scores[table.metric].values) for result in (a, b))
+    if table.resampled:
+        differences = paired_differences(table.metric, a, b)
+    else:
+        differences = np.subtract.outer(ours, theirs).ravel()
+    lead, metric = table.estimate(a, b), METRIC_NAMES[table.metric]
+    if lead is None:
+        conclusion = f"There is no verdict, because {_obstacle(a, b, names)}."
+    elif lead.p_value >= LEVEL:
+        conclusion = (
+            f"{names[0]} and {names[1]} are not separated: this data cannot reliably detect a gap "
+            f"under {lead.detectable:.3f} {metric}."
+        )
+    else:
+        (winner, loser), gap = names if lead.value > 0 else names[::-1], abs(lead.value)
+        conclusion = (
+            f"{winner} is better than {loser}, by {gap:.3f} {metric} "
+            f"(95% interval {gap - lead.margin:.3f} to {gap + lead.margin:.3f})."
+        )
+    f1_of_b = {scores.name: scores.f1 for scores in class_scores(b)}
+    return Comparison(
+        a=names[0] + summaries.label(a).removeprefix(a.system),
+        b=names[1] + summaries.label(b).removeprefix(b.system),
+        setting=summaries.title(table),
+        metric=table.metric,
+        means=(float(ours.mean()), float(theirs.mean())),
+        difference=lead.value if lead else float(differences.mean()),
+        low=lead.value - lead.margin if lead else None,
+        high=lead.value + lead.margin if lead else None,
+        p_value=lead.p_value if lead else None,
+        separated=lead.p_value < LEVEL if lead else None,
+        chance_a_wins=chance_of_beating(differences),
+        detectable=lead.detectable if lead else None,
+        classes=[
+            {"class": c.name, "examples": c.examples, "a": c.f1, "b": f1_of_b.get(c.name, 0.0)}
+            for c in class_scores(a)
+        ],
+        disagreements=_disagreements(a, b, text),
+        conclusion=conclusion,
+    )
+
+
+def _obstacle(a: Result, b: Result, names: tuple[str, str]) -> str:
+    for result, name in zip((a, b), names, strict=True):
+        if not can_be_judged(result):
+            return f"{name} has {'failed seeds' if result.failures else 'only one seed'}"
+    return "they have only one resampled split in common"
+
+
+def _disagreements(a: Result, b: Result, text: bool) -> list[dict[str, Any]]:
+    """Examples that one row usually gets right and the other wrong: those for `a`, then `b`."""
+    panel = Panel([a, b])
+    votes = {"a": panel.votes(a), "b": panel.votes(b)}
+    ours, theirs = votes.values()
+    differ = (ours.argmax(axis=1) != theirs.argmax(axis=1)) & ours.any(axis=1) & theirs.any(axis=1)
+    leads = (panel.right(ours) - panel.right(theirs)) * differ
+    found = []
+    for sign in (1, -1):
+        for column in np.argsort(-sign * leads, kind="stable")[:_DISAGREEMENTS]:
+            if sign * leads[column] > 0:
+                example = panel.examples[column]
+                entry: dict[str, Any] = {"id": example.id, "gold": example.gold}
+                entry["text"] = example.text(_EXCERPT) if text else None
+                for side, shares in votes.items():
+                    entry[side] = panel.classes[shares[column].argmax()]
+                    entry[f"{side}_share"] = float(shares[column].max())
+                found.append(entry)
+    return found

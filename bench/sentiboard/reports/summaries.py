@@ -1,0 +1,190 @@
+"""The sheets that make up a leaderboard."""
+
+import re
+from collections import defaultdict
+
+from sentiboard.reports import METRIC_NAMES
+from sentiboard.reports.breakdowns import class_scores
+from sentiboard.reports.results import Result
+from sentiboard.reports.sheets import Sheet, number, percent
+from sentiboard.reports.verdicts import Table
+
+PHRASE_MARK = "†"
+_PHRASE_NOTE = f"{PHRASE_MARK} Trained on phrase labels as well as sentence labels."
+
+
+def label(result: Result) -> str:
+    return f"{result.system} {PHRASE_MARK}" if result.row.uses_node_labels else result.system
+
+
+def dataset_label(table: Table) -> str:
+    return f"{table.row.dataset} ({table.row.note})" if table.row.note else table.row.dataset
+
+
+def title(table: Table) -> str:
+    size = f", {table.finished[0].examples:,} examples" if table.finished else ""
+    split = "a fresh sample of train for each seed" if table.resampled else table.row.split
+    return f"{dataset_label(table)}: scored on {split}{size}"
+
+
+def rank_text(table: Table, result: Result) -> str:
+    if result not in table.ranks:
+        return "-"
+    best, worst = table.ranks[result]
+    return str(best) if best == worst else f"{best}\N{EN DASH}{worst}"
+
+
+def headline(table: Table) -> str:
+    leaders = [result.system for result, (best, _) in table.ranks.items() if best == 1]
+    if len(table.judged) < 2:
+        return "There is no verdict: that takes two rows, each with two or more seeds."
+    if [rank for rank in table.ranks.values() if rank == (1, 1)]:
+        return f"{leaders[0]} is better than every other complete row."
+    return (
+        f"No row is separated from all the others. First place could go to: {', '.join(leaders)}."
+    )
+
+
+def standings(table: Table) -> Sheet:
+    (other,) = METRIC_NAMES.keys() - {table.metric}
+
+    def cells(result: Result) -> list[str]:
+        ranked, estimate = result.scores[table.metric], table.estimate(result)
+        done, planned = len(result.answers), len(result.answers) + len(result.failures)
+        return [
+            rank_text(table, result),
+            label(result),
+            number(ranked.mean) if done else result.status,
+            number(estimate.margin if estimate else None),
+            number(ranked.sd),
+            "0" if ranked.variance == 0 else number(ranked.variance, ".1e"),
+            number(ranked.min),
+            number(ranked.max),
+            number(result.scores[other].mean),
+            f"{done}/{planned}" if result.failures else str(done or "-"),
+            number(result.seconds, ".2f" if (result.seconds or 0) < 100 else ".0f"),
+        ]
+
+    headers = ["rank", "system", METRIC_NAMES[table.metric], "±95%", "SD", "variance", "min", "max"]
+    headers += [METRIC_NAMES[other], "seeds", "secs"]
+    return Sheet(title(table), headers, [*map(cells, table.results)], notes(table), (0, 1))
+
+
+def paper_standings(table: Table) -> Sheet:
+    """The columns that fit a printed page."""
+    return standings(table).keeping([0, 1, 2, 3, 4, 8, 9])
+
+
+def variance(table: Table) -> Sheet:
+    def cells(result: Result) -> list[str]:
+        share = table.seed_share(result)
+        shares = (share, None if share is None else 1 - share, result.churn)
+        return [label(result), *map(percent, shares), "; ".join(table.marks[result])]
+
+    headers = ["system", "from seeds", "from examples", "unsteady", "marks"]
+    sheet = Sheet("Where the uncertainty comes from", headers, [*map(cells, table.finished)])
+    sheet.text_columns = (0, 4)
+    shares = {r: share for r in table.judged if (share := table.seed_share(r)) is not None}
+    if not shares:
+        marked = [row for row in sheet.keeping([0, 4]).rows if row[1]]
+        return Sheet("Marks", ["system", "marks"], marked, text_columns=(0, 1))
+    # With endless seeds only the examples' share would be left: 19% less is a tenth narrower.
+    helped = [result.system for result, share in shares.items() if share > 0.19]
+    sheet.notes = [
+        "Unsteady: the share of examples whose prediction changes between seeds.",
+        f"More seeds could narrow the interval by over a tenth for {', '.join(helped)}."
+        if helped
+        else "More seeds would narrow no interval by over a tenth; only more examples would.",
+    ]
+    return sheet
+
+
+def classes_of(result: Result) -> Sheet:
+    rows = [
+        [name, f"{count:,}", *map(number, scores)] for name, count, *scores in class_scores(result)
+    ]
+    return Sheet("", ["class", "examples", "precision", "recall", "F1"], rows)
+
+
+def per_class(table: Table) -> Sheet:
+    sheet = Sheet("By class, as means over seeds", text_columns=(0, 1))
+    for result in table.finished:
+        own = classes_of(result)
+        sheet.headers = ["system", *own.headers]
+        sheet.rows = [
+            *sheet.rows,
+            *([label(result) * (n == 0), *row] for n, row in enumerate(own.rows)),
+        ]
+    return sheet
+
+
+def overview(tables: list[Table]) -> Sheet:
+    """Systems by datasets."""
+    cells: dict[str, list[str]] = defaultdict(lambda: ["-"] * len(tables))
+    for column, table in enumerate(tables):
+        for result in table.results:
+            cell = number(result.scores[table.metric].mean)
+            if estimate := table.estimate(result):
+                cell += f" ±{estimate.margin:.3f} ({rank_text(table, result)})"
+            elif result.status != "ok":
+                cell = f"{cell} (partial)" if result.answers else result.status
+            cells[label(result)][column] = cell
+    names = [dataset_label(table) for table in tables]
+    metrics = [METRIC_NAMES[table.metric] for table in tables]
+    if len({(table.metric, table.row.split) for table in tables}) > 1:
+        names = [f"{n}, {t.row.split} {m}" for n, t, m in zip(names, tables, metrics, strict=True)]
+    return Sheet(
+        f"Every dataset: {' or '.join(dict.fromkeys(metrics))} ±95% (rank)",
+        ["system", *names],
+        [[system, *row] for system, row in cells.items()],
+        [_PHRASE_NOTE] * any(r.row.uses_node_labels for t in tables for r in t.results),
+        text_columns=range(len(tables) + 1),
+    )
+
+
+def notes(table: Table) -> list[str]:
+    lines = []
+    if len(table.judged) > 1:
+        pairs = f"pairs with {table.against.system}" if table.against else "all pairs"
+        lines.append(
+            f"Rank: the best and worst place that the evidence allows (Holm, {pairs}, 5%)."
+        )
+    if lone := [r.system for r in table.results if r.status == "ok" and r not in table.judged]:
+        whom = ", ".join(lone) if table.judged else "any row"
+        lines.append(f"No verdict on {whom}: one seed cannot show how much runs vary.")
+    if any(result.row.uses_node_labels for result in table.results):
+        lines.append(_PHRASE_NOTE)
+    if rare := table.rare_classes:
+        counts = ", ".join(f"{name} ({count})" for name, count in rare.items())
+        lines.append(f"Classes with too few examples to judge: {counts}.")
+    lines += _coverage(table.results)
+    if overlaps := table.row.overlaps:
+        counts = ", ".join(f"{count:,} of {pair}" for pair, count in overlaps.items())
+        lines.append(f"Texts that occur in two splits: {counts}.")
+    return lines + [line for result in table.results for line in _mishaps(result)]
+
+
+def _coverage(results: list[Result]) -> list[str]:
+    systems: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for result in results:
+        if result.coverage is not None:
+            featurizer = re.split(r"[ (]", result.row.spec)[0]
+            systems[featurizer][f"{result.coverage:.1%}"].append(result.system)
+    return [
+        f"Vectors from {featurizer} cover {share} of the training tokens"
+        + (f" ({', '.join(names)})." if len(shares) > 1 else ".")
+        for featurizer, shares in systems.items()
+        for share, names in shares.items()
+    ]
+
+
+def _mishaps(result: Result) -> list[str]:
+    if result.row.skipped:
+        return [f"Skipped {result.system}: {result.row.skipped}."]
+    seeds_by_cause = defaultdict(list)
+    for seed, failure in sorted(result.failures.items()):
+        seeds_by_cause[" ".join(failure.message.split())[:300]].append(str(seed))
+    return [
+        f"FAILED {result.system}, seed{'s' * (len(seeds) > 1)} {', '.join(seeds)}: {cause}"
+        for cause, seeds in seeds_by_cause.items()
+    ]

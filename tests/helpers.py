@@ -1,6 +1,13 @@
 import json
 from pathlib import Path
 
+import numpy as np
+
+import sentiboard
+from sentiboard.keys.digests import digest
+from sentiboard.store.folder import Store, new_manifest_id
+from sentiboard.store.records import Manifest, Outcome, Row, Run, Scored, Texts
+
 
 def predictions(leaderboard):
     return {
@@ -18,3 +25,50 @@ def sightings(event):
     """What the spies of probes.py wrote down, in the working folder."""
     paths = sorted(Path().glob(f"seen-{event}-*.json"))
     return [json.loads(path.read_text()) for path in paths]
+
+
+def noisy(gold, error_rate, seeds, seed=0):
+    """For each seed, `gold` with a fresh share of its labels moved to the next class."""
+    errors = np.random.default_rng(seed).random((seeds, len(gold))) < error_rate
+    return (gold + errors) % (gold.max() + 1)
+
+
+def stored(gold, systems, *, folder="sentiboard-results", dataset="made-up", tag=None, **columns):
+    """Write a results folder in which each system made the given predictions, and open it."""
+    store, size = Store(Path(folder)), len(gold)
+    texts = columns.pop("texts", [f"text {row}" for row in range(size)])
+    defaults = {
+        "classes": [f"class{label}" for label in range(gold.max() + 1)],
+        "groups": list(range(size)),
+        "lengths": [len(text.split()) for text in texts],
+        "hashes": [digest(text) for text in texts],
+    }
+    examples = digest(gold, texts, columns)
+    store.add(examples, Scored(gold=gold.tolist(), ids=None, slices={}, **defaults | columns))
+    store.add(examples, Texts(texts=texts, specimens=[]))
+    table, counts = [], np.bincount(gold).tolist()
+    for name, by_seed in systems.items():
+        parts = {"data": examples, "code": digest(name, np.array(by_seed))}
+        names = {"dataset": dataset, "spec": name, "key_parts": parts}
+        row = Row(**names, dataset_spec=dataset, system=name, split="test", metric="macro_f1")
+        for seed, predicted in enumerate(by_seed):
+            outcome = Outcome(
+                examples=examples,
+                predictions=predicted.tolist(),
+                scores={},
+                history=[],
+                seconds={"fit": 1.0, "predict": 0.0},
+                coverage=None,
+                train_counts=counts,
+                explanations=[],
+            )
+            key = row.runs[seed] = digest(parts, seed)
+            store.add(
+                key, Run(**names, key=key, seed=seed, created="", environment={}, outcome=outcome)
+            )
+        table.append(row)
+    manifest = Manifest(
+        id=new_manifest_id(), board=None, tag=tag, command="", computed=0, reused=0, rows=table
+    )
+    store.add(manifest.id, manifest)
+    return sentiboard.report(folder)

@@ -97,7 +97,7 @@ def on_fixed_split(groups: int, a: Evidence, b: Evidence | None = None) -> Estim
     from_seeds, seed_freedom = sum(variance for variance, _ in seeds), _freedom(seeds)
     # A few seeds that happen to agree would pass for a well-known variance, so the degrees of
     # freedom are worked out with the seeds' variance at its upper 75% confidence bound.
-    doubted = from_seeds and from_seeds * seed_freedom / chdtri(seed_freedom, 0.75)
+    doubted = float(from_seeds * seed_freedom / chdtri(seed_freedom, 0.75)) if from_seeds else 0.0
     freedom = _freedom([(examples, max(1, groups - 1)), (doubted, seed_freedom)])
     return Estimate(float(value), examples + from_seeds, freedom)
 
@@ -162,7 +162,7 @@ def small_count_allowance(metric: str, confusions: Floats) -> float:
     def variance(share: Floats) -> Floats:
         # F1 is 2J / (1 + J), where J is hits over hits and errors.
         slope = 1 if metric == "accuracy" else 2 / (1 + share) ** 2
-        return slope**2 * share * (1 - share) / trials
+        return np.asarray(slope**2 * share * (1 - share) / trials)
 
     excess = variance((hits + 2) / (trials + 4)) - variance(hits / trials)
     return float(excess.clip(min=0).sum()) / len(hits) ** 2

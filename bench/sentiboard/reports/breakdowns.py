@@ -55,8 +55,8 @@ def slices(split: Split) -> dict[str, Callable[[Split], Ints]]:
     )
     pickers: dict[str, Callable[[Split], Ints]] = {}
     for low, high in pairwise([-1, *quartiles]):
-        name = f"{low + 1} to {high} tokens" if low >= 0 else f"up to {high} tokens"
-        pickers[name] = partial(of_length, low + 1, high)
+        span = f"up to {high}" if low < 0 else f"{low + 1} to {high}" if low + 1 < high else high
+        pickers[f"{span} tokens"] = partial(of_length, low + 1, high)
     pickers[f"over {quartiles[-1]} tokens"] = partial(of_length, quartiles[-1] + 1, np.inf)
     pickers |= {_SLICE_NAMES.get(cue, cue): partial(with_cue, cue) for cue in split.scored.slices}
     return {name: cache(pick) for name, pick in pickers.items() if len(pick(split))}
@@ -83,7 +83,7 @@ class Example:
 
     @property
     def gold(self) -> str:
-        return self.split.scored.classes[self.split.gold[self.row]]
+        return self.split.scored.classes[self.split.scored.gold[self.row]]
 
     def text(self, limit: int = _EXCERPT) -> str | None:
         if not self.split.texts:
@@ -120,7 +120,7 @@ class Panel:
         return shares
 
     def right(self, votes: Floats) -> Floats:
-        return votes[np.arange(len(votes)), self.gold]
+        return np.take_along_axis(votes, self.gold[:, None], axis=1)[:, 0]
 
 
 class Difficulty(NamedTuple):

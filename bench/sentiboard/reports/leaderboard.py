@@ -79,8 +79,8 @@ class Leaderboard:
         self, a: str, b: str, *, dataset: str | None = None, text: bool = True
     ) -> Comparison:
         """Two rows, head to head. `ROW@TAG` names a row of an earlier leaderboard."""
-        sides = [self._finished(name, dataset) for name in (a, b)]
-        pairs = [pair for pair in product(*sides) if _comparable(*pair)]
+        ours, theirs = self._finished(a, dataset), self._finished(b, dataset)
+        pairs = [pair for pair in product(ours, theirs) if _comparable(*pair)]
         if not pairs:
             raise InputError(f"{a} and {b} were not scored on the same examples")
         if len(pairs) > 1:

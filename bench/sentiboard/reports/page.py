@@ -50,7 +50,6 @@ def as_page(tables: list[Table], manifests: list[Manifest], text: bool) -> str:
         sections=[_section(table, text) for table in tables],
         commands=list(dict.fromkeys(manifest.command for manifest in manifests)),
         environment=_environment([result for table in tables for result in table.finished]),
-        text=text,
     )
 
 
@@ -58,17 +57,19 @@ def _section(table: Table, text: bool) -> dict[str, Any]:
     section: dict[str, Any] = {"table": table, "metric": METRIC_NAMES[table.metric]}
     if not (finished := table.finished):
         return section
-    scores = {result: result.scores[table.metric] for result in finished}
-    intervals = {result: table.interval(result) for result in finished}
-    seconds = {result: max(result.seconds or 0, _QUICKEST) for result in finished}
-    spans = [value for r in finished for value in [*scores[r].values, *(intervals[r] or ())]]
-    # A row that collapses to one class is wrong on whole classes, which says nothing of examples.
+    # A row that predicts one class would squash the plots, and says nothing about examples.
     telling = [result for result in finished if "one class" not in table.marks[result]] or finished
+    scores = {result: result.scores[table.metric] for result in telling}
+    intervals = {result: table.interval(result) for result in telling}
+    seconds = {result: max(result.seconds or 0, _QUICKEST) for result in telling}
+    spans = [value for r in telling for value in [*scores[r].values, *(intervals[r] or ())]]
     split = finished[0].first.split
     return section | {
         "scores": scores,
         "intervals": intervals,
         "seconds": seconds,
+        "left_out": [result.system for result in finished if result not in telling],
+        "mean_axis": Axis.covering(spread.mean or 0 for spread in scores.values()),
         "score_axis": Axis.covering(spans),
         "time_axis": Axis.of_decades(list(seconds.values())),
         "classes": split.scored.classes,

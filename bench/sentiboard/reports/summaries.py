@@ -35,13 +35,14 @@ def rank_text(table: Table, result: Result) -> str:
 
 
 def headline(table: Table) -> str:
-    leaders = [result.system for result, (best, _) in table.ranks.items() if best == 1]
     if len(table.judged) < 2:
         return "There is no verdict: that takes two rows, each with two or more seeds."
-    if [rank for rank in table.ranks.values() if rank == (1, 1)]:
-        return f"{leaders[0]} is better than every other complete row."
+    complete = [result for result in table.results if result.status == "ok"]
+    if table.ranks.get(complete[0]) == (1, 1):
+        return f"{complete[0].system} is better than every other complete row."
+    unbeaten = [result.system for result in complete if table.ranks.get(result, (1, 1))[0] == 1]
     return (
-        f"No row is separated from all the others. First place could go to: {', '.join(leaders)}."
+        f"No row is shown to beat all the others. First place could go to: {', '.join(unbeaten)}."
     )
 
 

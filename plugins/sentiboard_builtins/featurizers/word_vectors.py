@@ -62,12 +62,12 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 own_generator = np.random.default_rng(zlib.crc32(word.encode()))
                 table[row] = own_generator.uniform(-0.5, 0.5, dim)
 
-        fields: dict[str, Any] = {**vars(X), "vocabulary": vocabulary, "ids": ids, "vectors": table}
         if self.view == "trees":
             if X.children is None:
                 raise ValueError("the trees view needs examples with parse trees")
-            return Trees(**fields)
-        sequences = Sequences(**fields | {"children": None, "heights": None})
+            fields: dict[str, Any] = {**vars(X), "vocabulary": vocabulary, "ids": ids}
+            return Trees(**fields, vectors=table)
+        sequences = Sequences(vocabulary=vocabulary, ids=ids, offsets=X.offsets, vectors=table)
         return sequences if self.view == "sequences" else _pooled(sequences, found, self.pool)
 
     def _resolve(self, tokens: Sequence[str]) -> tuple[list[str], dict[str, Floats], int]:

@@ -188,3 +188,43 @@ def test_cuda_repeats_itself_and_agrees_with_the_cpu(treebank, network):
     assert_array_equal(probabilities(device="cuda"), probabilities(device="cuda"))
     on_cpu, on_cuda = (probabilities(device=device, dropout=0) for device in ("cpu", "cuda"))
     assert_allclose(on_cuda, on_cpu, atol=1e-3)
+
+
+@pytest.mark.parametrize("network", [NumpyAttention, TorchAttention])
+def test_attention_is_a_distribution_over_each_examples_tokens(treebank, network):
+    X = treebank.X[:4]
+    model = network(epochs=1).fit(treebank.X, treebank.y)
+    weights = [said["attention"] for said in model.explain(X)]
+    assert [len(own) for own in weights] == X.lengths.tolist()
+    assert_allclose([own.sum() for own in weights], 1, atol=1e-6)
+    assert_allclose(model.explain(X[[2]])[0]["attention"], weights[2], atol=1e-6)
+
+
+@pytest.mark.parametrize("network", [NumpyTree, TorchTree])
+def test_the_last_node_that_a_tree_explains_is_its_prediction(treebank, network):
+    model = network(epochs=3, **EAGER).fit(treebank.X, treebank.y)
+    nodes = [said["node_classes"] for said in model.explain(treebank.X)]
+    assert [len(own) for own in nodes] == (2 * treebank.X.lengths - 1).tolist()
+    assert_array_equal([own[-1] for own in nodes], model.predict(treebank.X))
+
+
+def test_averaging_leaves_the_mean_of_the_epochs_weights(treebank):
+    def bias(**options):
+        fixed = {"optimizer": "sgd", "dropout": 0, "balance": 0, "random_state": 0}
+        X, y = treebank.X[[0] * 6], [0] * 5 + [1]
+        return NumpyRnn(**fixed, **options).fit(X, y).net_.weights[-1]
+
+    # In one step there is nothing to average; over many the mean lags behind the last.
+    assert_array_equal(bias(epochs=3, averaging=True), bias(epochs=3, averaging=False))
+    lagging, last = (bias(epochs=1, batch_size=1, averaging=flag) for flag in (True, False))
+    assert 0 < lagging[0] < last[0]
+
+
+def test_adversarial_training_learns_from_a_harder_copy(treebank):
+    def loss(**options):
+        fixed = {"epochs": 30, "train_vectors": False, "dropout": 0, "averaging": False}
+        model = NumpyTree(**{**EAGER, **fixed, **options}).fit(treebank.X, treebank.y)
+        return model.history_[-1]["train_loss"]
+
+    assert loss(adversarial=1e-9) == pytest.approx(loss(), rel=0.05)
+    assert loss(adversarial=0.5) > 1.2 * loss()

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 
 
-def rnn_states(inputs, W_xh, W_hh, b):
-    h, states = np.zeros(len(b)), []
+def rnn_states(inputs, W_xh, W_hh):
+    h, states = np.zeros(len(W_hh)), []
     for x in inputs:
-        h = np.tanh(x @ W_xh + h @ W_hh + b)
+        h = np.tanh(x @ W_xh + h @ W_hh)
         states.append(h)
     return np.array(states)
 

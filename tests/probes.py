@@ -57,11 +57,14 @@ class Spy:
 class Noise:
     """Depends on the seed without having a `random_state`."""
 
+    def __init__(self):
+        self.draws = np.random.randint(3, size=(1000, 1))
+
     def fit(self, X, y):
         pass
 
     def transform(self, X):
-        return np.random.randint(3, size=(len(X), 1))
+        return self.draws[: len(X)].copy()
 
 
 class Echo:

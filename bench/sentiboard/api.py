@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, cast, overload
 
 import joblib
 
@@ -78,9 +78,10 @@ def run(
     plugins, results, tag, against and progress. With `dry_run`, says what would be trained.
     """
     settled = _board(board, options)
+    options = cast(Options, {name: value for name, value in options.items() if value is not None})
     store = Store(Path(options.get("results", DEFAULT_RESULTS)).expanduser())
     jobs, timeout = options.get("jobs"), options.get("timeout")
-    if (jobs is not None and jobs < 1) or (timeout is not None and timeout <= 0):
+    if (jobs is not None and jobs < 1) or (timeout is not None and not timeout > 0):
         raise InputError("jobs and timeout should be above 0")
     names = [system.name for system in settled.systems]
     if (against := options.get("against")) is not None and against not in names:
@@ -97,8 +98,10 @@ def run(
             runner.run()
         except KeyboardInterrupt:
             interrupted = True
-    manifest = runner.manifest(settled.name, options.get("tag"), _command(board, options))
-    store.add(manifest.id, manifest)
+        finally:
+            tag = str(options["tag"]) if "tag" in options else None
+            manifest = runner.manifest(settled.name, tag, _command(board, options))
+            store.add(manifest.id, manifest)
     leaderboard = Leaderboard([(store, manifest)], against, manifest.computed)
     if interrupted:
         raise Interrupted(leaderboard)
@@ -110,7 +113,7 @@ def report(
 ) -> Leaderboard:
     """The newest stored leaderboard of each folder, or the one with `tag`. Nothing is trained."""
     stores = [Store(Path(folder).expanduser()) for folder in folders or [DEFAULT_RESULTS]]
-    return Leaderboard(find_manifests(stores, _listed(tag)), against)
+    return Leaderboard(find_manifests(stores, [*map(str, _listed(tag))]), against)
 
 
 def fetch(board: str | Path | None = None, **options: Unpack[Options]) -> list[Path]:

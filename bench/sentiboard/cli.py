@@ -133,7 +133,7 @@ def run(board: str | None, dry_run: bool, **options: Any) -> None:
 
     looks = {name: options.pop(name) for name in ("format", "output", "per_class", "no_text")}
     if dry_run:
-        click.echo(api.run(board, dry_run=True, **options))
+        _emit(api.run(board, dry_run=True, **options).render, looks["format"], looks["output"])
         return
     try:
         leaderboard = api.run(board, **options)

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import nbformat
@@ -93,3 +94,40 @@ def test_a_leaderboard_displays_in_a_notebook(probes):
     (shown,) = (output.data for output in notebook.cells[0].outputs if "data" in output)
     assert "<table>" in shown["text/html"]
     assert "&lt;b&gt;" in shown["text/html"]
+
+
+def test_fit_uses_a_plugin_as_it_is_now(write, probes):
+    source = probes.read_text().replace("self.value == ", "helper.note() or self.value == ")
+    plugin = write("edited.py", f"import fit_helper as helper\n{source}")
+    for word in ("old", "new"):
+        write("fit_helper.py", f"def note():\n    open('{word}', 'w').close()")
+        sentiboard.fit("answer", "numbered", plugins=plugin).predict(["x"])
+        assert Path(word).exists()
+
+
+def test_loose_python_values_are_taken_as_meant(run):
+    texts = [f"cut short \ud83d {number}" for number in range(50)]
+    dataset = sentiboard.Dataset(sentiboard.Examples(texts=texts, labels=[0, 1] * 25))
+    board = run(
+        "answer", dataset=dataset, tag=2024, device=None, results=None, timeout=float("inf")
+    )
+    assert sentiboard.report(tag=2024).rows == board.rows
+
+
+def test_enum_and_set_parameters_work(run, write, probes):
+    typed = """
+        import enum
+
+        class Mode(enum.Enum):
+            FIRST, LAST = "first", "last"
+
+        def typed(mode: Mode, among: frozenset[int]):
+            return Answer((min if mode is Mode.FIRST else max)(among))
+
+        @sentiboard.hookimpl
+        def sentiboard_models():
+            return {"typed": typed}
+        """
+    plugin = write("typed.py", probes.read_text() + textwrap.dedent(typed))
+    (predicted,) = predictions(run("typed(last, (2, 1))", plugins=plugin, seeds=1)).values()
+    assert set(predicted) == {2}

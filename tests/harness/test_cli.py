@@ -165,7 +165,9 @@ def test_cuda_without_a_card_is_refused(cli):
 
 def test_a_malformed_vector_file_is_bad_input_not_a_failed_run(cli, write):
     write("data/glove.6B/glove.6B.50d.txt", f"good{' 0.1' * 50}\nbad{' 0.1' * 49}\n")
-    done = cli("run", "--dataset", "toy", "--system", "glove + logreg", "--jobs", 1, status=2)
+    systems = ["--system", "majority", "--system", "glove + logreg"]
+    done = cli("run", "--dataset", "toy", *systems, "--seeds", 1, "--jobs", 1, status=2)
+    assert "FAILED glove + logreg" in cli("report", status=1).stdout
     assert "glove.6B.50d.txt, line 2: expected a word and then 50 numbers" in done.stderr
 
 

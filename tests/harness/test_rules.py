@@ -191,10 +191,37 @@ class TestTheKeyCoversWhateverCanChangeTheResult:
         again = run("constant(answer.txt)", plugins=plugins)
         assert {c for predicted in predictions(again).values() for c in predicted} == {2}
 
-    def test_code_that_cannot_be_fingerprinted_is_never_reused(self, run, write, probes):
-        hidden = "helper = __import__('help' + 'er')"
+    def test_a_declared_file_counts_and_must_exist(self, run, write, probes):
+        source = self.PLUGIN.format(imports="import helper")
+        source = source.replace('takes = "text"', 'takes, depends_on = "text", ["words"]')
+        plugins = [probes, write("sub/mine.py", source)]
+        write("sub/helper.py", "ANSWER = 0")
+        with pytest.raises(sentiboard.InputError, match="depends on words, which does not exist"):
+            run("constant", plugins=plugins)
+        for content, reused in [("a", 0), ("a", 2), ("b", 0)]:
+            write("sub/words/list.txt", content)
+            assert run("constant", plugins=plugins).runs["reused"] == reused
+
+    def test_two_modules_of_one_name_cannot_meet_in_a_run(self, run, write, probes):
+        write("a/helper.py", "ANSWER = 0")
+        write("b/helper.py", "ANSWER = 1")
+        plugins = [
+            write("a/first.py", f"import helper\n{probes.read_text()}"),
+            write("b/second.py", self.PLUGIN.format(imports="import helper")),
+        ]
+        with pytest.raises(sentiboard.InputError, match="different modules called helper"):
+            run("spy + constant", plugins=plugins)
+
+    @pytest.mark.parametrize(
+        "hidden",
+        [
+            "helper = __import__('lib.help' + 'er').helper",
+            "import sys; sys.path += ['lib']; import helper",
+        ],
+    )
+    def test_code_that_cannot_be_fingerprinted_is_never_reused(self, run, write, probes, hidden):
         plugins = [probes, write("mine.py", self.PLUGIN.format(imports=hidden))]
-        write("helper.py", "ANSWER = 0")
+        write("lib/helper.py", "ANSWER = 0")
         run("constant", plugins=plugins)
         assert run("constant", plugins=plugins).runs == {"computed": 2, "reused": 0, "failed": 0}
 
@@ -308,6 +335,11 @@ class TestAFailedRunIsShown:
         assert (bad["seeds"], bad["failed_seeds"]) == ([0, 2], [1])
         assert f"FAILED bad, seed 1: {message}" in board.render()
         assert "2/3" in sentiboard.report().render()
+
+    def test_the_time_limit_leaves_out_imports(self, run, write, probes):
+        slow = write("slow.py", f"{probes.read_text()}\ntime.sleep(2.5)")
+        board = run("faulty(hangs)", plugins=[slow], seeds=[1, 2], timeout=2, jobs=1)
+        assert (board.rows[0]["seeds"], board.rows[0]["failed_seeds"]) == ([2], [1])
 
     def test_and_tried_again_next_time(self, run):
         run("faulty")

@@ -85,7 +85,10 @@ def _parse(text: str) -> ast.expr:
 def _calls(node: ast.expr, folder: Path) -> list[Variant]:
     if isinstance(node, ast.List):
         variants = [variant for item in _items(node) for variant in _calls(item, folder)]
-        return [Variant((call.name, *choices), call) for choices, call in variants]
+        named = [Variant((call.name, *choices), call) for choices, call in variants]
+        if len({variant.choices for variant in named}) == len(named):
+            return named
+        return [Variant((str(call),), call) for _, call in variants]
     if not isinstance(node, ast.Call):
         return [Variant((), Call(_word(node), folder=folder))]
     names = [argument.arg or "**" for argument in node.keywords]

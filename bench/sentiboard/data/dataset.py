@@ -138,7 +138,7 @@ class Dataset:
         classes: Iterable[object] | None = None,
         note: str = "",
     ) -> None:
-        self.train, self.dev, self.test, self.note = train, dev, test, note
+        self.train, self.dev, self.test, self.note = train, dev, test, str(note)
         if classes is None:
             classes = sorted({label for split in self.splits.values() for label in split.labels})
         self.classes = tuple(map(_name, classes))
@@ -201,7 +201,8 @@ def _strings(values: Iterable[str]) -> tuple[str, ...]:
     for number, value in enumerate(strings, start=1):
         if not isinstance(value, str):
             raise InputError(f"item {number} should be a string, not {value!r}")
-    return strings
+    # Half of an emoji, as tweets cut short leave, could not be written to a file.
+    return tuple(s if s.isascii() else s.encode(errors="replace").decode() for s in strings)
 
 
 def _parse_all(trees: Iterable[Any]) -> list[Parse]:

@@ -28,10 +28,14 @@ def tokenize(text: str) -> list[str]:
 def read_text(path: Path) -> str:
     """A file's text, whatever its encoding and line endings."""
     raw = path.read_bytes()
-    encoding = chardet.detect(raw, max_bytes=len(raw) + 1, prefer_superset=True)["encoding"]
-    if encoding is None:
-        raise InputError(f"{path} is not a text file")
-    return path.read_text(encoding)
+    # UTF-7 is ruled out because ordinary ASCII, such as "A+AAAAAA- seller", can pass for it.
+    guess = chardet.detect(
+        raw, max_bytes=len(raw) + 1, prefer_superset=True, exclude_encodings=["utf-7"]
+    )
+    try:
+        return path.read_text(guess["encoding"] or "utf-8")
+    except UnicodeError as error:
+        raise InputError(f"{path} cannot be read as text: {error}") from None
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:

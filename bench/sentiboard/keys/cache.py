@@ -1,5 +1,6 @@
 """Values that are slow to build, kept on disk and memory-mapped by whoever needs them."""
 
+import inspect
 import logging
 from collections.abc import Callable
 from functools import cache
@@ -40,8 +41,10 @@ def cached(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
 
     Arguments are plain values, arrays or paths; a path counts by its content.
     """
-    code = _code_digest(function.__module__)
-    if code is None or "<" in function.__qualname__:  # a closure holds more than its source shows
+    # A method, closure or partial holds values that neither its source nor its arguments show.
+    plain = inspect.isfunction(function) and "<" not in function.__qualname__
+    code = _code_digest(function.__module__) if plain else None
+    if code is None:
         return function(*args, **kwargs)
     key = digest(code, function.__qualname__, args, kwargs)
     path = cache_folder() / function.__name__.strip("_") / f"{key}.joblib"

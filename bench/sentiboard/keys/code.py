@@ -114,13 +114,23 @@ def _imports(spec: ModuleSpec) -> Iterator[str | None]:
         tree = ast.parse(Path(spec.origin).read_bytes())
     except SyntaxError:  # importing it will say so
         return
-    for node in ast.walk(tree):
+    nodes = list(ast.walk(tree))
+    moves_path = any(
+        getattr(n, "attr", "") == "path" and ast.unparse(n) == "sys.path" for n in nodes
+    )
+    for name in _names_imported(nodes, spec.parent):
+        # After a change to sys.path, a module that cannot be found now may be found then.
+        yield None if name and moves_path and not _find(name.partition(".")[0]) else name
+
+
+def _names_imported(nodes: list[ast.AST], package: str | None) -> Iterator[str | None]:
+    for node in nodes:
         with suppress(ImportError):  # a relative import outside any package
             match node:
                 case ast.Import(names=names):
                     yield from (alias.name for alias in names)
                 case ast.ImportFrom(module=module, names=names, level=level):
-                    base = resolve_name("." * level + (module or ""), spec.parent)
+                    base = resolve_name("." * level + (module or ""), package)
                     yield from (f"{base}.{alias.name}" for alias in names)
                 case ast.Call(func=ast.Name(id=called) | ast.Attribute(attr=called), args=args):
                     if called in ("import_module", "__import__"):
@@ -143,7 +153,9 @@ def _libraries_of(package: str) -> list[str] | None:
     spec = _find(package)
     places = [spec.origin or "", *(spec.submodule_search_locations or [])] if spec else []
     if any(Path(place).parent.name in ("site-packages", "dist-packages") for place in places):
-        return _providers().get(package)
+        providers = _providers().get(package)
+        # The built-ins ship with the harness, whose version says nothing about their code.
+        return None if providers and "sentiboard" in providers else providers
     return None
 
 

@@ -1,10 +1,11 @@
 """A dry run: what would be trained, and why."""
 
+import json
 from dataclasses import dataclass
 
 from tabulate import tabulate
 
-from sentiboard.errors import printable
+from sentiboard.errors import InputError, printable
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.planning.runner import unstored_seeds
 from sentiboard.store.folder import Store
@@ -25,10 +26,17 @@ class Forecast:
     rows: list[RowForecast]
 
     def __repr__(self) -> str:
+        return self.render()
+
+    def render(self, format: str = "table") -> str:
+        if format == "json":
+            return json.dumps({"rows": [vars(row) for row in self.rows]}, indent=2)
+        if format != "table":
+            raise InputError(f"a dry run is a table or json, not {format}")
         cells = [[printable(str(value)) for value in vars(row).values()] for row in self.rows]
         headers = ["dataset", "system", "stored", "to train", "why"]
         table = tabulate(
-            cells, headers, disable_numparse=True, colalign=[None, None, "right", "right"]
+            cells, headers, disable_numparse=True, colalign=["left", "left", "right", "right"]
         )
         return f"{table}\n\n{sum(row.to_train for row in self.rows)} runs would be trained."
 

@@ -97,6 +97,12 @@ class Resolver:
             *first, last = spec.calls
             featurizer = self._component("featurizer", first[0]) if first else None
             model = self._component("model", last)
+            for name, source in featurizer.code.sources.items() if featurizer else ():
+                if model.code.sources.get(name, source) != source:
+                    raise InputError(
+                        f"{first[0].name} and {last.name} would share a process, but import "
+                        f"different modules called {name}; rename one"
+                    )
             offers = featurizer.views if featurizer else ("text",)
             if shared := [view for view in model.views if view in offers]:
                 return System(spec, featurizer, model, shared[0])

@@ -10,7 +10,7 @@ from typing import Never
 
 from tqdm import tqdm
 
-from sentiboard.errors import RunError
+from sentiboard.errors import InputError, RunError
 from sentiboard.folders import cache_folder
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.runs.features import partition_of
@@ -117,8 +117,16 @@ class Runner:
         features = scratch / f"{planned.features_key}.joblib" if planned.features_key else None
         try:
             outcome = self.pool.call(
-                job.plugins, train_and_score, job, features, timeout=self.timeout
+                job.plugins,
+                train_and_score,
+                job,
+                features,
+                timeout=self.timeout,
+                warm_up=job.import_code,
             )
+        except InputError as error:  # the user can mend it, and should hear of it now
+            self._failures[key] = Failure(message=_anonymous(str(error)))
+            raise InputError(f"{row.system}: {error}") from None
         except RunError as error:
             if not self.pool.closed:
                 self._failures[key] = Failure(

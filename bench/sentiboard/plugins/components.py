@@ -2,10 +2,13 @@
 
 import inspect
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from sentiboard.boards.notation import Call, format_value
 from sentiboard.data.dataset import READS
@@ -22,7 +25,8 @@ _METHODS = {"featurizer": ("fit", "transform"), "model": ("fit", "predict")}
 @dataclass
 class Component:
     entry: Entry
-    arguments: dict[str, Any]
+    call: Call
+    arguments: Any  # as plain values, for the key; those equal to their defaults are left out
     code: Code
     supplied: list[str]  # which of the harness's own parameters its constructor names
     files: list[Path | Download] = field(default_factory=list)
@@ -37,7 +41,8 @@ class Component:
     def build(self, **supplies: Any) -> Any:
         """A new instance, given those `supplies` that it asks for, at any depth for the seed."""
         wanted = {name: supplies[name] for name in self.supplied if name in supplies}
-        built = self.entry.factory()(**self.arguments, **wanted)
+        factory = self.entry.factory()
+        built = factory(**bind(self.call, parameters_of(factory)), **wanted)
         if nested := _seed_parameters(built):
             built.set_params(**dict.fromkeys(nested, supplies["random_state"]))
         return built
@@ -56,13 +61,14 @@ def examine(entry: Entry, call: Call) -> Component:
     factory = entry.factory()
     parameters = parameters_of(factory)
     arguments = bind(call, parameters)
-    component = Component(entry, arguments, code, [n for n in SUPPLIED if n in parameters])
+    plain = msgspec.to_builtins(arguments, enc_hook=_stand_in, order="deterministic")
+    component = Component(entry, call, plain, code, [n for n in SUPPLIED if n in parameters])
     built = factory if entry.kind == "dataset" else _examine_instance(component, factory)
 
     declared = getattr(built, "depends_on", getattr(factory, "depends_on", None))
     defaults = {name: parameter.default for name, parameter in settable(parameters).items()}
     values = list((defaults | arguments).values())
-    component.files = [*_files_among(values), *_declared_files(declared)]
+    component.files = [*_files_among(values), *_declared_files(declared, entry)]
     component.declares_files = declared is not None or bool(component.files)
     return component
 
@@ -115,18 +121,35 @@ def _seed_parameters(built: Any) -> list[str]:
     return [name for name in names if name.rpartition("__")[2] == "random_state"]
 
 
+def _stand_in(value: object) -> str:
+    if isinstance(value, Path):
+        return "a file"  # its content is in the key, and its name is not
+    raise InputError(f"{value!r} is not a number, word, string or tuple")
+
+
 def _files_among(values: Iterable[Any]) -> Iterator[Path]:
-    """Paths, and strings that name a file: a missing annotation must not cost a stale score."""
+    """Paths, and strings that name one: a missing annotation must not cost a stale score."""
     for value in values:
         if isinstance(value, tuple | list):
             yield from _files_among(value)
-        elif isinstance(value, Path) or (isinstance(value, str) and os.path.isfile(value)):  # noqa: PTH113
+        elif isinstance(value, Path) or (isinstance(value, str) and _names_a_file(value)):
             yield Path(value).absolute()
 
 
-def _declared_files(declared: Any) -> list[Path | Download]:
+def _names_a_file(text: str) -> bool:
+    # Not "." or "/", which are likelier to be separators. Path.exists raises on a long string.
+    return any(map(str.isalnum, text)) and os.path.exists(text)  # noqa: PTH110
+
+
+def _declared_files(declared: Any, entry: Entry) -> Iterator[Path | Download]:
+    """A relative path may mean the working folder or the plugin's own. Both count."""
     if callable(declared):
         declared = declared()
-    if isinstance(declared, str | Path | Download):
-        declared = [declared]
-    return [f if isinstance(f, Download) else Path(f).absolute() for f in declared or []]
+    home = Path(getattr(sys.modules[entry.plugin.module], "__file__", None) or "").parent
+    for file in [declared] if isinstance(declared, str | Path | Download) else declared or []:
+        if isinstance(file, Download):
+            yield file
+        elif found := [path for folder in (Path.cwd(), home) if (path := folder / file).exists()]:
+            yield from dict.fromkeys(found)
+        else:
+            raise InputError(f"it depends on {file}, which does not exist")

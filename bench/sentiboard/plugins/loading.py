@@ -15,6 +15,7 @@ from typing import Any, Literal, get_args
 import pluggy
 
 from sentiboard.errors import InputError, unknown
+from sentiboard.keys.code import Code
 from sentiboard.plugins import hooks
 
 Kind = Literal["dataset", "featurizer", "model"]
@@ -92,6 +93,20 @@ def factories(plugin: Plugin) -> dict[Kind, hooks.Factories]:
     if not any(offered.values()):
         raise InputError("it offers nothing; are its hooks marked with @sentiboard.hookimpl?")
     return offered
+
+
+def import_afresh_if_changed(plugin: Plugin, code: Code) -> None:
+    """For the user's own process, which may have imported a plugin file before it was edited."""
+    assert plugin.file is not None
+    module = sys.modules.get(plugin.module)
+    sources = getattr(module, "__sentiboard_sources__", code.sources)
+    if any(sources.get(name, digest) != digest for name, digest in code.sources.items()):
+        for name in sources:
+            file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+            if file.is_relative_to(plugin.file.parent) and not file.is_relative_to(sys.prefix):
+                del sys.modules[name]
+        module = None
+    vars(module or _import(plugin))["__sentiboard_sources__"] = sources | code.sources
 
 
 def _import(plugin: Plugin) -> object:

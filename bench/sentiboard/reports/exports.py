@@ -42,6 +42,7 @@ def nested(table: Table, result: Result) -> dict[str, Any]:
         "marks": table.marks[result],
         "dataset_note": row.note or None,
         "uses_node_labels": row.uses_node_labels,
+        "dev_score": result.dev_score,
         "coverage": result.coverage,
         "skipped": row.skipped,
         "errors": {str(seed): failure.message for seed, failure in sorted(result.failures.items())},

@@ -105,7 +105,14 @@ class Result:
     @property
     def seconds(self) -> float | None:
         timings = [a.run.outcome.seconds for a in self.answers.values()]
-        return mean(t["fit"] + t["predict"] for t in timings) if timings else None
+        return mean(sum(stages.values()) for stages in timings) if timings else None
+
+    @property
+    def dev_score(self) -> float | None:
+        """The mean over seeds of the best epoch's score on the examples to stop on."""
+        histories = [a.run.outcome.history for a in self.answers.values()]
+        scores = [[s for e in h if (s := e.get("dev_score")) is not None] for h in histories]
+        return mean(map(max, scores)) if scores and all(scores) else None
 
     @property
     def coverage(self) -> float | None:

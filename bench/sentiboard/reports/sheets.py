@@ -75,10 +75,8 @@ def percent(share: float | None) -> str:
 
 def as_terminal(sheet: Sheet) -> str:
     sheet = sheet.escaped()
-    notes = [
-        textwrap.fill(n, WIDTH, subsequent_indent="  ", break_on_hyphens=False) for n in sheet.notes
-    ]
-    return _paragraphs(textwrap.fill(sheet.title, WIDTH), _fitted(sheet), "\n".join(notes))
+    notes = "\n".join(_wrapped(note, WIDTH, indent="  ") for note in sheet.notes)
+    return _paragraphs(_wrapped(sheet.title, WIDTH), _fitted(sheet), notes)
 
 
 def _fitted(sheet: Sheet) -> str:
@@ -99,20 +97,17 @@ def _fitted(sheet: Sheet) -> str:
     # The headers go in as a row, since tabulate would pad them by two more columns each.
     rule = ["-" * width for width in widths]
     return tabulate(
-        [_wrapped(line, widths) for line in [sheet.headers, rule, *sheet.rows]],
+        [[*map(_wrapped, line, widths)] for line in [sheet.headers, rule, *sheet.rows]],
         tablefmt="plain",
         colalign=sheet.alignment,
         disable_numparse=True,
     )
 
 
-def _wrapped(cells: Sequence[str], widths: list[int]) -> list[str]:
-    def wrap(cell: str, width: int) -> str:
-        # Wide scripts take two columns a character.
-        width = width // 2 if wcswidth(cell) > max(width, len(cell)) else width
-        return textwrap.fill(cell, max(1, width), break_on_hyphens=False)
-
-    return [*map(wrap, cells, widths)]
+def _wrapped(text: str, width: int, indent: str = "") -> str:
+    if wcswidth(text) > max(width, len(text)):  # wide scripts take two columns a character
+        width = max(1, width // 2)
+    return textwrap.fill(text, width, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def as_markdown(sheet: Sheet) -> str:

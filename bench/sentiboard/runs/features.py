@@ -3,7 +3,7 @@
 import pickle
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -45,9 +45,9 @@ def transform(featurizer: Any, examples: Examples) -> Any:
 
 def featurize(job: Job, parts: Partition) -> tuple[Any, Features]:
     """The featurizer, fitted on the training examples alone, and its output for every part."""
-    started = time.perf_counter()
+    job.reset()
+    started, before = time.perf_counter(), generator_states()
     featurizer = job.build(job.featurizer) if job.featurizer else None
-    before = generator_states()
     if job.featurizer and featurizer is not None:
         inputs = parts.train.read_as(job.featurizer.reads)
         featurizer.fit(inputs, parts.train.class_indices(job.classes))
@@ -77,7 +77,7 @@ def shared_features(job: Job, path: Path | None) -> Features:
     """The job's features, kept at `path` for other runs unless they depend on the seed."""
     if path is None:
         return featurize(job, partition_of(job))[1]
-    unshareable = path.with_suffix(".unshareable")
+    unshareable, seconds = path.with_suffix(".unshareable"), 0.0
     with cache.lock(path):
         if not path.exists() and not unshareable.exists():
             _, features = featurize(job, partition_of(job))
@@ -87,7 +87,8 @@ def shared_features(job: Job, path: Path | None) -> Features:
             if not path.exists():
                 unshareable.touch()
                 return features
+            seconds = features.seconds  # they count once, for the run that spent them
     if unshareable.exists():
         return shared_features(job, None)
     # Read back even by the run that made them, so that every run sees the same memory layout.
-    return cast(Features, cache.load(path))
+    return replace(cast(Features, cache.load(path)), seconds=seconds)

@@ -34,12 +34,18 @@ class Job:
     def plugins(self) -> list[Plugin]:
         return [component.entry.plugin for component in self.components]
 
-    def build(self, component: Component) -> Any:
-        """A new instance, in a process whose state is that of any other run with this seed."""
-        component.entry.factory()  # importing it may itself change the state
-        if "torch" in component.code.libraries:
-            import_module("torch")  # it cannot be seeded if it is first imported inside fit
+    def import_code(self) -> None:
+        for component in self.components:
+            component.entry.factory()
+            if "torch" in component.code.libraries:
+                import_module("torch")  # it cannot be seeded if it is first imported inside fit
+
+    def reset(self) -> None:
+        """Put the process in the state that any other run with this seed starts from."""
+        self.import_code()  # which may itself change that state
         reset(self.seed, self.threads)
+
+    def build(self, component: Component) -> Any:
         return component.build(
             random_state=self.seed,
             device=self.device,

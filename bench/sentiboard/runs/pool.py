@@ -47,7 +47,7 @@ class Worker:
     def exchange(self, request: bytes, timeout: float | None) -> tuple[str, Any]:
         assert self.process.stdin
         assert self.process.stdout
-        timer = threading.Timer(timeout or 0, self._time_out)
+        timer = threading.Timer(min(timeout or 0, threading.TIMEOUT_MAX), self._time_out)
         if timeout:
             timer.start()
         try:
@@ -95,12 +95,18 @@ class Pool:
         function: Callable[..., T],
         *arguments: Any,
         timeout: float | None = None,
+        warm_up: Callable[[], None] | None = None,
     ) -> T:
-        """Raises `InputError` if the function does, and `RunError` for any other mishap."""
+        """Raises `InputError` if the function does, and `RunError` for any other mishap.
+
+        `warm_up` is called first in the same worker, and does not count towards the time limit.
+        """
         request = pickle.dumps((function, arguments))
         worker = self._acquire(frozenset(plugin for plugin in plugins if not plugin.builtin))
         outcome = "failed"
         try:
+            if timeout and warm_up:
+                worker.exchange(pickle.dumps((warm_up, ())), None)
             outcome, value = worker.exchange(request, timeout)
         finally:
             # After a failure nobody knows what state the worker is in.

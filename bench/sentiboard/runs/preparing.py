@@ -43,7 +43,10 @@ def prepare(source: Component | Dataset, split_seed: int, resampled: bool) -> Pr
     overlaps = count_overlaps(dataset)
     content = {name: examples.content() for name, examples in dataset.splits.items()}
     name = digest(dataset.classes, dataset.note, content)
-    cache.save(_path(name), dataset)
+    try:
+        cache.load(_path(name))  # if sound it stays: Windows cannot replace a file that is mapped
+    except Exception:
+        cache.save(_path(name), dataset)
     parsed = all(examples.parsed for examples in dataset.splits.values())
     node_labels = dataset.train.node_labels(dataset.classes) if parsed else []
     return Prepared(

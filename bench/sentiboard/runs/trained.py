@@ -7,7 +7,8 @@ from typing import Any
 
 from sentiboard.data.dataset import Examples
 from sentiboard.errors import InputError
-from sentiboard.plugins.loading import Plugin, factories
+from sentiboard.keys.code import Code
+from sentiboard.plugins.loading import Plugin, import_afresh_if_changed
 from sentiboard.runs.features import featurize, partition_of, transform
 from sentiboard.runs.job import Job
 from sentiboard.runs.training import fit_model, history_of, predict_classes
@@ -22,7 +23,7 @@ class TrainedSystem:
     featurizer: Any
     model: Any
     needs_trees: bool
-    plugins: list[Plugin]
+    plugin_files: dict[Plugin, Code]
 
     def predict(self, texts: Iterable[Any] | Examples) -> list[str]:
         """A label name for each text. Tree models take `nltk.Tree`s or bracketed strings."""
@@ -56,19 +57,20 @@ class TrainedSystem:
         return f"<TrainedSystem: {self.spec}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self.plugins, pickle.dumps(vars(self)))
+        return _unpickle, (self.plugin_files, pickle.dumps(vars(self)))
 
 
-def _unpickle(plugins: list[Plugin], state: bytes) -> TrainedSystem:
-    for plugin in plugins:
-        if plugin.file:  # pickle could not find the classes that it defines
-            factories(plugin)
+def _unpickle(plugin_files: dict[Plugin, Code], state: bytes) -> TrainedSystem:
+    for plugin, code in plugin_files.items():  # pickle could not find their classes by itself
+        import_afresh_if_changed(plugin, code)
     return TrainedSystem(**pickle.loads(state))
 
 
 def train(job: Job, spec: str) -> TrainedSystem:
     featurizer, features = featurize(job, partition_of(job)._replace(scored=None))
+    job.reset()
     model = job.build(job.model)
     fit_model(job, model, features)
     needs_trees = job.view == "trees" or any(part.reads == "nltk" for part in job.components)
-    return TrainedSystem(spec, job.classes, featurizer, model, needs_trees, job.plugins)
+    files = {part.entry.plugin: part.code for part in job.components if part.entry.plugin.file}
+    return TrainedSystem(spec, job.classes, featurizer, model, needs_trees, files)

@@ -22,6 +22,7 @@ log = logging.getLogger("sentiboard")
 def train_and_score(job: Job, features_path: Path | None) -> Outcome:
     features = shared_features(job, features_path)
     train_counts = np.bincount(features.train[1], minlength=len(job.classes)).tolist()
+    job.reset()
     model = job.build(job.model)
     started = time.perf_counter()
     fit_model(job, model, features)

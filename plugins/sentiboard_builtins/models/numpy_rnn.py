@@ -15,7 +15,7 @@ from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, glorot
 class NumpyRnn(Network):
     """A tanh RNN in NumPy, with a softmax on its last state.
 
-    h_t = tanh(x_t W_xh + h_(t-1) W_hh + b), from h_0 = 0.
+    h_t = tanh(x_t W_xh + h_(t-1) W_hh), from h_0 = 0.
     """
 
     hidden: Count = 50
@@ -29,11 +29,10 @@ class Recurrence:
 
     def __init__(self, dim: int, hidden: int, rng: np.random.Generator) -> None:
         self.size = hidden
-        W_xh, W_hh = glorot(dim, hidden, rng), glorot(hidden, hidden, rng)
-        self.weights = [W_xh, W_hh, np.zeros(hidden, dtype=np.float32)]
+        self.weights = [glorot(dim, hidden, rng), glorot(hidden, hidden, rng)]
 
     def __call__(self, inputs: Floats, batch: Batch) -> tuple[Floats, Backward]:
-        W_xh, W_hh, b = self.weights
+        W_xh, W_hh = self.weights
         sizes, order, _ = by_time_step(batch.examples)
         starts = (np.cumsum(sizes) - sizes).tolist()
         # For each step after the first: its rows, and the same examples' rows one step earlier.
@@ -44,7 +43,7 @@ class Recurrence:
         first = slice(0, sizes[0])
 
         x = inputs[order]  # (tokens, dim)
-        h = x @ W_xh + b  # (tokens, hidden)
+        h = x @ W_xh  # (tokens, hidden)
         h[first] = np.tanh(h[first])
         for now, before in steps:
             h[now] = np.tanh(h[now] + h[before] @ W_hh)
@@ -58,7 +57,7 @@ class Recurrence:
                 d_sum[before] += d_sum[now] @ W_hh.T
                 h_before[now] = h[before]
             d_sum[first] *= slope[first]
-            d_weights = [x.T @ d_sum, h_before.T @ d_sum, d_sum.sum(axis=0)]
+            d_weights: list[Floats] = [x.T @ d_sum, h_before.T @ d_sum]
             return in_token_order(d_sum @ W_xh.T), d_weights
 
         def in_token_order(rows: Floats) -> Floats:

@@ -56,7 +56,7 @@ def test_written_gradients_match_finite_differences(treebank, model, every_node)
     net, encoder = case.net, case.net.encoder
     encoder.weights[:] = [weight.astype(float) for weight in encoder.weights]
     if hasattr(encoder, "recurrence"):
-        encoder.recurrence.weights = encoder.weights[:3]
+        encoder.recurrence.weights = encoder.weights[:2]
     net.head[:], case.vectors = [w.astype(float) for w in net.head], case.vectors.astype(float)
     rng = np.random.default_rng(0)
 
@@ -75,8 +75,8 @@ def test_written_gradients_match_finite_differences(treebank, model, every_node)
 def test_numpy_sequences_match_one_example_at_a_time(treebank, model):
     case = Case(model(hidden=5), treebank)
     *encoder, W, b = case.net.weights
-    states = [plain.rnn_states(inputs, *encoder[:3]) for inputs in case.inputs()]
-    features = [s[-1] if model is NumpyRnn else plain.attend(s, encoder[3]) for s in states]
+    states = [plain.rnn_states(inputs, *encoder[:2]) for inputs in case.inputs()]
+    features = [s[-1] if model is NumpyRnn else plain.attend(s, encoder[2]) for s in states]
     assert_allclose(case.logits(), np.array(features) @ W + b, atol=1e-5)
 
 
@@ -155,15 +155,16 @@ def test_numpy_matches_torch_on_the_same_weights(treebank, in_numpy, in_torch, e
     is_tree = isinstance(in_torch, TorchTree)
 
     def as_in_numpy(tensors):
-        """torch keeps its layers' matrices transposed, and gives an RNN a second bias."""
+        """torch keeps its layers' matrices transposed, and gives an RNN two biases."""
         *encoder, W, b = (tensor.numpy() for tensor in tensors)
         if not is_tree:
-            W_xh, W_hh, b_xh, _, *attention = encoder
-            encoder = [W_xh.T, W_hh.T, b_xh, *(w[0] for w in attention)]
+            W_xh, W_hh, _, _, *attention = encoder
+            encoder = [W_xh.T, W_hh.T, *(w[0] for w in attention)]
         return [*encoder, W.T, b]
 
     if not is_tree:
-        theirs.net.weights[3].zero_()
+        for bias in theirs.net.weights[2:4]:
+            bias.zero_()
     for weight, value in zip(ours.net.weights, as_in_numpy(theirs.net.weights), strict=True):
         weight[...] = value
     assert_allclose(ours.logits(), theirs.logits(), atol=1e-5)

@@ -35,7 +35,7 @@ EAGER = {
 
 
 @pytest.fixture(autouse=True)
-def one_thread():
+def one_torch_thread():
     torch.set_num_threads(1)
 
 

@@ -70,3 +70,8 @@ def test_a_value_reads_back_as_it_is_printed(value):
 def test_any_text_is_read_or_refused(text):
     with suppress(InputError):
         assert parse_spec(text)
+
+
+def test_rows_of_one_component_are_named_by_their_arguments():
+    rows = parse_systems("grid", "[ngrams(n=1), ngrams(n=2)] + logreg")
+    assert [row.name for row in rows] == ["grid[ngrams(n=1)]", "grid[ngrams(n=2)]"]

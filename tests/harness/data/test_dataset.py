@@ -39,3 +39,8 @@ def test_empty_texts_are_kept_and_subsets_forget_other_words():
 def test_unusable_data_is_refused(examples, classes, message):
     with pytest.raises(InputError, match=message):
         Dataset(Examples(**examples), classes=classes)
+
+
+@pytest.mark.parametrize("line", ["pos A+AAAAAA- seller", "a\x0c\x1bb"])
+def test_odd_ascii_is_read_as_it_is(write, line):
+    assert list(read_lines(write("t.txt", line))) == [(1, line)]

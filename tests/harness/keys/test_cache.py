@@ -35,3 +35,12 @@ def test_a_remembered_digest_does_not_outlive_an_edit(write, monkeypatch):
     assert len(list(Path("cache/digests").iterdir())) == 1
     path.write_text("b" * 2**21)
     assert content_digest(Path("folder")) != before
+
+
+class Scaler(int):
+    def times(self, value):
+        return self * value
+
+
+def test_a_method_is_not_mistaken_for_the_same_method_of_another_object():
+    assert [sentiboard.cached(Scaler(n).times, 5) for n in (2, 3)] == [10, 15]

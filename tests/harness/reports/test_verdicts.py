@@ -57,7 +57,7 @@ def test_examples_in_groups_count_for_less():
 
 
 def test_holm_counts_all_pairs_or_those_against_one_row():
-    others = {f"other {n}": noisy(GOLD, 0.6, 2, n) for n in range(6)}
+    others = {f"other {n}": noisy(GOLD, 0.6, 10, n) for n in range(6)}
     board = stored(GOLD, {"a": missing(slice(100)), "b": missing(slice(20, 138)), **others})
     assert 0.05 / 16 < board.compare("a", "b").p_value < 0.05
     assert rows(board)["a"]["rank"] == [1, 2]

@@ -1,0 +1,34 @@
+"""Installing as a user would, away from the checkout. The git URL sees only what is committed."""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.long
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_quickstart_runs_from_a_fresh_installation(tmp_path, monkeypatch, source):
+    monkeypatch.undo()  # pip needs the network settings that other tests do without
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SENTIBOARD_CACHE", str(tmp_path / "cache"))
+    requirement = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        subprocess.run([sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT], check=True)
+        (requirement,) = tmp_path.glob("*.whl")
+    venv.create(tmp_path / "env", with_pip=True)
+    scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+    pinned = ["--constraint", ROOT / ".ci" / "constraints.txt"]
+    subprocess.run([scripts / "pip", "install", "-q", *pinned, requirement], check=True)
+
+    table = subprocess.check_output([scripts / "sentiboard", "run", "quickstart"], encoding="utf-8")
+    assert "torch-tree-subtrees" in table
+    page = subprocess.check_output([scripts / "sentiboard", "report", "--format", "html"])
+    assert page.startswith(b"<!doctype html>")
+    assert not list((tmp_path / "env").glob("**/site-packages/plugins"))

@@ -19,7 +19,8 @@ from sentiboard_builtins.annotations import Floats, Ints
 
 _HEADER = re.compile(rb"(\d+) (\d+)")
 _NUMERALS = b"0123456789.+-eE "
-_ENDS_IN_A_NUMBER = re.compile(rb" -?\d+(\.\d+)?(e-?\d+)?$")
+# What is left of a line with too many numbers, or of lines that end in a bare carriage return.
+_NOT_A_WORD = re.compile(rb" -?\d+(\.\d+)?(e-?\d+)?$|\r")
 
 
 class _Index(NamedTuple):
@@ -62,7 +63,7 @@ def _vector_index(path: Path, dim: int) -> _Index:
             word, _, values = line.partition(b" ")
             if values.count(b" ") != dim - 1:  # the word itself may hold spaces
                 word, *fields = line.rsplit(b" ", dim)
-                if len(fields) < dim or not all(fields) or _ENDS_IN_A_NUMBER.search(word):
+                if len(fields) < dim or not all(fields) or _NOT_A_WORD.search(word):
                     raise _malformed(path, number, dim)
                 values = b" ".join(fields)
             if values.translate(None, _NUMERALS):

@@ -109,7 +109,7 @@ def test_awkward_vector_files_are_read_rightly(tmp_path, header, ending):
 
 
 @pytest.mark.parametrize(
-    "line", ["b 1", "b 1 2 3", "b 1 x", "b 1 nan", "b 1.2.3 4", "b  1", "b 1 1e99"]
+    "line", ["b 1", "b 1 2 3", "b 1 x", "b 1 nan", "b 1.2.3 4", "b  1", "b 1 1e99", "b 1 2\rc 3 4"]
 )
 def test_a_malformed_vector_is_named(write, line):
     with pytest.raises(InputError, match=re.escape("v.txt, line 2: expected a word and then 2")):

@@ -32,5 +32,7 @@ def test_every_built_in_and_parameter_is_documented():
 
 def test_the_plugin_example_runs(write):
     source = re.search(r"```python\n(.*?)```", page("plugins.md"), re.DOTALL)[1]
-    board = sentiboard.run(dataset="toy", systems="hashed + svm(C=0.5)", seeds=2, plugins=write("mine.py", source))
+    board = sentiboard.run(
+        dataset="toy", systems="hashed + svm(C=0.5)", seeds=2, plugins=write("mine.py", source)
+    )
     assert board.rows[0]["accuracy"]["mean"] > 0.5

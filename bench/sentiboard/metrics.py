@@ -18,7 +18,7 @@ def score(metric: str, gold: ArrayLike, predicted: ArrayLike) -> float:
         return float(np.mean(gold == predicted))
     if metric != "macro_f1":
         raise unknown("metric", metric, METRICS)
-    classes = max(gold.max(), predicted.max()) + 1
+    classes = int(max(gold.max(), predicted.max())) + 1
     support, claimed, hits = (
         np.bincount(labels, minlength=classes)
         for labels in (gold, predicted, gold[gold == predicted])

@@ -92,13 +92,15 @@ def on_fixed_split(groups: int, a: Evidence, b: Evidence | None = None) -> Estim
     sides = [a] if b is None else [a, b]
     value = a.values.mean() - (0 if b is None else b.values.mean())
     replicates = a.replicates if b is None else a.replicates - b.replicates
-    examples = float(replicates.var(ddof=1)) + sum(side.allowance for side in sides)
+    # A bootstrap of g groups sees (g - 1) / g of their variance, which matters when they are few.
+    examples = float(replicates.var(ddof=1)) * groups / (groups - 1)
+    examples += sum(side.allowance for side in sides)
     seeds = [(side.seed_variance, len(side.values) - 1) for side in sides]
     from_seeds, seed_freedom = sum(variance for variance, _ in seeds), _freedom(seeds)
     # A few seeds that happen to agree would pass for a well-known variance, so the degrees of
     # freedom are worked out with the seeds' variance at its upper 75% confidence bound.
     doubted = float(from_seeds * seed_freedom / chdtri(seed_freedom, 0.75)) if from_seeds else 0.0
-    freedom = _freedom([(examples, max(1, groups - 1)), (doubted, seed_freedom)])
+    freedom = _freedom([(examples, groups - 1), (doubted, seed_freedom)])
     return Estimate(float(value), examples + from_seeds, freedom)
 
 

@@ -40,7 +40,7 @@ def test_the_variance_is_the_paired_bootstraps_plus_the_seeds():
     shared, own = np.random.default_rng(0).normal(size=(2, 500))
     a, b = Evidence(np.array([0.0, 2]), shared + own, 0), Evidence(np.array([1.0, 1, 4]), shared, 0)
     assert statistics.on_fixed_split(100, a, b).variance == pytest.approx(
-        own.var(ddof=1) + 2 / 2 + 3 / 3
+        own.var(ddof=1) * 100 / 99 + 2 / 2 + 3 / 3
     )
 
 

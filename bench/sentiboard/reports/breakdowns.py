@@ -1,5 +1,6 @@
 """Scores by class, by kind of example, and example by example."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -88,7 +89,7 @@ class Example:
     def text(self, limit: int = _EXCERPT) -> str | None:
         if not self.split.texts:
             return None
-        text = self.split.texts.texts[self.row]
+        text = re.sub(r"[\t\r\n]+", " ", self.split.texts.texts[self.row])
         return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
@@ -126,7 +127,7 @@ class Panel:
 class Difficulty(NamedTuple):
     example: Example
     usual_answer: str
-    wrong: float  # the share of runs, with each system counting equally
+    wrong: float  # the share of a system's seeds, averaged over systems
     unstable: float  # the share of a system's seeds that depart from its usual answer
 
 

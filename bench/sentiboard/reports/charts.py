@@ -20,7 +20,7 @@ class Axis:
     def covering(values: Iterable[float], intervals: int = 5, finest: float = 0.001) -> "Axis":
         """Round ticks, from at or below the least value to at or above the greatest."""
         low, *_, high = sorted([*values] * 2)
-        rough = max((high - low) / intervals, finest)
+        rough = max((high - low) / intervals, finest, abs(high) * 1e-6)
         power = 10 ** math.floor(math.log10(rough))
         step = next(m * power for m in (1, 2, 5, 10) if m * power >= rough)
         first = math.floor(low / step + 1e-9)

@@ -11,7 +11,7 @@ from sentiboard.reports import COMPARISON_FORMATS, METRIC_NAMES, sheets, summari
 from sentiboard.reports.breakdowns import Panel, class_scores
 from sentiboard.reports.results import Result
 from sentiboard.reports.sheets import Sheet, number
-from sentiboard.reports.verdicts import Table, can_be_judged, paired_differences
+from sentiboard.reports.verdicts import Table, obstacle, paired_scores
 from sentiboard.statistics import LEVEL, chance_of_beating
 
 _DISAGREEMENTS = 5  # shown in each direction
@@ -32,9 +32,10 @@ class Comparison:
     high: float | None
     p_value: float | None
     separated: bool | None
-    chance_a_wins: float
+    chance_a_wins: float | None
     detectable: float | None
     classes: list[dict[str, Any]]
+    rare_classes: dict[str, int]
     disagreements: list[dict[str, Any]]
     conclusion: str
 
@@ -76,12 +77,13 @@ class Comparison:
             [d["text"] or d["id"], d["gold"], *(f"{d[s]} {d[f'{s}_share']:.0%}" for s in "ab")]
             for d in self.disagreements
         ]
+        rare = [summaries.rare_classes_note(self.rare_classes)] if self.rare_classes else []
         steadiest = (
             "Where they disagree most steadily, with the share of seeds that give each answer"
         )
         return [
             Sheet(self.setting, ["", METRIC_NAMES[self.metric]], figures),
-            Sheet("F1 by class", ["class", "examples", "A", "B", "difference"], classes),
+            Sheet("F1 by class", ["class", "examples", "A", "B", "difference"], classes, rare),
             *[Sheet(steadiest, ["example", "gold", "A", "B"], examples, text_columns=range(4))]
             * bool(examples),
             Sheet(notes=[self.conclusion]),
@@ -90,14 +92,18 @@ class Comparison:
 
 def compare(a: Result, b: Result, names: tuple[str, str], text: bool) -> Comparison:
     table = Table([a, b])
-    ours, theirs = (np.array(result.scores[table.metric].values) for result in (a, b))
-    if table.resampled:
-        differences = paired_differences(table.metric, a, b)
+    if table.resampled:  # only the splits that both rows met
+        ours, theirs = paired_scores(table.metric, a, b)
+        differences, setting = ours - theirs, f"{summaries.title(table)}, {len(ours)} shared seeds"
     else:
-        differences = np.subtract.outer(ours, theirs).ravel()
+        ours, theirs = (np.array(result.scores[table.metric].values) for result in (a, b))
+        differences, setting = np.subtract.outer(ours, theirs).ravel(), summaries.title(table)
     lead, metric = table.estimate(a, b), METRIC_NAMES[table.metric]
-    if lead is None:
-        conclusion = f"There is no verdict, because {_obstacle(a, b, names)}."
+    if a.row.key_parts == b.row.key_parts and a.seeds == b.seeds:
+        conclusion = f"{names[0]} and {names[1]} are the very same runs."
+    elif lead is None:
+        reasons = [f"{n} {why}" for n, r in zip(names, (a, b), strict=True) if (why := obstacle(r))]
+        conclusion = f"There is no verdict, because {[*reasons, 'they share only one seed'][0]}."
     elif lead.p_value >= LEVEL:
         conclusion = (
             f"{names[0]} and {names[1]} are not separated: this data cannot reliably detect a gap "
@@ -113,7 +119,7 @@ def compare(a: Result, b: Result, names: tuple[str, str], text: bool) -> Compari
     return Comparison(
         a=names[0] + summaries.label(a).removeprefix(a.system),
         b=names[1] + summaries.label(b).removeprefix(b.system),
-        setting=summaries.title(table),
+        setting=setting,
         metric=table.metric,
         means=(float(ours.mean()), float(theirs.mean())),
         difference=lead.value if lead else float(differences.mean()),
@@ -121,22 +127,16 @@ def compare(a: Result, b: Result, names: tuple[str, str], text: bool) -> Compari
         high=lead.value + lead.margin if lead else None,
         p_value=lead.p_value if lead else None,
         separated=lead.p_value < LEVEL if lead else None,
-        chance_a_wins=chance_of_beating(differences),
+        chance_a_wins=chance_of_beating(differences) if lead else None,
         detectable=lead.detectable if lead else None,
         classes=[
             {"class": c.name, "examples": c.examples, "a": c.f1, "b": f1_of_b.get(c.name, 0.0)}
             for c in class_scores(a)
         ],
+        rare_classes=table.rare_classes,
         disagreements=_disagreements(a, b, text),
         conclusion=conclusion,
     )
-
-
-def _obstacle(a: Result, b: Result, names: tuple[str, str]) -> str:
-    for result, name in zip((a, b), names, strict=True):
-        if not can_be_judged(result):
-            return f"{name} has {'failed seeds' if result.failures else 'only one seed'}"
-    return "they have only one resampled split in common"
 
 
 def _disagreements(a: Result, b: Result, text: bool) -> list[dict[str, Any]]:

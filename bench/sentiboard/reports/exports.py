@@ -11,7 +11,11 @@ from sentiboard.reports.results import Result
 from sentiboard.reports.verdicts import Table
 
 
-def nested(table: Table, result: Result) -> dict[str, Any]:
+def rows_of(tables: list[Table]) -> list[dict[str, Any]]:
+    return [_nested(table, result) for table in tables for result in table.results]
+
+
+def _nested(table: Table, result: Result) -> dict[str, Any]:
     def summary(metric: str) -> dict[str, Any]:
         low, high = table.interval(result, metric) or (None, None)
         return {**asdict(result.scores[metric]), "low": low, "high": high}

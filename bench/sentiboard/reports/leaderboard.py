@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -9,10 +10,9 @@ from sentiboard.errors import InputError, unknown
 from sentiboard.reports import FORMATS, exports, sheets, summaries
 from sentiboard.reports.comparison import Comparison, compare
 from sentiboard.reports.results import Result, gather
-from sentiboard.reports.sheets import Sheet
 from sentiboard.reports.verdicts import Table
 from sentiboard.store.folder import Store, find_manifests
-from sentiboard.store.records import FORMAT, Manifest
+from sentiboard.store.records import FORMAT, Failure, Manifest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,29 +42,28 @@ class Leaderboard:
     @property
     def rows(self) -> list[dict[str, Any]]:
         """The rows of the JSON format."""
-        return [exports.nested(table, result) for table in self.tables for result in table.results]
+        return exports.rows_of(self.tables)
 
     def render(self, format: str = "table", *, per_class: bool = False, text: bool = True) -> str:
-        """`per_class` adds scores by class to a table. Without `text`, HTML quotes no example."""
+        """`per_class` adds scores by class to a table. Without `text`, no example is quoted."""
+        tables = self.tables if text else [*map(_without_messages, self.tables)]
         match format:
             case "table":
-                return "\n\n\n".join(map(sheets.as_terminal, self._sheets(per_class)))
-            case "markdown":
-                return "\n\n".join(map(sheets.as_markdown, self._sheets(per_class)))
-            case "latex":
-                chosen = [*self._overview(), *map(summaries.paper_standings, self.tables)]
-                chosen += map(summaries.per_class, self.tables) if per_class else []
-                return "\n\n".join(
-                    [r"% Needs \usepackage{booktabs}", *map(sheets.as_latex, chosen)]
+                return "\n\n\n".join(
+                    map(sheets.as_terminal, summaries.on_screen(tables, per_class))
                 )
+            case "markdown":
+                return "\n\n".join(map(sheets.as_markdown, summaries.on_screen(tables, per_class)))
+            case "latex":
+                drawn = map(sheets.as_latex, summaries.on_paper(tables, per_class))
+                return "\n\n".join([r"% Needs \usepackage{booktabs}", *drawn])
             case "html":
                 from sentiboard.reports.page import as_page
 
-                return as_page(self.tables, [manifest for _, manifest in self._sources], text)
+                return as_page(tables, [manifest for _, manifest in self._sources], text)
             case "json":
-                return json.dumps(
-                    {"format": FORMAT, "rows": self.rows, "runs": self.runs}, indent=2
-                )
+                report = {"format": FORMAT, "rows": exports.rows_of(tables), "runs": self.runs}
+                return json.dumps(report, indent=2)
             case "csv":
                 return exports.as_csv(self.rows)
         raise unknown("format", format, FORMATS)
@@ -107,19 +106,18 @@ class Leaderboard:
             return results
         raise unknown("row", name, dict.fromkeys(result.system for result in self.results))
 
-    def _overview(self) -> list[Sheet]:
-        return [summaries.overview(self.tables)] if len(self.tables) > 1 else []
-
-    def _sheets(self, per_class: bool = False) -> list[Sheet]:
-        makers = [summaries.standings, summaries.variance, *[summaries.per_class] * per_class]
-        made = [make(table) for table in self.tables for make in makers]
-        return [sheet for sheet in [*self._overview(), *made] if sheet.rows]
-
     def __repr__(self) -> str:
         return self.render()
 
     def _repr_html_(self) -> str:
-        return "".join(map(sheets.as_notebook, self._sheets()))
+        return "".join(map(sheets.as_notebook, summaries.on_screen(self.tables)))
+
+
+def _without_messages(table: Table) -> Table:
+    """An exception's message can quote the example that caused it."""
+    hidden = Failure(message="its message is left out")
+    results = [replace(r, failures=dict.fromkeys(r.failures, hidden)) for r in table.results]
+    return Table(results, table.against.system if table.against else None)
 
 
 def _comparable(a: Result, b: Result) -> bool:

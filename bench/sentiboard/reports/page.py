@@ -31,10 +31,11 @@ def as_page(tables: list[Table], manifests: list[Manifest], text: bool) -> str:
         loader=jinja2.PackageLoader("sentiboard.reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        finalize=_as_text,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": number, "label": summaries.label, "printable": printable}
+    environment.filters |= {"number": number, "label": summaries.label}
     helpers: dict[str, Any] = {
         "summaries": summaries,
         "breakdowns": breakdowns,
@@ -51,6 +52,11 @@ def as_page(tables: list[Table], manifests: list[Manifest], text: bool) -> str:
         commands=list(dict.fromkeys(manifest.command for manifest in manifests)),
         environment=_environment([result for table in tables for result in table.finished]),
     )
+
+
+def _as_text(value: object) -> object:
+    """The page may be printed to a terminal. Markup is the templates' own, and stays."""
+    return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
 
 
 def _section(table: Table, text: bool) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """Stored runs, gathered into the rows and tables of a leaderboard."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from statistics import mean
 
+import msgspec
 import numpy as np
 
 from sentiboard.metrics import METRICS, score
@@ -27,6 +29,10 @@ class Split:
     @cached_property
     def gold(self) -> Ints:
         return np.array(self.scored.gold)
+
+    @cached_property
+    def groups(self) -> int:
+        return max(self.scored.groups) + 1
 
     @cached_property
     def texts(self) -> Texts | None:
@@ -154,6 +160,14 @@ def gather(sources: Iterable[tuple[Store, Manifest]]) -> list[list[Result]]:
                 else:
                     result.failures[seed] = row.failures.get(seed, _UNFINISHED)
             result.answers = dict(sorted(result.answers.items()))
+    uses: Counter[str] = Counter()
+    for (dataset, *_), results in tables.items():
+        uses[dataset] += 1
+        if uses[dataset] > 1:  # another table of the same name
+            for result in results:
+                result.row = msgspec.structs.replace(
+                    result.row, dataset=f"{dataset} #{uses[dataset]}"
+                )
     return [sorted(results, key=_standing) for results in tables.values()]
 
 

@@ -2,15 +2,37 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 from sentiboard.reports import METRIC_NAMES
 from sentiboard.reports.breakdowns import class_scores
 from sentiboard.reports.results import Result
 from sentiboard.reports.sheets import Sheet, number, percent
-from sentiboard.reports.verdicts import Table
+from sentiboard.reports.verdicts import TOO_FEW, Table, obstacle
 
+_PAGE = 36  # rows
 PHRASE_MARK = "†"
 _PHRASE_NOTE = f"{PHRASE_MARK} Trained on phrase labels as well as sentence labels."
+
+
+def on_screen(tables: list[Table], by_class: bool = False) -> list[Sheet]:
+    sheets = [overview(tables)] if len(tables) > 1 else []
+    for table in tables:
+        sheets += [standings(table), variance(table), *([per_class(table)] if by_class else [])]
+    return [sheet for sheet in sheets if sheet.rows]
+
+
+def on_paper(tables: list[Table], by_class: bool) -> list[Sheet]:
+    """The same, cut to the width and height of a page."""
+    sheets = [overview(tables)] if len(tables) > 1 else []
+    for table in tables:
+        sheets.append(standings(table).keeping([0, 1, 2, 3, 4, 8, 9]))
+        sheets += [per_class(table)] if by_class else []
+    return [
+        replace(sheet, title=sheet.title + ", continued" * bool(top), rows=sheet.rows[top:][:_PAGE])
+        for sheet in sheets
+        for top in range(0, len(sheet.rows), _PAGE)
+    ]
 
 
 def label(result: Result) -> str:
@@ -38,8 +60,8 @@ def headline(table: Table) -> str:
     if len(table.judged) < 2:
         return "There is no verdict: that takes two rows, each with two or more seeds."
     complete = [result for result in table.results if result.status == "ok"]
-    if table.ranks.get(complete[0]) == (1, 1):
-        return f"{complete[0].system} is better than every other complete row."
+    if winner := next((r for r, rank in table.ranks.items() if rank == (1, 1)), None):
+        return f"{winner.system} is better than every other complete row."
     unbeaten = [result.system for result in complete if table.ranks.get(result, (1, 1))[0] == 1]
     return (
         f"No row is shown to beat all the others. First place could go to: {', '.join(unbeaten)}."
@@ -71,11 +93,6 @@ def standings(table: Table) -> Sheet:
     return Sheet(title(table), headers, [*map(cells, table.results)], notes(table), (0, 1))
 
 
-def paper_standings(table: Table) -> Sheet:
-    """The columns that fit a printed page."""
-    return standings(table).keeping([0, 1, 2, 3, 4, 8, 9])
-
-
 def variance(table: Table) -> Sheet:
     def cells(result: Result) -> list[str]:
         share = table.seed_share(result)
@@ -85,17 +102,15 @@ def variance(table: Table) -> Sheet:
     headers = ["system", "from seeds", "from examples", "unsteady", "marks"]
     sheet = Sheet("Where the uncertainty comes from", headers, [*map(cells, table.finished)])
     sheet.text_columns = (0, 4)
-    shares = {r: share for r in table.judged if (share := table.seed_share(r)) is not None}
-    if not shares:
+    if table.resampled or not table.judged:
         marked = [row for row in sheet.keeping([0, 4]).rows if row[1]]
         return Sheet("Marks", ["system", "marks"], marked, text_columns=(0, 1))
-    # With endless seeds only the examples' share would be left: 19% less is a tenth narrower.
-    helped = [result.system for result, share in shares.items() if share > 0.19]
+    helped = [result.system for result in table.judged if table.gains_from_seeds(result)]
     sheet.notes = [
         "Unsteady: the share of examples whose prediction changes between seeds.",
         f"More seeds could narrow the interval by over a tenth for {', '.join(helped)}."
         if helped
-        else "More seeds would narrow no interval by over a tenth; only more examples would.",
+        else "For no row are the seeds a large part of the interval.",
     ]
     return sheet
 
@@ -108,7 +123,7 @@ def classes_of(result: Result) -> Sheet:
 
 
 def per_class(table: Table) -> Sheet:
-    sheet = Sheet("By class, as means over seeds", text_columns=(0, 1))
+    sheet = Sheet(f"{dataset_label(table)} by class, as means over seeds", text_columns=(0, 1))
     for result in table.finished:
         own = classes_of(result)
         sheet.headers = ["system", *own.headers]
@@ -144,25 +159,44 @@ def overview(tables: list[Table]) -> Sheet:
 
 
 def notes(table: Table) -> list[str]:
-    lines = []
-    if len(table.judged) > 1:
-        pairs = f"pairs with {table.against.system}" if table.against else "all pairs"
-        lines.append(
-            f"Rank: the best and worst place that the evidence allows (Holm, {pairs}, 5%)."
-        )
-    if lone := [r.system for r in table.results if r.status == "ok" and r not in table.judged]:
-        whom = ", ".join(lone) if table.judged else "any row"
-        lines.append(f"No verdict on {whom}: one seed cannot show how much runs vary.")
+    lines = _limits_of_verdicts(table)
     if any(result.row.uses_node_labels for result in table.results):
         lines.append(_PHRASE_NOTE)
-    if rare := table.rare_classes:
-        counts = ", ".join(f"{name} ({count})" for name, count in rare.items())
-        lines.append(f"Classes with too few examples to judge: {counts}.")
+    if table.rare_classes:
+        lines.append(rare_classes_note(table.rare_classes))
     lines += _coverage(table.results)
     if overlaps := table.row.overlaps:
         counts = ", ".join(f"{count:,} of {pair}" for pair, count in overlaps.items())
         lines.append(f"Texts that occur in two splits: {counts}.")
     return lines + [line for result in table.results for line in _mishaps(result)]
+
+
+def rare_classes_note(counts: dict[str, int]) -> str:
+    listed = ", ".join(f"{name} ({count})" for name, count in counts.items())
+    return f"Classes with too few examples to judge: {listed}."
+
+
+def _limits_of_verdicts(table: Table) -> list[str]:
+    lines, unjudged = [], defaultdict(list)
+    if table.against and (reason := obstacle(table.against)):
+        lines.append(f"No pair was tested, because {table.against.system} {reason}.")
+    elif len(table.judged) > 1:
+        pairs = f"pairs with {table.against.system}" if table.against else "all pairs"
+        lines.append(
+            f"Rank: the best and worst place that the evidence allows (Holm, {pairs}, 5%)."
+        )
+    for result in table.results:
+        if result.status == "ok" and (reason := obstacle(result)):
+            unjudged[reason].append(result.system)
+    for reason, systems in unjudged.items():
+        lines.append(f"No verdict on a row that {reason}: {', '.join(systems)}.")
+    if table.resampled and len({tuple(result.seeds) for result in table.judged}) > 1:
+        lines.append(
+            "Seeds differ between rows. A pair is judged on those it shares, if two or more."
+        )
+    if table.judged and (groups := table.judged[0].first.split.groups) < TOO_FEW:
+        lines.append(f"The examples form only {groups} groups, so the intervals are rough.")
+    return lines
 
 
 def _coverage(results: list[Result]) -> list[str]:

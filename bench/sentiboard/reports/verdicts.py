@@ -1,6 +1,5 @@
 """What the evidence says about results that faced the same examples."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -12,19 +11,29 @@ from sentiboard.metrics import METRICS
 from sentiboard.reports.results import Result
 from sentiboard.statistics import LEVEL, Estimate, Evidence, Floats
 
-TOO_FEW = 10  # scored examples of a class
+TOO_FEW = 10  # scored examples of a class, or groups of a split
+
+
+def obstacle(result: Result) -> str | None:
+    """Why there can be no verdict on a row, if there cannot."""
+    if result.status != "ok":
+        return "has failed seeds" if result.failures else "was skipped"  # survivors are no sample
+    if len(result.answers) < 2:
+        return "has only one seed"
+    if not result.resampled and result.first.split.groups < 2:
+        return "was scored on a single group of examples"
+    return None
 
 
 def can_be_judged(result: Result) -> bool:
-    """One seed shows no variance, and the seeds that survive a failure are not a fair sample."""
-    return result.status == "ok" and len(result.answers) > 1
+    return obstacle(result) is None
 
 
-def paired_differences(metric: str, a: Result, b: Result) -> Floats:
-    """The scores of `a` less those of `b`, for each seed that scored both on the same examples."""
+def paired_scores(metric: str, a: Result, b: Result) -> Floats:
+    """Both rows' scores for each seed that scored them on the same examples: (2, seeds)."""
     ours, theirs = (dict(zip(r.seeds, r.scores[metric].values, strict=True)) for r in (a, b))
     shared = [s for s in ours if s in theirs and a.answers[s].split.matches(b.answers[s].split)]
-    return np.array([ours[seed] - theirs[seed] for seed in shared])
+    return np.array([[scores[seed] for seed in shared] for scores in (ours, theirs)])
 
 
 @dataclass(frozen=True)
@@ -56,10 +65,12 @@ class Table:
             return None
         if not self.resampled:
             return statistics.on_fixed_split(
-                self._groups, *(self._evidence[s, metric] for s in sides)
+                a.first.split.groups, *(self._evidence[s, metric] for s in sides)
             )
         values = (
-            np.array(a.scores[metric].values) if b is None else paired_differences(metric, a, b)
+            np.array(a.scores[metric].values)
+            if b is None
+            else np.subtract(*paired_scores(metric, a, b))
         )
         if len(values) < 2:
             return None
@@ -105,26 +116,27 @@ class Table:
         from_seeds = self._evidence[result, self.metric].seed_variance
         return from_seeds / estimate.variance if from_seeds else 0.0
 
+    def gains_from_seeds(self, result: Result) -> bool:
+        """Whether more seeds alone would narrow the row's interval by over a tenth."""
+        estimate, share = self.estimate(result), self.seed_share(result)
+        if not estimate or not share:
+            return False
+        freedom = result.first.split.groups - 1
+        best = replace(estimate, variance=estimate.variance * (1 - share), freedom=freedom)
+        return best.margin < 0.9 * estimate.margin
+
     @cached_property
     def marks(self) -> dict[Result, list[str]]:
-        twins = defaultdict(list)
-        for result in self.finished:
-            twins[frozenset(a.predictions.tobytes() for a in result.answers.values())].append(
-                result
-            )
         marks: dict[Result, list[str]] = {result: [] for result in self.results}
-        for group in twins.values():
-            for result in group:
-                twin = next((other for other in group if other is not result), None)
-                marks[result] += filter(
-                    None,
-                    [
-                        "deterministic" if result.churn == 0 else "",
-                        _collapse(result),
-                        f"predicts as {twin.system}" if twin else "",
-                        self._beside_majority(result),
-                    ],
-                )
+        for result in self.finished:
+            twin = next((r for r in self.finished if r is not result and _alike(r, result)), None)
+            found = [
+                "deterministic" if result.churn == 0 else "",
+                _collapse(result),
+                f"predicts as {twin.system}" if twin else "",
+                self._beside_majority(result),
+            ]
+            marks[result] += filter(None, found)
         return marks
 
     @property
@@ -162,10 +174,6 @@ class Table:
         return Result(model.row, "majority", answers)
 
     @cached_property
-    def _groups(self) -> int:
-        return max(self.judged[0].first.split.scored.groups) + 1
-
-    @cached_property
     def _allowances(self) -> dict[tuple[Result, str], float]:
         return {
             (result, metric): statistics.small_count_allowance(
@@ -196,6 +204,13 @@ class Table:
 def _answers_as_majority(result: Result) -> bool:
     answers = result.answers.values()
     return all((a.predictions == np.argmax(a.run.outcome.train_counts)).all() for a in answers)
+
+
+def _alike(a: Result, b: Result) -> bool:
+    pairs = [(a.answers[seed], b.answers[seed]) for seed in a.answers.keys() & b.answers.keys()]
+    if a.churn == b.churn == 0:
+        pairs = [(a.first, b.first)]
+    return bool(pairs) and all(np.array_equal(x.predictions, y.predictions) for x, y in pairs)
 
 
 def _collapse(result: Result) -> str:

@@ -87,15 +87,13 @@ def find_manifests(stores: Sequence[Store], tags: Sequence[str]) -> list[tuple[S
     for store in stores:
         if not (manifests := list(store.manifests())):
             raise InputError(f"{store.root} holds no results; `sentiboard run` makes them")
-        newest = {
-            name: manifest
-            for attribute in ("id", "board", "tag")  # a tag wins over a board of the same name
-            for manifest in reversed(manifests)
-            if (name := getattr(manifest, attribute))
-        }
-        names |= {
-            name: None for name, manifest in newest.items() if name != manifest.id or name in tags
-        }
+        oldest_first = manifests[::-1]
+        # Later lines win: a board's name means its untagged run if it has one, and a tag wins.
+        newest = {m.board: m for m in oldest_first if m.board}
+        newest |= {m.board: m for m in oldest_first if m.board and not m.tag}
+        newest |= {m.tag: m for m in oldest_first if m.tag}
+        newest |= {m.id: m for m in manifests if m.id in tags}
+        names |= dict.fromkeys(newest)
         chosen = [newest[tag] for tag in tags if tag in newest] if tags else manifests[:1]
         found += [(store, manifest) for manifest in chosen]
     if missing := [tag for tag in tags if tag not in names]:

@@ -35,7 +35,7 @@ def test_names_stay_text(board):
     assert r"| =a\|b \<i\>\*c\* \\x1b\[31m " in board.render("markdown")
     assert next(csv.DictReader(io.StringIO(board.render("csv"))))["system"].startswith("'=a|b")
     assert "<i>" not in board._repr_html_()
-    assert "<i>" not in board.render("html")
+    assert not any(raw in board.render("html") for raw in ("<i>", "\x1b"))
     assert "\x1b" not in board.render("table", per_class=True) + str(board.compare(NAME, "007"))
     assert board.rows[0]["system"] == NAME
 

@@ -107,3 +107,12 @@ def test_a_board_on_which_everything_failed_still_renders(run):
     board = run("answer(99)")
     for format in ("table", "markdown", "json", "csv", "latex", "html"):
         assert "failed" in board.render(format, per_class=True)
+    assert "tabular}{}" not in board.render("latex", per_class=True)
+
+
+def test_without_text_a_failure_is_shown_but_not_quoted(run):
+    board = run("faulty")
+    for format in ("table", "json", "html"):
+        assert "cursed" in board.render(format)
+        assert "cursed" not in board.render(format, text=False)
+    assert "FAILED faulty, seed 1" in board.render(text=False)

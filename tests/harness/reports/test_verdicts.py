@@ -73,7 +73,7 @@ def test_one_seed_gets_no_verdict_and_leaves_the_others_in_doubt():
     )
     assert [row["rank"] for row in board.rows] == [None, [1, 2], [2, 3]]
     assert board.rows[0]["macro_f1"]["low"] is None
-    assert "No verdict on once" in board.render()
+    assert "No verdict on a row that has only one seed: once." in board.render()
     assert board.compare("once", "b").conclusion.endswith("because once has only one seed.")
 
 
@@ -119,6 +119,7 @@ def test_a_rare_class_is_named_and_widens_a_perfect_score():
     gold = np.array([0] * 200 + [1] * 200 + [2] * 3)
     board = stored(gold, {"a": [gold] * 2})
     assert "too few examples to judge: class2 (3)." in board.render()
+    assert "class2 (3)" in str(board.compare("a", "a"))
     assert board.rows[0]["macro_f1"]["low"] < 0.9
     assert board.rows[0]["macro_f1"]["high"] == 1
 
@@ -163,3 +164,45 @@ def test_compare_asks_which_dataset(run):
     with pytest.raises(sentiboard.InputError, match="choose a dataset from: x, y"):
         board.compare("dice", "answer")
     assert board.compare("dice", "answer", dataset="y").setting.startswith("y: ")
+
+
+def test_a_boards_name_means_its_untagged_run(run, write):
+    board = write("mine.toml", "[systems]\nrow = 'dice'")
+    run(board=board)
+    tagged = run(board=board, set={"dice.sides": 3}, tag="big")
+    assert tagged.compare("row@big", "row@mine").difference != 0
+    assert tagged.compare("row", "row@big").conclusion == "row and row@big are the very same runs."
+
+
+def test_two_seeds_widen_an_interval_beyond_their_share_of_its_variance():
+    board = stored(GOLD, {"a": [missing(slice(n), seeds=1)[0] for n in (150, 159)]})
+    assert board.rows[0]["seed_share"] < 0.19
+    assert "More seeds could narrow" in board.render()
+
+
+def test_one_group_gives_no_verdict():
+    board = stored(GOLD, {"a": missing(slice(9)), "b": missing(slice(300))}, groups=[0] * 600)
+    assert [(row["rank"], row["macro_f1"]["low"]) for row in board.rows] == [(None, None)] * 2
+    comparison = board.compare("a", "b")
+    assert (comparison.separated, comparison.chance_a_wins) == (None, None)
+    assert "single group" in comparison.conclusion
+
+
+def test_against_a_row_without_a_verdict_says_so():
+    stored(GOLD, {"once": missing(seeds=1), "a": missing(slice(9)), "b": missing(slice(300))})
+    assert "No pair was tested, because once has" in sentiboard.report(against="once").render()
+
+
+def test_resampled_rows_are_compared_on_the_seeds_that_they_share(run, write):
+    board = write("b.toml", "[systems]\na = 'dice(3)'\nb = { spec = 'dice(2)', seeds = 2 }")
+    leaderboard = run(board=board, dataset="numbered(resample=0.3)", seeds=None)
+    comparison = leaderboard.compare("a", "b")
+    assert comparison.means[0] - comparison.means[1] == pytest.approx(comparison.difference)
+    assert "2 shared seeds" in comparison.setting
+    assert "Seeds differ between rows" in leaderboard.render()
+
+
+def test_two_datasets_of_one_name_can_be_told_apart():
+    for folder, gold in (("x", GOLD), ("y", GOLD[::-1])):
+        stored(gold, {"a": [gold] * 2, "b": noisy(gold, 0.5, 2)}, folder=folder)
+    assert sentiboard.report("x", "y").compare("a", "b", dataset="made-up #2").separated

@@ -3,7 +3,7 @@ function sortBy(header) {
   const table = header.closest("table");
   const rows = [...table.tBodies[0].rows];
   const text = (row) => row.cells[header.cellIndex].textContent.trim();
-  const figure = (row) => parseFloat(text(row).replaceAll(",", ""));
+  const figure = (row) => parseFloat(text(row).replace(/[,<>]/g, ""));
   const numeric = rows.filter((row) => !isNaN(figure(row))).length * 2 >= rows.length;
   const before = header.getAttribute("aria-sort");
   const ascending = before ? before === "descending" : header.classList.contains("left");

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sentiboard.errors import unknown
+from sentiboard.errors import printable, unknown
 from sentiboard.reports import COMPARISON_FORMATS, METRIC_NAMES, sheets, summaries
 from sentiboard.reports.breakdowns import Panel, class_scores
 from sentiboard.reports.results import Result
@@ -45,13 +45,19 @@ class Comparison:
         if format not in COMPARISON_FORMATS:
             raise unknown("format", format, COMPARISON_FORMATS)
         draw = sheets.as_terminal if format == "table" else sheets.as_markdown
-        return "\n\n".join(map(draw, self._sheets()))
+        # The conclusion stays on one line, however long, for `tail -1`.
+        last = (
+            printable(self.conclusion)
+            if format == "table"
+            else draw(Sheet(notes=[self.conclusion]))
+        )
+        return "\n\n".join([*map(draw, self._sheets()), last])
 
     def __repr__(self) -> str:
         return self.render()
 
     def _repr_html_(self) -> str:
-        return "".join(map(sheets.as_notebook, self._sheets()))
+        return "".join(map(sheets.as_notebook, [*self._sheets(), Sheet(notes=[self.conclusion])]))
 
     def _sheets(self) -> list[Sheet]:
         figures = [
@@ -86,7 +92,6 @@ class Comparison:
             Sheet("F1 by class", ["class", "examples", "A", "B", "difference"], classes, rare),
             *[Sheet(steadiest, ["example", "gold", "A", "B"], examples, text_columns=range(4))]
             * bool(examples),
-            Sheet(notes=[self.conclusion]),
         ]
 
 

@@ -145,15 +145,16 @@ def overview(tables: list[Table]) -> Sheet:
             elif result.status != "ok":
                 cell = f"{cell} (partial)" if result.answers else result.status
             cells[label(result)][column] = cell
-    names = [dataset_label(table) for table in tables]
-    metrics = [METRIC_NAMES[table.metric] for table in tables]
-    if len({(table.metric, table.row.split) for table in tables}) > 1:
-        names = [f"{n}, {t.row.split} {m}" for n, t, m in zip(names, tables, metrics, strict=True)]
+    datasets = defaultdict(list)
+    for table in tables:
+        datasets[f"{METRIC_NAMES[table.metric]} on {table.row.split}"].append(dataset_label(table))
+    notes = [f"{', '.join(names)}: {measure}." for measure, names in datasets.items()]
+    notes += [_PHRASE_NOTE] * any(r.row.uses_node_labels for t in tables for r in t.results)
     return Sheet(
-        f"Every dataset: {' or '.join(dict.fromkeys(metrics))} ±95% (rank)",
-        ["system", *names],
+        "Every dataset: score ±95% (rank)",
+        ["system", *(table.row.dataset for table in tables)],
         [[system, *row] for system, row in cells.items()],
-        [_PHRASE_NOTE] * any(r.row.uses_node_labels for t in tables for r in t.results),
+        notes,
         text_columns=range(len(tables) + 1),
     )
 

@@ -191,6 +191,13 @@ class TestTheKeyCoversWhateverCanChangeTheResult:
         again = run("constant(answer.txt)", plugins=plugins)
         assert {c for predicted in predictions(again).values() for c in predicted} == {2}
 
+    def test_a_folder_that_happens_to_share_a_choices_name_does_not_count(self, run, write):
+        system = "ngrams(weighting=counts) + logreg"
+        run(system, seeds=1)
+        write("counts/notes.txt", "unrelated")
+        write("lbfgs/notes.txt", "unrelated")
+        assert run(system, seeds=1).runs["computed"] == 0
+
     def test_a_declared_file_counts_and_must_exist(self, run, write, probes):
         source = self.PLUGIN.format(imports="import helper")
         source = source.replace('takes = "text"', 'takes, depends_on = "text", ["words"]')

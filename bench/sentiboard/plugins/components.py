@@ -16,7 +16,15 @@ from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, unknown
 from sentiboard.keys.code import Code, drop_stale_bytecode, module_code
 from sentiboard.plugins.loading import Entry, factories
-from sentiboard.plugins.parameters import SUPPLIED, bind, describe, parameters_of, settable
+from sentiboard.plugins.parameters import (
+    SUPPLIED,
+    Parameter,
+    bind,
+    choices_of,
+    describe,
+    parameters_of,
+    settable,
+)
 
 VIEWS = ("matrix", "text", "sequences", "trees")
 _METHODS = {"featurizer": ("fit", "transform"), "model": ("fit", "predict")}
@@ -66,9 +74,7 @@ def examine(entry: Entry, call: Call) -> Component:
     built = factory if entry.kind == "dataset" else _examine_instance(component, factory)
 
     declared = getattr(built, "depends_on", getattr(factory, "depends_on", None))
-    defaults = {name: parameter.default for name, parameter in settable(parameters).items()}
-    values = list((defaults | arguments).values())
-    component.files = [*_files_among(values), *_declared_files(declared, entry)]
+    component.files = [*_named_files(parameters, arguments), *_declared_files(declared, entry)]
     component.declares_files = declared is not None or bool(component.files)
     return component
 
@@ -127,18 +133,18 @@ def _stand_in(value: object) -> str:
     raise InputError(f"{value!r} is not a number, word, string or tuple")
 
 
-def _files_among(values: Iterable[Any]) -> Iterator[Path]:
+def _named_files(parameters: dict[str, Parameter], arguments: dict[str, Any]) -> Iterator[Path]:
     """Paths, and strings that name one: a missing annotation must not cost a stale score."""
-    for value in values:
-        if isinstance(value, tuple | list):
-            yield from _files_among(value)
-        elif isinstance(value, Path) or (isinstance(value, str) and _names_a_file(value)):
-            yield Path(value).absolute()
-
-
-def _names_a_file(text: str) -> bool:
-    # Not "." or "/", which are likelier to be separators. Path.exists raises on a long string.
-    return any(map(str.isalnum, text)) and os.path.exists(text)  # noqa: PTH110
+    named = settable(parameters)
+    for name, value in ({n: p.default for n, p in named.items()} | arguments).items():
+        may_be_path = name not in named or not choices_of(named[name].annotation)
+        # A folder that shares its name with a default, such as "content", is a coincidence.
+        exists = os.path.exists if name in arguments else os.path.isfile
+        for item in value if isinstance(value, tuple | list) else [value]:
+            # Not "." or "/", which are likelier to be separators.
+            is_name = may_be_path and isinstance(item, str) and any(map(str.isalnum, item))
+            if isinstance(item, Path) or (is_name and exists(item)):
+                yield Path(item).absolute()
 
 
 def _declared_files(declared: Any, entry: Entry) -> Iterator[Path | Download]:

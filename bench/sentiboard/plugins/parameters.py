@@ -105,7 +105,7 @@ def check(value: Any, annotation: Any, folder: Path = Path()) -> Any:
             return converted
         if str not in options:
             raise InputError(f"{missing[0]} does not exist")
-    choices = [c for o in options if typing.get_origin(o) is Literal for c in typing.get_args(o)]
+    choices = choices_of(annotation)
     if isinstance(value, str) and choices and all(isinstance(c, str) for c in choices):
         raise unknown("value", value, choices)
     raise InputError(f"expected {describe(annotation)}, not {format_value(value)}")
@@ -128,6 +128,12 @@ def describe(annotation: Any) -> str:
         return ", ".join([describe(arguments[0]), *bounds])
     words = {**_WORDS, NoneType: "none", Path: "a path", Parameter.empty: "", Any: ""}
     return words.get(annotation, inspect.formatannotation(annotation))
+
+
+def choices_of(annotation: Any) -> list[Any]:
+    """The values of any `Literal` in an annotation."""
+    literals = [option for option in _options(annotation) if typing.get_origin(option) is Literal]
+    return [choice for literal in literals for choice in typing.get_args(literal)]
 
 
 def _options(annotation: Any) -> tuple[Any, ...]:

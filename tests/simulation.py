@@ -117,7 +117,7 @@ def resampled_trial(task, systems, seeds, rng, share=0.3):
         predictions = predict(task, kind, gold, shared, seeds, edge, rng)
         assessed.append(assess(task, gold[picks], np.take_along_axis(predictions, picks, axis=1)))
     (first, for_first), *others = assessed
-    contrasts = [assessed[0], *((values - first, own + for_first) for values, own in others)]
+    contrasts = [assessed[0], *((values - first, (own + for_first) / 2) for values, own in others)]
     ratio = share / (1 - share)
     return (
         *(statistics.on_resampled_splits(v, ratio, more) for v, more in contrasts),

@@ -94,7 +94,7 @@ def on_fixed_split(groups: int, a: Evidence, b: Evidence | None = None) -> Estim
     replicates = a.replicates if b is None else a.replicates - b.replicates
     # A bootstrap of g groups sees (g - 1) / g of their variance, which matters when they are few.
     examples = float(replicates.var(ddof=1)) * groups / (groups - 1)
-    examples += sum(side.allowance for side in sides)
+    examples += statistics.fmean(side.allowance for side in sides)
     seeds = [(side.seed_variance, len(side.values) - 1) for side in sides]
     from_seeds, seed_freedom = sum(variance for variance, _ in seeds), _freedom(seeds)
     # A few seeds that happen to agree would pass for a well-known variance, so the degrees of
@@ -152,6 +152,7 @@ def small_count_allowance(metric: str, confusions: Floats) -> float:
 
     A class whose three examples were all missed looks certain to a bootstrap. This is how much
     larger the binomial variance of each class's score is with two more hits and two more errors.
+    A difference takes the mean of its two sides' allowances, so that it too has four in all.
     """
     hits = np.diag(confusions)
     if metric == "accuracy":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 
@@ -75,7 +76,7 @@ class Table:
         if len(values) < 2:
             return None
         ratio = len(a.first.predictions) / min(sum(s.first.run.outcome.train_counts) for s in sides)
-        allowance = sum(self._allowances[side, metric] for side in sides)
+        allowance = fmean(self._allowances[side, metric] for side in sides)
         return statistics.on_resampled_splits(values, ratio, allowance)
 
     def interval(self, result: Result, metric: str = "") -> tuple[float, float] | None:

@@ -11,8 +11,8 @@ from sentiboard.boards.board import Board, SystemSpec, parse_datasets, parse_see
 from sentiboard.data.text import read_text
 from sentiboard.errors import InputError, located, unknown
 
-_SETTINGS = ("score", "metric", "stop_fraction", "threads")
-_KEYS = ("description", "dataset", "datasets", "systems", "seeds", *_SETTINGS)
+SETTINGS = ("score", "metric", "stop_fraction", "threads")
+_KEYS = ("description", "dataset", "datasets", "systems", "seeds", *SETTINGS)
 
 
 def shipped_boards() -> dict[str, Path]:
@@ -59,7 +59,7 @@ def read_board(name: str | Path) -> Board:
                 board = replace(board, datasets=[replace(d, place=place) for d in datasets])
             elif key == "seeds":
                 board = replace(board, seeds=parse_seeds(value))
-            elif key in _SETTINGS:
+            elif key in SETTINGS:
                 board = replace(board, **{key: value})
             elif key not in _KEYS:
                 raise unknown("key", key, _KEYS)

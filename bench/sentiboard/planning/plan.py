@@ -8,7 +8,7 @@ from sentiboard.boards.board import Board
 from sentiboard.data.splits import Protocol
 from sentiboard.errors import InputError, located, unknown
 from sentiboard.keys.digests import digest
-from sentiboard.planning.resolver import Resolver, Source, System, missing_downloads
+from sentiboard.planning.resolver import NamedSystem, Resolver, Source, missing_downloads
 from sentiboard.runs.devices import processor
 from sentiboard.runs.job import Job
 from sentiboard.runs.preparing import Prepared
@@ -33,7 +33,7 @@ class PlannedRow:
         return replace(self.job, seed=seed)
 
 
-def check_board(board: Board, resolver: Resolver) -> tuple[list[Source], list[System]]:
+def check_board(board: Board, resolver: Resolver) -> tuple[list[Source], list[NamedSystem]]:
     """Refuse every mistake that shows without data, before anything is downloaded."""
     if not board.datasets:
         raise InputError("no dataset is named; give a board, such as quickstart, or --dataset")
@@ -75,11 +75,11 @@ def plan(
     return rows
 
 
-def _missing(part: Source | System) -> list[str]:
+def _missing(part: Source | NamedSystem) -> list[str]:
     return [download.target for download in missing_downloads(part.components)]
 
 
-def _row(board: Board, source: Source, system: System, data: Prepared | None) -> Row:
+def _row(board: Board, source: Source, system: NamedSystem, data: Prepared | None) -> Row:
     row = Row(
         dataset=source.spec.name,
         dataset_spec=str(source.spec.source),
@@ -92,8 +92,7 @@ def _row(board: Board, source: Source, system: System, data: Prepared | None) ->
     if data is None:
         return row
     row.note, row.overlaps = data.note, data.overlaps
-    needs_trees = system.view == "trees" or any(c.reads == "nltk" for c in system.components)
-    if needs_trees and not data.parsed:
+    if system.needs_trees and not data.parsed:
         row.skipped = f"it needs parse trees, which {row.dataset} does not have"
     elif row.uses_node_labels and not data.has_node_labels:
         row.skipped = f"it needs phrase labels, which {row.dataset} does not have"
@@ -104,7 +103,7 @@ def _add_job(
     planned: PlannedRow,
     board: Board,
     source: Source,
-    system: System,
+    system: NamedSystem,
     data: Prepared,
     resolver: Resolver,
     device: str,

@@ -20,7 +20,7 @@ from sentiboard.folders import cache_folder, staged
 from sentiboard.keys.code import Code, harness_code
 from sentiboard.keys.digests import content_digest, digest, stamp
 from sentiboard.planning.registry import Registry
-from sentiboard.plugins.components import Component, examine
+from sentiboard.plugins.components import Component, System, examine
 from sentiboard.plugins.loading import Kind, Plugin
 from sentiboard.plugins.parameters import check
 from sentiboard.runs.devices import cuda_card
@@ -50,16 +50,9 @@ class Source:
         return [self.origin] if isinstance(self.origin, Component) else []
 
 
-@dataclass(frozen=True)
-class System:
+@dataclass(frozen=True, kw_only=True)
+class NamedSystem(System):
     spec: SystemSpec
-    featurizer: Component | None
-    model: Component
-    view: str
-
-    @property
-    def components(self) -> list[Component]:
-        return [self.featurizer, self.model] if self.featurizer else [self.model]
 
 
 class Resolver:
@@ -92,7 +85,7 @@ class Resolver:
                 self._components[key] = self._ask([entry.plugin], examine, entry, call)
         return self._components[key]
 
-    def system(self, spec: SystemSpec) -> System:
+    def system(self, spec: SystemSpec) -> NamedSystem:
         with located(spec.place):
             *first, last = spec.calls
             featurizer = self._component("featurizer", first[0]) if first else None
@@ -105,7 +98,7 @@ class Resolver:
                     )
             offers = featurizer.views if featurizer else ("text",)
             if shared := [view for view in model.views if view in offers]:
-                return System(spec, featurizer, model, shared[0])
+                return NamedSystem(spec=spec, featurizer=featurizer, model=model, view=shared[0])
             takes = f"{last.name} takes {' or '.join(model.views)}"
             if not first:
                 raise InputError(f"{takes}, so it needs a featurizer: featurizer + {last.name}")

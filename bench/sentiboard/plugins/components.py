@@ -56,6 +56,23 @@ class Component:
         return built
 
 
+@dataclass(frozen=True, kw_only=True)
+class System:
+    """A model, the featurizer before it if any, and the view that passes between them."""
+
+    featurizer: Component | None
+    model: Component
+    view: str
+
+    @property
+    def components(self) -> list[Component]:
+        return [self.featurizer, self.model] if self.featurizer else [self.model]
+
+    @property
+    def needs_trees(self) -> bool:
+        return self.view == "trees" or any(part.reads == "nltk" for part in self.components)
+
+
 def examine(entry: Entry, call: Call) -> Component:
     """Check a call and learn about its component. Datasets are not loaded, nor models fitted."""
     offered = factories(entry.plugin)[entry.kind][entry.name]

@@ -8,27 +8,20 @@ from typing import Any
 from sentiboard.data.splits import Protocol
 from sentiboard.errors import RunError
 from sentiboard.keys.digests import stamp
-from sentiboard.plugins.components import Component
+from sentiboard.plugins.components import Component, System
 from sentiboard.plugins.loading import Plugin
 from sentiboard.runs.state import reset
 
 
-@dataclass(frozen=True)
-class Job:
+@dataclass(frozen=True, kw_only=True)
+class Job(System):
     data: Path  # the dataset, in the cache
     classes: tuple[str, ...]
     protocol: Protocol
-    featurizer: Component | None
-    model: Component
-    view: str
     metric: str
     device: str
     threads: int
     seed: int = 0
-
-    @property
-    def components(self) -> list[Component]:
-        return [self.featurizer, self.model] if self.featurizer else [self.model]
 
     @property
     def plugins(self) -> list[Plugin]:

@@ -71,6 +71,5 @@ def train(job: Job, spec: str) -> TrainedSystem:
     job.reset()
     model = job.build(job.model)
     fit_model(job, model, features)
-    needs_trees = job.view == "trees" or any(part.reads == "nltk" for part in job.components)
     files = {part.entry.plugin: part.code for part in job.components if part.entry.plugin.file}
-    return TrainedSystem(spec, job.classes, featurizer, model, needs_trees, files)
+    return TrainedSystem(spec, job.classes, featurizer, model, job.needs_trees, files)

@@ -1,0 +1,89 @@
+"""The options of a run, and the board that they describe."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypedDict
+
+from sentiboard.boards.board import Board, parse_datasets, parse_settings, parse_systems
+from sentiboard.boards.files import SETTINGS, read_board
+from sentiboard.boards.notation import format_value
+from sentiboard.data.dataset import Dataset
+from sentiboard.errors import unknown
+
+Paths = str | Path | Iterable[str | Path]
+
+
+class Options(TypedDict, total=False):
+    """The options of `sentiboard run`, by the same names. None means "not given"."""
+
+    dataset: str | Dataset | Iterable[str] | Mapping[str, str | Dataset] | None
+    systems: str | Iterable[str] | Mapping[str, str] | None
+    seeds: int | Iterable[int] | None
+    only: str | Iterable[str] | None
+    score: str | None
+    metric: str | None
+    set: Mapping[str, Any] | Iterable[str] | None
+    stop_fraction: float | None
+    threads: int | None
+    jobs: int | None
+    device: str
+    timeout: float | None
+    plugins: Paths
+    results: str | Path
+    tag: str | None
+    against: str | None
+    progress: bool
+
+
+def board_from(name: str | Path | None, options: Options) -> Board:
+    """The board as the options change it."""
+    if strange := options.keys() - Options.__annotations__.keys():
+        raise unknown("option", min(strange), Options.__annotations__)
+    board = Board() if name is None else read_board(name)
+    if datasets := _named(options.get("dataset")):
+        board = board.with_datasets([d for pair in datasets for d in parse_datasets(*pair)])
+    added = [system for pair in _named(options.get("systems")) for system in parse_systems(*pair)]
+    board = replace(board, systems=board.systems + added)
+    for target, value in parse_settings(options.get("set") or {}).items():
+        board = board.with_setting(target, value)
+    if only := listed(options.get("only")):
+        board = board.keeping([*only, *(system.name for system in added)])
+    if (seeds := options.get("seeds")) is not None:
+        board = board.with_seeds(seeds)
+    settings: dict[str, Any] = {
+        name: value for name, value in options.items() if name in SETTINGS and value is not None
+    }
+    return replace(board, **settings)
+
+
+def command_line(board: str | Path | None, options: Options) -> str:
+    """The command line that makes the same runs, as far as a command line can."""
+    words = ["sentiboard", "run", *map(str, listed(board))]
+    settings = parse_settings(options.get("set") or {})
+    values = {
+        "--dataset": [spec for _, spec in _named(options.get("dataset"))],
+        "--system": [spec for _, spec in _named(options.get("systems"))],
+        "--set": [f"{target}={format_value(value)}" for target, value in settings.items()],
+        "--plugin": listed(options.get("plugins")),
+    }
+    for name in ("only", *SETTINGS, "device"):
+        values[f"--{name.replace('_', '-')}"] = [
+            v for v in listed(options.get(name)) if v != "auto"
+        ]
+    if isinstance(seeds := options.get("seeds"), int):
+        values["--seeds"] = [seeds]
+    for flag, given in values.items():
+        words += [word for value in given for word in (flag, str(value))]
+    return shlex.join(words)
+
+
+def listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _named(specs: Any) -> list[tuple[str | None, Any]]:
+    return list(specs.items()) if isinstance(specs, Mapping) else [(None, s) for s in listed(specs)]

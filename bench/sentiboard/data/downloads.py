@@ -138,10 +138,16 @@ def _unpack(packed: Path, member: str | None, output: Path) -> Path:
             zipped.extractall(output, [name for name in zipped.namelist() if wanted(name)])
     else:
         with tarfile.open(packed) as tar:
-            tar.extractall(output, (entry for entry in tar if wanted(entry.name)), filter="data")
+            tar.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+            plain = (entry for entry in tar if entry.isfile() and not _escapes(entry.name))
+            tar.extractall(output, (entry for entry in plain if wanted(entry.name)))
     if found := next(output.rglob(member), None):
         return found
     raise ValueError(f"it does not hold {member}")
+
+
+def _escapes(name: str) -> bool:
+    return name.startswith("/") or ".." in PurePosixPath(name).parts
 
 
 def _reason(error: Exception) -> str:

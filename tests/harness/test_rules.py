@@ -198,6 +198,19 @@ class TestTheKeyCoversWhateverCanChangeTheResult:
         write("lbfgs/notes.txt", "unrelated")
         assert run(system, seeds=1).runs["computed"] == 0
 
+    @pytest.mark.parametrize(
+        ("annotation", "value"),
+        [("tuple[tuple[Path, int], ...]", "((a.txt, 1),)"), ("frozenset[Path]", "(a.txt,)")],
+    )
+    def test_a_file_counts_however_deep_it_lies_in_a_parameter(
+        self, run, write, probes, annotation, value
+    ):
+        source = probes.read_text().replace('name: str = ""', f"name: {annotation} = ()")
+        plugins = [write("nested.py", source)]
+        for content, reused in [("a", 0), ("a", 2), ("b", 0)]:
+            write("a.txt", content)
+            assert run(f"dice(name={value})", plugins=plugins).runs["reused"] == reused
+
     def test_a_declared_file_counts_and_must_exist(self, run, write, probes):
         source = self.PLUGIN.format(imports="import helper")
         source = source.replace('takes = "text"', 'takes, depends_on = "text", ["words"]')

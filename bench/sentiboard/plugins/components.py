@@ -157,11 +157,24 @@ def _named_files(parameters: dict[str, Parameter], arguments: dict[str, Any]) ->
         may_be_path = name not in named or not choices_of(named[name].annotation)
         # A folder that shares its name with a default, such as "content", is a coincidence.
         exists = os.path.exists if name in arguments else os.path.isfile
-        for item in value if isinstance(value, tuple | list) else [value]:
+        for item in _leaves(value):
             # Not "." or "/", which are likelier to be separators.
             is_name = may_be_path and isinstance(item, str) and any(map(str.isalnum, item))
             if isinstance(item, Path) or (is_name and exists(item)):
                 yield Path(item).absolute()
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    """Every value inside nested containers, in an order that does not depend on hashing."""
+    if isinstance(value, dict):
+        value = [value[key] for key in sorted(value, key=str)]
+    elif isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    if isinstance(value, tuple | list):
+        for item in value:
+            yield from _leaves(item)
+    else:
+        yield value
 
 
 def _declared_files(declared: Any, entry: Entry) -> Iterator[Path | Download]:

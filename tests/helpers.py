@@ -68,7 +68,7 @@ def stored(gold, systems, *, folder="sentiboard-results", dataset="made-up", tag
             )
         table.append(row)
     manifest = Manifest(
-        id=new_manifest_id(), board=None, tag=tag, command="", computed=0, reused=0, rows=table
+        id=new_manifest_id(), board=None, tag=tag, command="", computed=0, rows=table
     )
     store.add(manifest.id, manifest)
     return sentiboard.report(folder)

@@ -40,7 +40,6 @@ class Runner:
     timeout: float | None = None
     progress: bool = True
     _computed: set[str] = field(default_factory=set)
-    _reused: set[str] = field(default_factory=set)
     _failures: dict[str, Failure] = field(default_factory=dict)
     _stored_examples: set[str] = field(default_factory=set)
 
@@ -72,14 +71,12 @@ class Runner:
         for row in rows:
             failed = [seed for seed, key in row.runs.items() if key in self._failures]
             row.failures = {seed: self._failures[row.runs[seed]] for seed in failed}
-        computed, reused = len(self._computed), len(self._reused)
         return Manifest(
             id=new_manifest_id(),
             board=board,
             tag=tag,
             command=_anonymous(command),
-            computed=computed,
-            reused=reused,
+            computed=len(self._computed),
             rows=rows,
         )
 
@@ -90,7 +87,6 @@ class Runner:
             if planned.job:
                 for seed in unstored_seeds(planned, self.store):
                     tasks.setdefault(planned.row.runs[seed], (planned, seed))
-                self._reused |= set(planned.row.runs.values()) - tasks.keys()
 
         # Runs of the same plugins stay together, to keep their workers warm. Within those, going
         # seed by seed makes the time remaining an honest estimate and a half-done board useful.

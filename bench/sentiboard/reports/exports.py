@@ -37,9 +37,7 @@ def _nested(table: Table, result: Result) -> dict[str, Any]:
         "beats": [
             other.system
             for other in table.judged
-            if (verdict := table.verdicts.get((result, other)))
-            and verdict.separated
-            and verdict.lead.value > 0
+            if (verdict := table.verdicts.get((result, other))) and verdict.won
         ],
         "seed_share": table.seed_share(result),
         "unsteady": result.churn,

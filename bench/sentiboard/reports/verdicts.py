@@ -48,6 +48,10 @@ class Verdict:
     def separated(self) -> bool:
         return self.p_value < LEVEL
 
+    @property
+    def won(self) -> bool:
+        return self.separated and self.lead.value > 0
+
 
 class Table:
     """Results in order, with their intervals, verdicts and ranks."""
@@ -82,9 +86,8 @@ class Table:
     def interval(self, result: Result, metric: str = "") -> tuple[float, float] | None:
         if not (estimate := self.estimate(result, metric=metric)):
             return None
-        return max(0.0, estimate.value - estimate.margin), min(
-            1.0, estimate.value + estimate.margin
-        )
+        value, margin = estimate.value, estimate.margin
+        return max(0.0, value - margin), min(1.0, value + margin)
 
     @cached_property
     def verdicts(self) -> dict[tuple[Result, Result], Verdict]:
@@ -102,11 +105,7 @@ class Table:
     def ranks(self) -> dict[Result, tuple[int, int]]:
         """A row with one seed has no rank, but could stand above or below any other."""
         places = {r: place for place, r in enumerate(self.results) if r.status == "ok"}
-        wins = [
-            (places[a], places[b])
-            for (a, b), verdict in self.verdicts.items()
-            if verdict.separated and verdict.lead.value > 0
-        ]
+        wins = [(places[a], places[b]) for (a, b), verdict in self.verdicts.items() if verdict.won]
         ranges = statistics.rank_ranges(len(places), wins)
         return {result: ranges[places[result]] for result in self.judged}
 

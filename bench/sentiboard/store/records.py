@@ -97,5 +97,4 @@ class Manifest(Struct, kw_only=True):
     tag: str | None
     command: str
     computed: int
-    reused: int
     rows: list[Row]

@@ -15,10 +15,8 @@ def offsets_of(lengths: ArrayLike) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
-def _gather(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """Where the items of `rows` lie in a flat array, and their offsets once taken out."""
-    starts = offsets[rows]
-    lengths = offsets[rows + 1] - starts
+def _gather(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """Where the items of some spans lie in a flat array, and their offsets once taken out."""
     taken = offsets_of(lengths)
     return np.arange(taken[-1]) + np.repeat(starts - taken[:-1], lengths), taken
 
@@ -56,16 +54,17 @@ class Corpus:
 
     def __getitem__(self, key: Any) -> Self:
         """The examples picked by indices, a slice or a mask. The vocabulary stays whole."""
-        rows = np.atleast_1d(np.arange(len(self))[key])
-        tokens, offsets = _gather(self.offsets, rows)
+        starts, ends = np.atleast_1d(self.offsets[:-1][key], self.offsets[1:][key])
+        tokens, offsets = _gather(starts, ends - starts)
         if self.children is None or self.heights is None:
             return replace(self, ids=self.ids[tokens], offsets=offsets)
-        nodes, _ = _gather(self.node_offsets, rows)
+        rows = np.searchsorted(self.offsets, starts)  # no tree is empty, so offsets differ
+        nodes, _ = _gather(2 * starts - rows, 2 * (ends - starts) - 1)
         return replace(
             self,
             ids=self.ids[tokens],
             offsets=offsets,
-            children=self.children[nodes],
+            children=self.children.take(nodes, axis=0),
             heights=self.heights[nodes],
         )
 

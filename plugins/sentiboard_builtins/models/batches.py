@@ -1,5 +1,6 @@
-"""A batch of examples, and the two orders in which networks walk through it without padding."""
+"""Batches of examples, and the two orders in which networks walk through one without padding."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,8 +21,13 @@ class Batch:
 
     @staticmethod
     def of(examples: Corpus, nodes: Ints | None = None) -> "Batch":
-        words, tokens = np.unique(examples.ids, return_inverse=True)
-        return Batch(examples, words, tokens, nodes)
+        # Several times faster than np.unique, which sorts. Of repeated indices the last wins.
+        ids, positions = examples.ids.astype(np.intp), np.arange(len(examples.ids))
+        places = np.empty(len(examples.vocabulary), np.intp)
+        places[ids] = positions
+        words = ids[places[ids] == positions]
+        places[words] = positions[: len(words)]
+        return Batch(examples, words, places[ids], nodes)
 
     @property
     def owners(self) -> Ints:
@@ -31,6 +37,23 @@ class Batch:
     def as_attention(self, weights: Floats) -> list[dict[str, Floats]]:
         """A weight for each token, in the form that `explain` returns."""
         return [{"attention": own} for own in np.split(weights, self.examples.offsets[1:-1])]
+
+
+def shuffled(lengths: Ints, size: int, bucket: int, rng: np.random.Generator) -> list[Ints]:
+    """The rows of each batch of an epoch, sorted by length within each `bucket` of batches.
+
+    Examples of like length end together, so a batch takes fewer and fuller steps.
+    """
+    rows = rng.permutation(len(lengths))
+    rows = rows[np.lexsort([lengths[rows], np.arange(len(rows)) // (size * bucket)])]
+    return [rows[start : start + size] for start in rng.permutation(range(0, len(rows), size))]
+
+
+def by_length(lengths: Ints, tokens: int) -> Iterator[Ints]:
+    """The rows of batches of like length, with about so many `tokens` in each."""
+    order = np.argsort(lengths, kind="stable")
+    numbers = np.cumsum(lengths[order]) // tokens
+    return filter(len, np.split(order, np.flatnonzero(np.diff(numbers)) + 1))
 
 
 class Steps(NamedTuple):
@@ -51,10 +74,15 @@ def by_time_step(examples: Corpus) -> Steps:
 
 
 class Levels(NamedTuple):
-    """Nodes renumbered by height. Leaves come first, in the order of their tokens."""
+    """Nodes renumbered by height. Leaves come first, in the order of their tokens.
 
-    spans: list[slice]  # the nodes of each height from 1 up
-    children: Ints  # (nodes, 2)
+    Parent p, counted from the first node above the leaves, has its children in seats 2p and
+    2p + 1. The roots take the last seats, so every node has one.
+    """
+
+    spans: list[slice]  # the parents of each height
+    seated: Ints  # (nodes,) the node in each seat
+    seats: Ints  # (nodes,) the seat of each node
     outputs: Ints  # the nodes to classify
 
 
@@ -62,11 +90,20 @@ def by_height(batch: Batch) -> Levels:
     trees = batch.examples
     assert trees.children is not None
     assert trees.heights is not None
-    order = np.argsort(trees.heights, kind="stable")
-    renumbered = np.empty_like(order)
-    renumbered[order] = np.arange(len(order))
-    offsets = trees.node_offsets
-    children = trees.children + np.repeat(offsets[:-1], np.diff(offsets))[:, None]
-    ends = np.cumsum(np.bincount(trees.heights)).tolist()
-    outputs = offsets[1:] - 1 if batch.nodes is None else batch.nodes
-    return Levels([*map(slice, ends, ends[1:])], renumbered[children[order]], renumbered[outputs])
+    counts, offsets = np.bincount(trees.heights), trees.node_offsets
+    small_heights = trees.heights.astype(np.min_scalar_type(len(counts)))  # these sort by radix
+    order = np.argsort(small_heights, kind="stable")
+    renumbered, roots = inverse(order), offsets[1:] - 1
+    parents = order[counts[0] :]
+    firsts = np.repeat(offsets[:-1], np.diff(offsets))[parents]
+    children = trees.children.take(parents, axis=0).ravel() + firsts.repeat(2)
+    seated = renumbered[np.concatenate([children, roots])]
+    ends = (np.cumsum(counts) - counts[0]).tolist()
+    outputs = renumbered[roots if batch.nodes is None else batch.nodes]
+    return Levels([*map(slice, ends, ends[1:])], seated, inverse(seated), outputs)
+
+
+def inverse(permutation: Ints) -> Ints:
+    places = np.empty_like(permutation)
+    places[permutation] = np.arange(len(permutation))
+    return places

@@ -14,6 +14,9 @@ from sentiboard_builtins.annotations import Floats, Ints
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# The number of rows in each step; the input of each row; its place among the outputs, or -1.
+Route = tuple[Ints, Ints, Ints]
+
 # A cell is known by its number of gates.
 RNN, GRU, LSTM = 1, 3, 4
 
@@ -53,121 +56,188 @@ def _flushed(x: Any) -> Any:
     return _ZERO if abs(x) < _NEGLIGIBLE else x
 
 
+# One step of each cell, over all its rows' numbers as flat arrays, which vectorise whatever the
+# hidden size. Going forwards, `gates` turns from sums into activations; going back, into the
+# gradients of the sums. `d_past` is what reaches the step before other than through W_hh.
+
+
+@_compiled
+def _rnn(gates: Floats, h: Floats) -> None:
+    for n in range(len(h)):
+        h[n] = _tanh(gates[0, n])
+
+
+@_compiled
+def _rnn_back(gates: Floats, h: Floats, d_h: Floats) -> None:
+    for n in range(len(h)):
+        gates[0, n] = _flushed(d_h[n]) * (_ONE - h[n] * h[n])
+
+
+@_compiled
+def _gru(gates: Floats, h_before: Floats, h: Floats) -> None:
+    reset, update, recalled, new = gates[0], gates[1], gates[2], gates[3]
+    for n in range(len(h)):
+        reset[n], update[n] = _sigmoid(reset[n]), _sigmoid(update[n])
+    for n in range(len(h)):
+        new[n] = _tanh(new[n] + reset[n] * recalled[n])
+        h[n] = new[n] + update[n] * (h_before[n] - new[n])
+
+
+@_compiled
+def _gru_back(gates: Floats, h_before: Floats, d_h: Floats, d_past: Floats) -> None:
+    reset, update, recalled, new = gates[0], gates[1], gates[2], gates[3]
+    for n in range(len(reset)):
+        r, z, candidate, d = reset[n], update[n], new[n], _flushed(d_h[n] + d_past[n])
+        d_new = d * (_ONE - z) * (_ONE - candidate * candidate)
+        reset[n] = d_new * recalled[n] * r * (_ONE - r)
+        update[n] = d * (h_before[n] - candidate) * z * (_ONE - z)
+        recalled[n], new[n], d_past[n] = d_new * r, d_new, d * z
+
+
+@_compiled
+def _lstm(gates: Floats, c_before: Floats, c: Floats, h: Floats) -> None:
+    admit, keep, new, show = gates[0], gates[1], gates[2], gates[3]
+    for n in range(len(h)):
+        admit[n], keep[n] = _sigmoid(admit[n]), _sigmoid(keep[n])
+    for n in range(len(h)):
+        new[n], show[n] = _tanh(new[n]), _sigmoid(show[n])
+    for n in range(len(h)):
+        c[n] = keep[n] * c_before[n] + admit[n] * new[n]
+        h[n] = show[n] * _tanh(c[n])
+
+
+@_compiled
+def _lstm_back(gates: Floats, c_before: Floats, c: Floats, d_h: Floats, d_past: Floats) -> None:
+    admit, keep, new, show = gates[0], gates[1], gates[2], gates[3]
+    for n in range(len(c)):
+        o, squashed, d = show[n], _tanh(c[n]), _flushed(d_h[n])
+        show[n] = d * squashed * o * (_ONE - o)
+        d_past[n] = _flushed(d_past[n] + d * o * (_ONE - squashed * squashed))  # now of c
+    for n in range(len(c)):
+        i, f, g, d_c = admit[n], keep[n], new[n], d_past[n]
+        admit[n] = d_c * g * i * (_ONE - i)
+        keep[n] = d_c * c_before[n] * f * (_ONE - f)
+        new[n], d_past[n] = d_c * i * (_ONE - g * g), d_c * f
+
+
+@_compiled
+def _sum_shares(
+    sums: Floats, projected: Floats, sources: Ints, recalled: Floats, b_ih: Floats, b_hh: Floats
+) -> None:
+    """Add the input's and the state's share of each gate. The GRU keeps its last two apart."""
+    cell, hidden = b_hh.shape
+    for i, x in enumerate(sources):
+        for k in range(2 if cell == GRU else cell):
+            for j in range(hidden):
+                sums[k, i, j] = projected[x, k, j] + b_ih[k, j] + recalled[i, k, j] + b_hh[k, j]
+        if cell == GRU:
+            for j in range(hidden):
+                sums[2, i, j] = recalled[i, 2, j] + b_hh[2, j]
+            for j in range(hidden):
+                sums[3, i, j] = projected[x, 2, j] + b_ih[2, j]
+
+
+@_compiled
+def _sum_shares_back(
+    d_sums: Floats, d_projected: Floats, sources: Ints, d_recalled: Floats
+) -> None:
+    _, cell, hidden = d_recalled.shape
+    for i, x in enumerate(sources):
+        for k in range(cell):
+            of_input = 3 if cell == GRU and k == 2 else k
+            for j in range(hidden):
+                d_recalled[i, k, j] = d_sums[k, i, j]
+                d_projected[x, k, j] += d_sums[of_input, i, j]
+
+
 @_compiled
 def forward(
-    projected: Floats,  # (inputs, gates, hidden): each input times W_ih, plus b_ih
-    sources: Ints,  # (rows,) the input of each row
-    places: Ints,  # (rows,) the token of each row
-    sizes: Ints,  # (steps,)
-    w_hh_t: Floats,  # (hidden, gates * hidden)
-    b_hh: Floats,  # (gates, hidden)
-    states: Floats,  # (tokens, directions, hidden), filled in for one direction
+    projected: Floats,  # (inputs, gates, hidden): each input times W_ih
+    route: Route,
+    w_hh: Floats,  # (gates * hidden, hidden)
+    b_ih: Floats,
+    b_hh: Floats,
+    states: Floats,  # (outputs, directions, hidden), filled in for one direction
     direction: int,
-    gates: Floats,  # (rows, gates, hidden), filled in with their activations
-    before: Floats,  # (rows, hidden), filled in with the state before each row
-    memory: Floats,  # (rows, hidden), filled in with the LSTM's c, or what the GRU's r scales
-) -> None:
-    cell, hidden = b_hh.shape
-    flat_gates = gates.reshape(len(gates), cell * hidden)
-    h, c = np.zeros((sizes[0], hidden), np.float32), np.zeros((sizes[0], hidden), np.float32)
-    start = 0
+) -> tuple[Floats, Floats, Floats]:
+    """Returns what `backward` needs: the gates, h and c of every row."""
+    sizes, sources, places = route
+    _, cell, hidden = projected.shape
+    slots, w_hh_t, rows = 1 if cell == RNN else 4, np.ascontiguousarray(w_hh.T), len(sources)
+    biases = b_ih.reshape(cell, hidden), b_hh.reshape(cell, hidden)
+    kept = np.empty((rows, slots * hidden), np.float32)
+    # After the last row come zeros, for the state before the first step.
+    h = np.empty((rows + sizes[0], hidden), np.float32)
+    c = np.empty_like(h) if cell == LSTM else h
+    h[rows:], c[rows:] = 0, 0
+    recalled = np.zeros((sizes[0], cell * hidden), np.float32)
+    start, earlier = 0, rows
     for size in sizes:
-        np.dot(h[:size], w_hh_t, flat_gates[start : start + size])
-        for i in range(size):
-            row = start + i
-            x, token = sources[row], places[row]
-            for j in range(hidden):
-                before[row, j] = h[i, j]
-            # The sigmoid gates, and for an RNN or LSTM the tanh one.
-            for k in range(2 if cell == GRU else cell):
-                if cell == RNN or k == 2:
-                    for j in range(hidden):
-                        gates[row, k, j] = _tanh(gates[row, k, j] + b_hh[k, j] + projected[x, k, j])
-                else:
-                    for j in range(hidden):
-                        gates[row, k, j] = _sigmoid(
-                            gates[row, k, j] + b_hh[k, j] + projected[x, k, j]
-                        )
-            if cell == RNN:
+        now, before = slice(start, start + size), slice(earlier, earlier + size)
+        if start:
+            np.dot(h[before], w_hh_t, recalled[:size])
+        sums = kept[now].reshape(slots, size, hidden)
+        _sum_shares(sums, projected, sources[now], recalled.reshape(-1, cell, hidden), *biases)
+        gates = sums.reshape(slots, -1)
+        if cell == RNN:
+            _rnn(gates, h[now].ravel())
+        elif cell == GRU:
+            _gru(gates, h[before].ravel(), h[now].ravel())
+        else:
+            _lstm(gates, c[before].ravel(), c[now].ravel(), h[now].ravel())
+        for i, place in enumerate(places[now]):
+            if place >= 0:
                 for j in range(hidden):
-                    h[i, j] = gates[row, 0, j]
-            elif cell == GRU:  # r, z, n
-                for j in range(hidden):
-                    memory[row, j] = gates[row, 2, j] + b_hh[2, j]
-                for j in range(hidden):
-                    n = _tanh(projected[x, 2, j] + gates[row, 0, j] * memory[row, j])
-                    gates[row, 2, j] = n
-                    h[i, j] = n + gates[row, 1, j] * (h[i, j] - n)
-            else:  # i, f, g, o
-                for j in range(hidden):
-                    memory[row, j] = c[i, j]
-                    c[i, j] = gates[row, 1, j] * c[i, j] + gates[row, 0, j] * gates[row, 2, j]
-                for j in range(hidden):
-                    h[i, j] = gates[row, 3, j] * _tanh(c[i, j])
-            for j in range(hidden):
-                states[token, direction, j] = h[i, j]
-        start += size
+                    states[place, direction, j] = h[start + i, j]
+        start, earlier = start + size, start
+    return kept, h, c
 
 
 @_compiled
 def backward(
     d_projected: Floats,  # added to
-    sources: Ints,
-    places: Ints,
-    sizes: Ints,
-    w_hh: Floats,  # (gates * hidden, hidden)
+    route: Route,
+    w_hh: Floats,
     d_states: Floats,
     direction: int,
-    gates: Floats,  # overwritten with the gradient of h W_hh + b_hh
-    before: Floats,
-    memory: Floats,
-) -> None:
-    _, cell, hidden = gates.shape
-    flat_gates = gates.reshape(len(gates), cell * hidden)
-    # What reaches an earlier step: through W_hh, and past it (the LSTM's c, the GRU's kept h).
-    d_h, d_past = np.zeros((sizes[0], hidden), np.float32), np.zeros((sizes[0], hidden), np.float32)
-    d = np.empty(hidden, np.float32)
-    start = len(gates)
+    kept: Floats,  # overwritten
+    h: Floats,
+    c: Floats,
+) -> tuple[Floats, Floats]:
+    """Returns the gradients of W_hh and b_hh."""
+    sizes, sources, places = route
+    _, cell, hidden = d_projected.shape
+    d_h, d_past = np.zeros((sizes[0], hidden), np.float32), np.zeros(sizes[0] * hidden, np.float32)
+    d_recalled, ones = np.empty((sizes[0], len(w_hh)), np.float32), np.ones(sizes[0], np.float32)
+    d_w_hh_t, d_b_hh = np.zeros((hidden, len(w_hh)), np.float32), np.zeros(len(w_hh), np.float32)
+    start = len(sources)
     for step in range(len(sizes) - 1, -1, -1):
         size = sizes[step]
         start -= size
-        for i in range(size):
-            row = start + i
-            x, token = sources[row], places[row]
-            for j in range(hidden):
-                d[j] = _flushed(d_h[i, j] + d_states[token, direction, j])
-            if cell == RNN:
+        earlier = start - sizes[step - 1] if step else len(sources)
+        now, before = slice(start, start + size), slice(earlier, earlier + size)
+        for i, place in enumerate(places[now]):
+            if place >= 0:
                 for j in range(hidden):
-                    gates[row, 0, j] = d[j] * (_ONE - gates[row, 0, j] * gates[row, 0, j])
-            elif cell == GRU:
-                for j in range(hidden):
-                    d[j] += d_past[i, j]
-                    d_past[i, j] = _flushed(d[j] * gates[row, 1, j])
-                for j in range(hidden):
-                    z, n = gates[row, 1, j], gates[row, 2, j]
-                    gates[row, 1, j] = d[j] * (before[row, j] - n) * z * (_ONE - z)
-                    d[j] *= (_ONE - z) * (_ONE - n * n)
-                for j in range(hidden):
-                    r = gates[row, 0, j]
-                    gates[row, 0, j] = d[j] * memory[row, j] * r * (_ONE - r)
-                    gates[row, 2, j] = d[j] * r
-                for j in range(hidden):
-                    d_projected[x, 2, j] += d[j]  # r scales the state's share of n, not the input's
-            else:
-                for j in range(hidden):
-                    c = gates[row, 1, j] * memory[row, j] + gates[row, 0, j] * gates[row, 2, j]
-                    squashed, o = _tanh(c), gates[row, 3, j]
-                    gates[row, 3, j] = d[j] * squashed * o * (_ONE - o)
-                    d[j] = d[j] * o * (_ONE - squashed * squashed) + d_past[i, j]  # now of c
-                for j in range(hidden):
-                    f = gates[row, 1, j]
-                    gates[row, 1, j] = d[j] * memory[row, j] * f * (_ONE - f)
-                    d_past[i, j] = _flushed(d[j] * f)
-                for j in range(hidden):
-                    admitted, g = gates[row, 0, j], gates[row, 2, j]
-                    gates[row, 0, j] = d[j] * g * admitted * (_ONE - admitted)
-                    gates[row, 2, j] = d[j] * admitted * (_ONE - g * g)
-            for k in range(2 if cell == GRU else cell):
-                for j in range(hidden):
-                    d_projected[x, k, j] += gates[row, k, j]
-        np.dot(flat_gates[start : start + size], w_hh, d_h[:size])
+                    d_h[i, j] += d_states[place, direction, j]
+        gates = kept[now].reshape(-1, size * hidden)
+        if cell == RNN:
+            _rnn_back(gates, h[now].ravel(), d_h.ravel())
+        elif cell == GRU:
+            _gru_back(gates, h[before].ravel(), d_h.ravel(), d_past)
+        else:
+            _lstm_back(gates, c[before].ravel(), c[now].ravel(), d_h.ravel(), d_past)
+        d_sums = gates.reshape(-1, size, hidden)
+        _sum_shares_back(d_sums, d_projected, sources[now], d_recalled.reshape(-1, cell, hidden))
+        _add(d_b_hh, np.dot(ones[:size], d_recalled[:size]))
+        if step:
+            _add(d_w_hh_t.ravel(), np.dot(h[before].T, d_recalled[:size]).ravel())
+            np.dot(d_recalled[:size], w_hh, d_h[:size])
+    return d_w_hh_t.T, d_b_hh
+
+
+@_compiled
+def _add(total: Floats, term: Floats) -> None:
+    """Numba's own += neither vectorises nor compiles quickly."""
+    for n in range(len(total)):
+        total[n] += term[n]

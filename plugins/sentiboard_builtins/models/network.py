@@ -1,11 +1,11 @@
-"""The training loop of every network: batches, updates, history and early stopping."""
+"""What every network is as an estimator: epochs, history, early stopping and prediction."""
 
 import copy
 import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, Protocol, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -13,31 +13,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sentiboard import Sequences, score
 from sentiboard_builtins.annotations import Count, Floats, Fraction, Ints, NonNegative, Positive
 from sentiboard_builtins.models.balance import example_weights
-from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.optimizers import Adam, Array, RowAdagrad, Sgd, clipped
+from sentiboard_builtins.models.batches import Batch, by_length, shuffled
+from sentiboard_builtins.models.optimizers import Array
+from sentiboard_builtins.models.trainer import Lesson, Net, Trainer, assign
 
-_TOKENS_PER_PREDICTION = 16_384
-
-# A batch, the right class of each thing that it classifies, and how much each answer matters.
-Lesson = tuple[Batch, Ints, Floats]
-
-
-class Net(Protocol):
-    """The arithmetic of one network, in NumPy or in torch."""
-
-    @property
-    def weights(self) -> list[Array]:
-        """Updated in place."""
-
-    def place(self, array: np.ndarray) -> Array:
-        """The array as this network computes with it."""
-
-    def logits(self, vectors: Array, batch: Batch) -> Floats: ...
-
-    def gradients(
-        self, vectors: Array, batch: Batch, targets: Ints, importance: Floats
-    ) -> tuple[Array, list[Array]]:
-        """The weighted sum of cross-entropies, and its gradients: of `weights`, then `vectors`."""
+_TOKENS_PER_PREDICTION = 8192
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -47,6 +27,7 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     epochs: Count = 30
     patience: Count | None = 4
     batch_size: Count = 64
+    bucket: Count = 8
     optimizer: Literal["adam", "sgd"] = "adam"
     learning_rate: Positive = 0.003
     weight_decay: NonNegative = 0.0
@@ -87,18 +68,17 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.history_: list[dict[str, float]] = []
 
         def lessons() -> Iterator[Lesson]:
-            cuts = range(self.batch_size, len(X), self.batch_size)
-            for rows in np.split(rng.permutation(len(X)), cuts):
+            for rows in shuffled(X.lengths, self.batch_size, self.bucket, rng):
                 phrases = None if node_labels is None else [node_labels[row] for row in rows]
                 lesson = Batch.of(X[rows]), classes[rows], importance[rows]
                 yield self.with_phrases(lesson, phrases)
 
-        trainer, learnt = _Trainer(self), [*self.net_.weights, self.table_]
+        trainer, learnt = Trainer(self), [*self.net_.weights, self.table_]
         patience = None if dev is None else self.patience
         best, best_score = learnt, -math.inf
         for epoch in range(1, self.epochs + 1):
             started = time.perf_counter()
-            record = {"epoch": epoch, "train_loss": trainer.run_epoch(lessons()) / len(X)}
+            record = {"epoch": epoch, "train_loss": float(trainer.run_epoch(lessons())) / len(X)}
             if not math.isfinite(record["train_loss"]):
                 raise FloatingPointError(f"training diverged in epoch {epoch}; lower learning_rate")
             if dev is not None:
@@ -107,14 +87,11 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if patience is None:
                 self.best_epoch_ = epoch
             elif record["dev_score"] > best_score:
-                best, best_score, self.best_epoch_ = (
-                    copy.deepcopy(learnt),
-                    record["dev_score"],
-                    epoch,
-                )
+                best, self.best_epoch_ = copy.deepcopy(learnt), epoch
+                best_score = record["dev_score"]
             elif epoch - self.best_epoch_ == patience:
                 break
-        _assign(learnt, best)
+        assign(learnt, best)
         return self
 
     def predict_proba(self, X: Sequences) -> Floats:
@@ -139,7 +116,7 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _log_probabilities(self, X: Sequences) -> Floats:
         X, table = self._with_trained_vectors(X)
         logits = np.empty((len(X), len(self.classes_)))
-        for rows in _chunks(X):
+        for rows in by_length(X.lengths, _TOKENS_PER_PREDICTION):
             batch = Batch.of(X[rows])
             logits[rows] = self.net_.logits(table[self.net_.place(batch.words)], batch)
         return log_softmax(logits)
@@ -153,65 +130,10 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return X, table
 
 
-class _Trainer:
-    """Updates a network's weights and vectors in place."""
-
-    def __init__(self, model: Network) -> None:
-        self.model, self.net, self.weights = model, model.net_, model.net_.weights
-        self.whole_table = model.train_vectors and model.vector_rate is None
-        updated = [*self.weights, model.table_] if self.whole_table else self.weights
-        rule = Adam if model.optimizer == "adam" else Sgd
-        self.optimizer = rule(updated, model.learning_rate, model.weight_decay)
-        self.by_row = RowAdagrad(model.table_, model.vector_rate or 0)
-        self.latest = self.weights
-
-    def run_epoch(self, lessons: Iterator[Lesson]) -> float:
-        """The summed loss. With averaging, the network is left with the epoch's mean weights."""
-        _assign(self.weights, self.latest)
-        loss, steps, sums = 0, 0, [0 * weight for weight in self.weights]
-        for batch, targets, importance in lessons:
-            size, steps = len(batch.examples), steps + 1
-            loss += size * self._step(batch, targets, importance / size)
-            if self.model.averaging:
-                for total, weight in zip(sums, self.weights, strict=True):
-                    total += weight
-        if self.model.averaging:
-            self.latest = copy.deepcopy(self.weights)
-            _assign(self.weights, [total / steps for total in sums])
-        return float(loss)
-
-    def _step(self, batch: Batch, targets: Ints, importance: Floats) -> Array:
-        model, words = self.model, self.net.place(batch.words)
-        loss, gradients = self.net.gradients(model.table_[words], batch, targets, importance)
-        if model.adversarial:
-            # Learn as well from vectors nudged the way that hurts most (Miyato et al. 2017).
-            uphill = gradients[-1] / ((gradients[-1] ** 2).sum(1).mean() ** 0.5 + 1e-12)
-            nudged = model.table_[words] + model.adversarial * uphill
-            _, harder = self.net.gradients(nudged, batch, targets, importance)
-            gradients = [(one + other) / 2 for one, other in zip(gradients, harder, strict=True)]
-        if not model.train_vectors:
-            gradients.pop()
-        if model.clip:
-            gradients = clipped(gradients, model.clip)
-        if self.whole_table:
-            d_table = 0 * model.table_
-            d_table[words] = gradients.pop()
-            gradients.append(d_table)
-        elif model.train_vectors:
-            self.by_row.step(words, gradients.pop())
-        self.optimizer.step(gradients)
-        return loss
-
-
 def log_softmax(logits: Floats) -> Floats:
     shifted = logits - logits.max(axis=1, keepdims=True)
     normalized: Floats = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
     return normalized
-
-
-def _assign(arrays: list[Array], values: list[Array]) -> None:
-    for array, value in zip(arrays, values, strict=True):
-        array[...] = value
 
 
 def _without_empty_examples(X: Sequences) -> Sequences:
@@ -224,10 +146,3 @@ def _without_empty_examples(X: Sequences) -> Sequences:
         ids=np.insert(X.ids, X.offsets[:-1][empty], len(X.vocabulary)),
         offsets=X.offsets + np.concatenate([[0], np.cumsum(empty)]),
     )
-
-
-def _chunks(X: Sequences) -> Iterator[Ints]:
-    """Examples of like length together, in batches of a bounded number of tokens."""
-    order = np.argsort(X.lengths, kind="stable")
-    numbers = np.cumsum(X.lengths[order]) // _TOKENS_PER_PREDICTION
-    return filter(len, np.split(order, np.flatnonzero(np.diff(numbers)) + 1))

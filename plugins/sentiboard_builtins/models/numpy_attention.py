@@ -8,8 +8,9 @@ import numpy as np
 from sentiboard import Sequences
 from sentiboard_builtins.annotations import Count, Floats
 from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.network import Net, Network
-from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, glorot
+from sentiboard_builtins.models.network import Network
+from sentiboard_builtins.models.trainer import Net
+from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, glorot, sum_rows
 from sentiboard_builtins.models.numpy_rnn import Recurrence
 
 
@@ -30,7 +31,7 @@ class NumpyAttention(Network):
     def explain(self, X: Sequences) -> list[dict[str, Floats]]:
         vectors, batch = self.one_batch(X)
         encoder = cast(Attention, cast(NumpyNet, self.net_).encoder)
-        h, _ = encoder.recurrence(vectors[batch.tokens], batch)
+        h, _ = encoder.recurrence(vectors, batch)
         return batch.as_attention(encoder.attend(h, batch))
 
 
@@ -48,20 +49,20 @@ class Attention:
         a /= np.add.reduceat(a, starts)[owners]
         return a
 
-    def __call__(self, inputs: Floats, batch: Batch) -> tuple[Floats, Backward]:
+    def __call__(self, vectors: Floats, batch: Batch) -> tuple[Floats, Backward]:
         w = self.weights[-1]
         starts, owners = batch.examples.offsets[:-1], batch.owners
 
-        h, through_time = self.recurrence(inputs, batch)  # (tokens, hidden)
+        h, through_time = self.recurrence(vectors, batch)  # (tokens, hidden)
         a = self.attend(h, batch)  # (tokens,)
-        features = np.add.reduceat(a[:, None] * h, starts)  # (examples, hidden)
+        features = sum_rows(a[:, None] * h, owners, len(starts))  # (examples, hidden)
 
         def backward(d_features: Floats) -> tuple[Floats, list[Floats]]:
-            d_terms = d_features[owners]  # of each a_t h_t
-            d_a = (d_terms * h).sum(axis=1)
+            d_terms = d_features.take(owners, axis=0)  # of each a_t h_t
+            d_a = np.einsum("th,th->t", d_terms, h)
             d_scores = a * (d_a - np.add.reduceat(a * d_a, starts)[owners])
             d_h = a[:, None] * d_terms + d_scores[:, None] * w
-            d_inputs, d_recurrence = through_time(d_h)
-            return d_inputs, [*d_recurrence, d_scores @ h]
+            d_vectors, d_recurrence = through_time(d_h)
+            return d_vectors, [*d_recurrence, d_scores @ h]
 
         return features, backward

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from sentiboard_builtins.annotations import Floats, Ints
 from sentiboard_builtins.models.batches import Batch
+from sentiboard_builtins.models.dropout import dropout_mask
 from sentiboard_builtins.models.network import log_softmax
 
 # From the gradient of an encoder's output to those of its input and of its weights.
@@ -20,8 +22,8 @@ class Encoder(Protocol):
     size: int
     weights: list[Floats]
 
-    def __call__(self, inputs: Floats, batch: Batch) -> tuple[Floats, Backward]:
-        """From a vector for each token to `size` features for each thing to classify."""
+    def __call__(self, vectors: Floats, batch: Batch) -> tuple[Floats, Backward]:
+        """From a vector for each word to `size` features for each thing to classify."""
 
 
 def glorot(rows: int, columns: int, rng: np.random.Generator) -> Floats:
@@ -45,7 +47,7 @@ class NumpyNet:
 
     def logits(self, vectors: Floats, batch: Batch) -> Floats:
         W, b = self.head
-        features, _ = self.encoder(vectors[batch.tokens], batch)
+        features, _ = self.encoder(vectors, batch)
         logits: Floats = features @ W + b
         return logits
 
@@ -55,8 +57,8 @@ class NumpyNet:
         W, b = self.head
         gold = np.arange(len(targets)), targets
 
-        kept_inputs = self._dropout_mask(vectors)
-        features, backward = self.encoder((vectors * kept_inputs)[batch.tokens], batch)
+        kept_vectors = self._dropout_mask(vectors)
+        features, backward = self.encoder(vectors * kept_vectors, batch)
         kept_features = self._dropout_mask(features)
         features = features * kept_features  # (outputs, size)
         log_probabilities = log_softmax(features @ W + b)  # (outputs, classes)
@@ -66,21 +68,16 @@ class NumpyNet:
         d_logits[gold] -= 1
         d_logits *= importance[:, None]
         d_W, d_b = features.T @ d_logits, d_logits.sum(axis=0)
-        d_inputs, d_encoder = backward(d_logits @ W.T * kept_features)
-        d_vectors = _sum_by_word(d_inputs, batch) * kept_inputs
-        return loss, [*d_encoder, d_W, d_b, d_vectors]
+        d_vectors, d_encoder = backward(d_logits @ W.T * kept_features)
+        return loss, [*d_encoder, d_W, d_b, d_vectors * kept_vectors]
 
     def _dropout_mask(self, values: Floats) -> Floats | float:
-        if not self.dropout:
-            return 1.0
-        kept = self.rng.random(values.shape, dtype=np.float32) >= self.dropout
-        return kept * np.float32(1 / (1 - self.dropout))
+        return dropout_mask(values.shape, self.dropout, self.rng) if self.dropout else 1.0
 
 
-def _sum_by_word(d_inputs: Floats, batch: Batch) -> Floats:
-    """A word's gradient is the sum over its tokens."""
-    dim = d_inputs.shape[1]
-    sums = np.zeros(len(batch.words) * dim, dtype=d_inputs.dtype)
-    cells = batch.tokens[:, None] * dim + np.arange(dim)
-    np.add.at(sums, cells.ravel(), d_inputs.ravel())  # fast in one dimension only
-    return sums.reshape(-1, dim)
+def sum_rows(rows: Floats, groups: Ints, count: int) -> Floats:
+    """The sum of the rows in each of `count` groups, many times faster than by `np.add.at`."""
+    ones = np.ones(len(rows), rows.dtype)
+    membership = csc_array((ones, groups, np.arange(len(rows) + 1)), shape=(count, len(rows)))
+    sums: Floats = membership @ rows
+    return sums

@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from sentiboard_builtins.annotations import Count, Floats
-from sentiboard_builtins.models.batches import Batch, by_time_step
-from sentiboard_builtins.models.network import Net, Network
-from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, glorot
+from sentiboard_builtins.annotations import Count, Floats, Ints
+from sentiboard_builtins.models.batches import Batch, by_time_step, inverse
+from sentiboard_builtins.models.network import Network
+from sentiboard_builtins.models.trainer import Net
+from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, glorot, sum_rows
 
 
 @dataclass(eq=False, repr=False)
@@ -25,60 +26,50 @@ class NumpyRnn(Network):
 
 
 class Recurrence:
-    """A state for every token. All the examples of a batch take each time step together."""
+    """The states at some tokens. All the examples of a batch take each time step together."""
 
     def __init__(self, dim: int, hidden: int, rng: np.random.Generator) -> None:
         self.size = hidden
         self.weights = [glorot(dim, hidden, rng), glorot(hidden, hidden, rng)]
 
-    def __call__(self, inputs: Floats, batch: Batch) -> tuple[Floats, Backward]:
+    def __call__(
+        self, vectors: Floats, batch: Batch, wanted: Ints | slice = slice(None)
+    ) -> tuple[Floats, Backward]:
         W_xh, W_hh = self.weights
         sizes, order, _ = by_time_step(batch.examples)
-        starts = (np.cumsum(sizes) - sizes).tolist()
-        # For each step after the first: its rows, and the same examples' rows one step earlier.
-        steps = [
-            (slice(start, start + size), slice(earlier, earlier + size))
-            for (earlier, start), size in zip(pairwise(starts), sizes[1:].tolist(), strict=True)
-        ]
-        first = slice(0, sizes[0])
+        words, outputs = batch.tokens[order], inverse(order)[wanted]
 
-        x = inputs[order]  # (tokens, dim)
-        h = x @ W_xh  # (tokens, hidden)
-        h[first] = np.tanh(h[first])
-        for now, before in steps:
-            h[now] = np.tanh(h[now] + h[before] @ W_hh)
+        h = (vectors @ W_xh).take(words, axis=0)  # (tokens, hidden), by time step
+        h_steps = _split(h, sizes)
+        np.tanh(h_steps[0], out=h_steps[0])
+        for before, now in pairwise(h_steps):
+            now += before[: len(now)].dot(W_hh)
+            np.tanh(now, out=now)
 
         def backward(d_states: Floats) -> tuple[Floats, list[Floats]]:
-            slope = 1 - h * h  # of tanh
-            d_sum = d_states[order]  # starts as d_h, and is carried through tanh step by step
-            h_before = np.zeros_like(h)
-            for now, before in reversed(steps):
-                d_sum[now] *= slope[now]
-                d_sum[before] += d_sum[now] @ W_hh.T
-                h_before[now] = h[before]
-            d_sum[first] *= slope[first]
-            d_weights: list[Floats] = [x.T @ d_sum, h_before.T @ d_sum]
-            return in_token_order(d_sum @ W_xh.T), d_weights
+            d = np.zeros_like(h)  # starts as d_h, and is carried through tanh step by step
+            d[outputs] = d_states
+            d_W_hh, W_back = np.zeros_like(W_hh), W_hh.T.copy()
+            d_steps = _split(d, sizes)
+            for step in reversed(range(len(sizes))):
+                d_now, size = d_steps[step], len(d_steps[step])
+                d_now *= 1 - h_steps[step] ** 2
+                if step:
+                    d_steps[step - 1][:size] += d_now.dot(W_back)
+                    d_W_hh += h_steps[step - 1][:size].T.dot(d_now)
+            d_projected = sum_rows(d, words, len(vectors))
+            return d_projected @ W_xh.T, [vectors.T @ d_projected, d_W_hh]
 
-        def in_token_order(rows: Floats) -> Floats:
-            restored = np.empty_like(rows)
-            restored[order] = rows
-            return restored
-
-        return in_token_order(h), backward
+        return h.take(outputs, axis=0), backward
 
 
 class LastState:
     def __init__(self, recurrence: Recurrence) -> None:
         self.recurrence, self.size, self.weights = recurrence, recurrence.size, recurrence.weights
 
-    def __call__(self, inputs: Floats, batch: Batch) -> tuple[Floats, Backward]:
-        states, through_time = self.recurrence(inputs, batch)
-        last = batch.examples.offsets[1:] - 1
+    def __call__(self, vectors: Floats, batch: Batch) -> tuple[Floats, Backward]:
+        return self.recurrence(vectors, batch, wanted=batch.examples.offsets[1:] - 1)
 
-        def backward(d_features: Floats) -> tuple[Floats, list[Floats]]:
-            d_states = np.zeros_like(states)
-            d_states[last] = d_features
-            return through_time(d_states)
 
-        return states[last], backward
+def _split(rows: Floats, sizes: Ints) -> list[Floats]:
+    return [rows[start:end] for start, end in pairwise([0, *np.cumsum(sizes).tolist()])]

@@ -1,5 +1,6 @@
 """Stacks of torch's recurrent layers, run over a batch without padding."""
 
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -10,15 +11,16 @@ from torch.nn.utils.rnn import PackedSequence
 
 from sentiboard_builtins.annotations import Ints
 from sentiboard_builtins.models import cells
-from sentiboard_builtins.models.batches import Batch, Steps, by_time_step
+from sentiboard_builtins.models.batches import Batch, Steps, by_time_step, inverse
 from sentiboard_builtins.models.torch_net import Dropout, beside
 
 Cell = Literal["rnn", "lstm", "gru"]
+Wanted = tuple[Ints, Ints]  # the tokens whose states are wanted, forwards and backwards
 _MODULES = {"rnn": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}
 
 
 class Recurrent(nn.Module):
-    """A state for every token: (tokens, directions, hidden)."""
+    """The states at the `wanted` tokens, or at all, with the two directions side by side."""
 
     def __init__(
         self, cell: Cell, dim: int, hidden: int, bidirectional: bool, layers: int, dropout: float
@@ -32,71 +34,66 @@ class Recurrent(nn.Module):
         )
         self.dropout = Dropout(dropout)
 
-    def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
-        steps = by_time_step(batch.examples)
-        on_cpu = vectors.device.type == "cpu" and vectors.dtype == torch.float32
+    def forward(self, vectors: Tensor, batch: Batch, wanted: Wanted | None = None) -> Tensor:
+        steps, every_token = by_time_step(batch.examples), np.arange(len(batch.tokens))
+        on_cpu = vectors.is_cpu and vectors.dtype == torch.float32
         run = run_compiled if on_cpu else run_stock
-        first, *others = self.layers
-        states = run(first, vectors, batch.tokens, steps)
-        for layer in others:
-            states = run(layer, self.dropout(states.flatten(1)), np.arange(len(states)), steps)
-        return states
+        *lower, top = self.layers
+        inputs, sources, everything = vectors, batch.tokens, (every_token, every_token)
+        for layer in lower:
+            inputs = self.dropout(run(layer, inputs, sources, steps, everything))
+            sources = every_token
+        return run(top, inputs, sources, steps, wanted or everything)
 
 
-def run_stock(layer: Any, inputs: Tensor, sources: Ints, steps: Steps) -> Tensor:
+def run_stock(layer: Any, inputs: Tensor, sources: Ints, steps: Steps, wanted: Wanted) -> Tensor:
     """Run a layer as torch does. Token t reads `inputs[sources[t]]`."""
     data = inputs.index_select(0, beside(inputs, sources[steps.forwards]))
     packed, _ = layer(PackedSequence(data, torch.from_numpy(steps.sizes)))  # sizes stay on the CPU
-    states: Tensor = packed.data.index_select(0, beside(inputs, np.argsort(steps.forwards)))
-    return states.view(len(states), -1, layer.hidden_size)
+    directions, rows = len(layer.all_weights), inverse(steps.forwards)
+    places = np.stack([rows[wanted[d]] * directions + d for d in range(directions)], axis=1)
+    states = packed.data.reshape(-1, layer.hidden_size)
+    return torch.index_select(states, 0, beside(states, places.ravel())).view(len(places), -1)
 
 
-def run_compiled(layer: Any, inputs: Tensor, sources: Ints, steps: Steps) -> Tensor:
+def run_compiled(layer: Any, inputs: Tensor, sources: Ints, steps: Steps, wanted: Wanted) -> Tensor:
     """The same from the same weights, projecting each distinct input once."""
-    arguments = []
-    for w_ih, w_hh, b_ih, b_hh in layer.all_weights:
-        arguments += [nn.functional.linear(inputs, w_ih, b_ih), w_hh, b_hh]
-    states: Tensor = _TimeLoop.apply(sources, steps, *arguments)  # type: ignore[no-untyped-call]
-    return states
+    routes = []
+    for order, tokens in zip((steps.forwards, steps.backwards), wanted, strict=True):
+        places = np.full(len(order), -1)
+        places[tokens] = np.arange(len(tokens))
+        routes.append((steps.sizes, sources[order], places[order]))
+    weights = chain.from_iterable(layer.all_weights)
+    states: Tensor = _Layer.apply(routes, len(wanted[0]), inputs, *weights)  # type: ignore[no-untyped-call]
+    return states.flatten(1)
 
 
-class _TimeLoop(torch.autograd.Function):
+class _Layer(torch.autograd.Function):
     """One graph node for every step in every direction."""
 
     @staticmethod
-    def forward(ctx: Any, sources: Ints, steps: Steps, *tensors: Tensor) -> Tensor:
-        arrays = [tensor.detach().numpy() for tensor in tensors]
-        rows, hidden = len(sources), arrays[1].shape[1]
-        states = np.empty((rows, len(arrays) // 3, hidden), np.float32)
-        ctx.directions = []
-        for direction in range(states.shape[1]):
-            projected, w_hh, b_hh = arrays[3 * direction : 3 * direction + 3]
-            projected, b_hh = (
-                projected.reshape(len(projected), -1, hidden),
-                b_hh.reshape(-1, hidden),
-            )
-            places = steps.backwards if direction else steps.forwards
-            route = (sources[places], places, steps.sizes)
-            gates = np.empty((rows, *b_hh.shape), np.float32)
-            before, memory = np.empty((2, rows, hidden), np.float32)
-            kept = (gates, before, memory)
-            cells.forward(projected, *route, w_hh.T.copy(), b_hh, states, direction, *kept)
-            ctx.directions.append((projected.shape, route, w_hh, kept))
+    def forward(ctx: Any, routes: list[cells.Route], outputs: int, *tensors: Tensor) -> Tensor:
+        inputs, *weights = (tensor.detach().contiguous().numpy() for tensor in tensors)
+        states = np.empty((outputs, len(weights) // 4, weights[1].shape[1]), np.float32)
+        ctx.inputs, ctx.directions = inputs, []
+        for direction, route in enumerate(routes[: states.shape[1]]):
+            w_ih, w_hh, b_ih, b_hh = weights[4 * direction : 4 * direction + 4]
+            projected = (inputs @ w_ih.T).reshape(len(inputs), -1, states.shape[2])
+            kept = cells.forward(projected, route, w_hh, b_ih, b_hh, states, direction)
+            ctx.directions.append((route, w_ih, w_hh, kept))
         return torch.from_numpy(states)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_states: Tensor) -> tuple[Tensor | None, ...]:
-        directions, d = ctx.directions, d_states.contiguous().numpy()
-        del ctx.directions  # the kernel overwrites the gates, so there can be no second pass
-        gradients = []
-        for direction, (shape, route, w_hh, (gates, before, memory)) in enumerate(directions):
-            d_projected = np.zeros(shape, np.float32)
-            sources, places, sizes = route
-            cells.backward(
-                d_projected, sources, places, sizes, w_hh, d, direction, gates, before, memory
-            )
-            d_gates = gates.reshape(len(d), -1)
-            d_w_hh, d_b_hh = d_gates.T @ before, np.ones(len(d), np.float32) @ d_gates
-            gradients += [d_projected.reshape(shape[0], -1), d_w_hh, d_b_hh]
-        return None, None, *map(torch.from_numpy, gradients)
+        inputs, directions, d = ctx.inputs, ctx.directions, d_states.contiguous().numpy()
+        del ctx.directions  # the kernel overwrites what was kept, so there can be no second pass
+        d_inputs, d_weights = 0, []
+        for direction, (route, w_ih, w_hh, kept) in enumerate(directions):
+            d_projected = np.zeros((len(inputs), len(w_ih)), np.float32)
+            by_gate = d_projected.reshape(len(inputs), -1, d.shape[2])
+            d_w_hh, d_b_hh = cells.backward(by_gate, route, w_hh, d, direction, *kept)
+            d_b_ih = np.einsum("ig->g", d_projected)
+            d_weights += [d_projected.T @ inputs, d_w_hh, d_b_ih, d_b_hh]
+            d_inputs += d_projected @ w_ih
+        return None, None, *map(torch.from_numpy, [d_inputs, *d_weights])

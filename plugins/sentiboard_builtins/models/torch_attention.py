@@ -32,7 +32,7 @@ class TorchAttention(TorchRnn):
     def explain(self, X: Sequences) -> list[dict[str, Floats]]:
         vectors, batch = self.one_batch(X)
         encoder = cast(Attention, cast(TorchNet, self.net_).eval().encoder)
-        h = encoder.recurrent(vectors, batch).flatten(1)
+        h = encoder.recurrent(torch.as_tensor(vectors), batch)
         return batch.as_attention(encoder.attend(h, batch).cpu().numpy())
 
 
@@ -51,7 +51,7 @@ class Attention(Encoder):
         return a / zeros.index_add(0, owners, a).index_select(0, owners)
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
-        h: Tensor = self.recurrent(vectors, batch).flatten(1)  # (tokens, size)
+        h: Tensor = self.recurrent(vectors, batch)  # (tokens, size)
         terms = self.attend(h, batch)[:, None] * h
         return h.new_zeros(len(batch.examples), self.size).index_add(
             0, beside(h, batch.owners), terms

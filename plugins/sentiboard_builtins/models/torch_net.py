@@ -11,6 +11,8 @@ from torch import Tensor, nn
 
 from sentiboard_builtins.annotations import Floats, Ints
 from sentiboard_builtins.models.batches import Batch
+from sentiboard_builtins.models.dropout import dropout_mask
+from sentiboard_builtins.models.optimizers import Array
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -26,16 +28,12 @@ class Dropout(nn.Module):
 
     def __init__(self, rate: float) -> None:
         super().__init__()
-        self.rate = rate
-        self.seed = int(torch.randint(2**62, ()))
-        self.generator: torch.Generator | None = None
+        self.rate, self.rng = rate, np.random.default_rng(int(torch.randint(2**62, ())))
 
     def forward(self, values: Tensor) -> Tensor:
         if not (self.training and self.rate):
             return values
-        self.generator = self.generator or torch.Generator(values.device).manual_seed(self.seed)
-        draws = torch.rand(values.shape, generator=self.generator, device=values.device)
-        return values * draws.ge_(self.rate).div_(1 - self.rate)
+        return values * beside(values, dropout_mask(values.shape, self.rate, self.rng))
 
 
 class TorchNet(nn.Module):
@@ -60,35 +58,43 @@ class TorchNet(nn.Module):
         self.to(device)
 
     @property
-    def weights(self) -> list[Tensor]:
-        return [parameter.data for parameter in self.parameters()]
+    def weights(self) -> list[Array]:
+        return [_for_updates(parameter) for parameter in self.parameters()]
 
-    def place(self, array: np.ndarray) -> Tensor:
-        return beside(self.head.weight, array)
+    def place(self, array: np.ndarray) -> Array:
+        return _for_updates(beside(self.head.weight, array))
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
         logits: Tensor = self.head(self.dropout(self.encoder(self.dropout(vectors), batch)))
         return logits
 
-    def logits(self, vectors: Tensor, batch: Batch) -> Floats:
-        with torch.no_grad(), _repeatable(vectors):
-            return self.eval().forward(vectors, batch).cpu().numpy()
+    def logits(self, vectors: Array, batch: Batch) -> Floats:
+        with torch.no_grad(), _repeatable(self.head.weight):
+            return self.eval().forward(torch.as_tensor(vectors), batch).cpu().numpy()
 
     def gradients(
-        self, vectors: Tensor, batch: Batch, targets: Ints, importance: Floats
-    ) -> tuple[Tensor, list[Tensor]]:
+        self, vectors: Array, batch: Batch, targets: Ints, importance: Floats
+    ) -> tuple[Array, list[Array]]:
         if not self.training:
             self.train()
+        vectors = torch.as_tensor(vectors).requires_grad_()
         with _repeatable(vectors):
-            logits = self.forward(vectors.requires_grad_(), batch)
-            losses = nn.functional.cross_entropy(logits, self.place(targets), reduction="none")
-            loss = (losses * self.place(importance)).sum()
-            return loss.detach(), list(torch.autograd.grad(loss, [*self.parameters(), vectors]))
+            logits = self.forward(vectors, batch)
+            losses = nn.functional.cross_entropy(logits, beside(logits, targets), reduction="none")
+            loss = losses @ beside(losses, importance)
+            gradients = torch.autograd.grad(loss, [*self.parameters(), vectors])
+        return _for_updates(loss), [*map(_for_updates, gradients)]
 
 
 def beside(tensor: Tensor, array: np.ndarray) -> Tensor:
-    """The array on the tensor's device."""
-    return torch.from_numpy(array).to(tensor.device)
+    """The array on the tensor's device. A copy from pinned memory does not wait for the GPU."""
+    host = torch.from_numpy(array)
+    return (host.pin_memory() if tensor.is_cuda else host).to(tensor.device, non_blocking=True)
+
+
+def _for_updates(tensor: Tensor) -> Array:
+    """On the CPU, the same memory as a NumPy array, whose small operations cost less."""
+    return tensor.detach().numpy() if tensor.is_cpu else tensor.detach()
 
 
 @contextmanager

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from sentiboard_builtins.annotations import Count
 from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.network import Net, Network
+from sentiboard_builtins.models.network import Network
+from sentiboard_builtins.models.trainer import Net
 from sentiboard_builtins.models.recurrent import Cell, Recurrent
-from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet, beside
+from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet
 
 
 @dataclass(eq=False, repr=False)
@@ -40,9 +40,7 @@ class FinalStates(Encoder):
         self.recurrent, self.size = recurrent, recurrent.size
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
-        states: Tensor = self.recurrent(vectors, batch)  # (tokens, directions, hidden)
-        offsets, directions = batch.examples.offsets, states.shape[1]
+        offsets = batch.examples.offsets
         # Forwards ends on an example's last token, and backwards on its first.
-        ends = np.stack([offsets[1:] - 1, offsets[:-1]], axis=1)[:, :directions]
-        rows = beside(states, (ends * directions + np.arange(directions)).ravel())
-        return torch.index_select(states.flatten(0, 1), 0, rows).view(len(ends), self.size)
+        states: Tensor = self.recurrent(vectors, batch, wanted=(offsets[1:] - 1, offsets[:-1]))
+        return states

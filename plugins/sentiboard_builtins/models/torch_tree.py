@@ -10,7 +10,7 @@ from torch.autograd.function import once_differentiable
 
 from sentiboard_builtins.annotations import Floats
 from sentiboard_builtins.models.batches import Batch, by_height
-from sentiboard_builtins.models.network import Net
+from sentiboard_builtins.models.trainer import Net
 from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet, beside
 from sentiboard_builtins.models.tree_network import TreeNetwork
 
@@ -37,10 +37,12 @@ class Composition(Encoder):
         self.W, self.b = nn.Parameter(torch.from_numpy(W)), nn.Parameter(torch.zeros(self.size))
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
-        levels, children, outputs = by_height(batch)
+        levels, *indices = by_height(batch)
         leaves = vectors.index_select(0, beside(vectors, batch.tokens))
-        h: Tensor = _AllLevels.apply(leaves, self.W, self.b, levels, beside(vectors, children))  # type: ignore[no-untyped-call]
-        return h.index_select(0, beside(h, outputs))
+        sizes = [level.stop - level.start for level in levels]
+        routes = [beside(vectors, array) for array in indices]
+        features: Tensor = _AllLevels.apply(leaves, self.W, self.b, sizes, *routes)  # type: ignore[no-untyped-call]
+        return features
 
 
 class _AllLevels(torch.autograd.Function):
@@ -48,25 +50,38 @@ class _AllLevels(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, leaves: Tensor, W: Tensor, b: Tensor, levels: list[slice], children: Tensor
+        ctx: Any, leaves: Tensor, W: Tensor, b: Tensor, sizes: list[int], *routes: Tensor
     ) -> Tensor:
-        dim = leaves.shape[1]
-        h = leaves.new_empty(len(children), dim)  # (nodes, dim)
-        h[: len(leaves)] = leaves
-        spans = [(level, children[level].view(-1)) for level in levels]
-        for level, below in spans:
-            torch.addmm(b, h.index_select(0, below).view(-1, 2 * dim), W, out=h[level]).tanh_()
-        ctx.save_for_backward(h, W, children)
-        ctx.spans, ctx.leaves = spans, len(leaves)
-        return h
+        seated, seats, outputs = routes
+        dim, parents, doubled = len(b), sum(sizes), [2 * size for size in sizes]
+        h = torch.cat([leaves, b.expand(parents, dim)])  # (nodes, dim)
+        below = h.new_empty(2 * parents, dim)  # the children's states, by seat
+        pairs = below.view(parents, 2 * dim)
+        for children, states, pair, level in zip(
+            seated[: 2 * parents].split(doubled),
+            below.split(doubled),
+            pairs.split(sizes),
+            h[len(leaves) :].split(sizes),
+            strict=True,
+        ):
+            torch.index_select(h, 0, children, out=states)
+            level.addmm_(pair, W).tanh_()
+        ctx.save_for_backward(h, pairs, W, seats, outputs)
+        ctx.sizes = sizes
+        return h.index_select(0, outputs)
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, d_h: Tensor) -> tuple[Tensor | None, ...]:
-        h, W, children = ctx.saved_tensors
-        dim, parents = h.shape[1], slice(ctx.leaves, None)
-        d, slope, back = d_h.clone(), 1 - h * h, W.T
-        for level, below in reversed(ctx.spans):
-            d.index_add_(0, below, (d[level].mul_(slope[level]) @ back).view(-1, dim))
-        pairs = h.index_select(0, children[parents].view(-1)).view(-1, 2 * dim)
-        return d[: ctx.leaves], pairs.T @ d[parents], d[parents].sum(0), None, None
+    def backward(ctx: Any, d_features: Tensor) -> tuple[Tensor | None, ...]:
+        (h, pairs, W, seats, outputs), sizes = ctx.saved_tensors, ctx.sizes
+        leaves, W_back = len(h) - len(pairs), W.T.contiguous()
+        d_seated = torch.zeros_like(h).index_copy_(0, seats[outputs], d_features)
+        d_pairs = d_seated[: 2 * len(pairs)].view_as(pairs)
+        d_sums = 1 - h[leaves:].square()  # the slope of tanh, until its level multiplies it by d_h
+        levels = zip(
+            seats[leaves:].split(sizes), d_sums.split(sizes), d_pairs.split(sizes), strict=True
+        )
+        for own_seats, d_sum, d_pair in reversed(list(levels)):
+            d_pair.addmm_(d_sum.mul_(d_seated.index_select(0, own_seats)), W_back)
+        d_leaves = d_seated.index_select(0, seats[:leaves])
+        return d_leaves, (d_sums.T @ pairs).T, d_sums.sum(0), None, None, None, None

@@ -7,7 +7,8 @@ import numpy as np
 
 from sentiboard import Sequences
 from sentiboard_builtins.annotations import Floats, Ints
-from sentiboard_builtins.models.network import Lesson, Network
+from sentiboard_builtins.models.network import Network
+from sentiboard_builtins.models.trainer import Lesson
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -12,7 +12,7 @@ from sentiboard_builtins.models.batches import Batch, by_time_step
 from sentiboard_builtins.models.numpy_attention import NumpyAttention
 from sentiboard_builtins.models.numpy_rnn import NumpyRnn
 from sentiboard_builtins.models.numpy_tree import NumpyTree
-from sentiboard_builtins.models.optimizers import Adam, RowAdagrad, Sgd, clipped
+from sentiboard_builtins.models.optimizers import Adam, RowAdagrad, Sgd, clip
 from sentiboard_builtins.models.torch_attention import TorchAttention
 from sentiboard_builtins.models.torch_rnn import TorchRnn
 from sentiboard_builtins.models.torch_tree import TorchTree
@@ -114,16 +114,18 @@ def test_torch_sequences_match_one_example_at_a_time(treebank, model, cell, bidi
 
 @pytest.mark.parametrize("cell", CELLS)
 @pytest.mark.parametrize("scale", [1, 30], ids=["ordinary", "saturated"])
-def test_the_compiled_time_loop_matches_the_path_that_cuda_takes(cell, scale):
+@pytest.mark.parametrize("outputs", [237, 9], ids=["every token", "a few"])
+def test_the_compiled_time_loop_matches_the_path_that_cuda_takes(cell, scale, outputs):
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     documents = [rng.choice(list("abcdefg"), length) for length in (1, 200, 17, 17, 2)]
     batch = Batch.of(Corpus.from_tokens(documents))
     (layer,) = recurrent.Recurrent(cell, 4, 19, True, 1, 0).layers
-    inputs, d_states = (scale * torch.randn(7, 4)).requires_grad_(), torch.randn(237, 2, 19)
+    wanted = rng.permutation(237)[:outputs], rng.permutation(237)[:outputs]
+    inputs, d_states = (scale * torch.randn(7, 4)).requires_grad_(), torch.randn(outputs, 2 * 19)
 
     def through(run):
-        states = run(layer, inputs, batch.tokens, by_time_step(batch.examples))
+        states = run(layer, inputs, batch.tokens, by_time_step(batch.examples), wanted)
         return [
             states.detach(),
             *torch.autograd.grad(states, [inputs, *layer.parameters()], d_states),
@@ -156,7 +158,7 @@ def test_numpy_matches_torch_on_the_same_weights(treebank, in_numpy, in_torch, e
 
     def as_in_numpy(tensors):
         """torch keeps its layers' matrices transposed, and gives an RNN two biases."""
-        *encoder, W, b = (tensor.numpy() for tensor in tensors)
+        *encoder, W, b = tensors
         if not is_tree:
             W_xh, W_hh, _, _, *attention = encoder
             encoder = [W_xh.T, W_hh.T, *(w[0] for w in attention)]
@@ -164,7 +166,7 @@ def test_numpy_matches_torch_on_the_same_weights(treebank, in_numpy, in_torch, e
 
     if not is_tree:
         for bias in theirs.net.weights[2:4]:
-            bias.zero_()
+            bias[...] = 0
     for weight, value in zip(ours.net.weights, as_in_numpy(theirs.net.weights), strict=True):
         weight[...] = value
     assert_allclose(ours.logits(), theirs.logits(), atol=1e-5)
@@ -183,9 +185,10 @@ def test_updates_match_torch_optim(ours, stock, array):
     rng = np.random.default_rng(0)
     start = rng.normal(size=(3, 4))
     weight, parameter = array(start), torch.nn.Parameter(torch.tensor(start))
-    optimizer, reference = ours([weight], 0.05, 0.01), stock([parameter], 0.05, weight_decay=0.01)
+    optimizer, reference = ours(weight, 0.05, 0.01), stock([parameter], 0.05, weight_decay=0.01)
     for gradient in rng.normal(size=(20, 3, 4)):
-        optimizer.step(clipped([array(gradient)], 3.0))
+        clip([clipped := array(gradient)], 3.0)
+        optimizer.step(clipped)
         parameter.grad = torch.tensor(gradient)
         torch.nn.utils.clip_grad_norm_(parameter, 3.0)
         reference.step()

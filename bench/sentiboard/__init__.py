@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sentiboard.data.dataset import read_trees as read_trees
     from sentiboard.data.downloads import Archive as Archive
     from sentiboard.data.downloads import Download as Download
+    from sentiboard.data.packing import open_bytes as open_bytes
     from sentiboard.data.text import read_lines as read_lines
     from sentiboard.data.text import tokenize as tokenize
     from sentiboard.errors import InputError as InputError
@@ -37,6 +38,7 @@ _EXPORTS = {
     "data.corpus": ["Corpus", "Sequences", "Trees"],
     "data.dataset": ["Dataset", "Examples", "read_trees"],
     "data.downloads": ["Archive", "Download"],
+    "data.packing": ["open_bytes"],
     "data.text": ["read_lines", "tokenize"],
     "errors": ["InputError", "RunError"],
     "keys.cache": ["cached"],

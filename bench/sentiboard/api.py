@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, TypeVar, Unpack, cast, overload
 
-import joblib
-
 from sentiboard.boards.board import parse_datasets
 from sentiboard.boards.options import Options, Paths, board_from, command_line, listed
 from sentiboard.data.dataset import Dataset
@@ -60,7 +58,7 @@ def run(
     names = [system.name for system in settled.systems]
     if (against := options.get("against")) is not None and against not in names:
         raise unknown("row", against, names)
-    with Pool(jobs or max(1, joblib.cpu_count() // settled.threads), settled.threads) as pool:
+    with Pool(jobs, settled.threads) as pool:
         resolver = Resolver(pool, listed(options.get("plugins")))
         rows = plan(settled, resolver, options.get("device", "auto"), download=not dry_run)
         if dry_run:

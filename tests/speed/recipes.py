@@ -13,7 +13,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from torch import nn
 from torch.nn.functional import cross_entropy
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+from torch.nn.utils.rnn import (
+    PackedSequence,
+    pack_padded_sequence,
+    pad_packed_sequence,
+    pad_sequence,
+)
 
 import plain
 
@@ -117,7 +122,7 @@ def numpy_tree(trees, y):
 
 
 def _epochs_of(modules, logits_of, y, batches, **adam):
-    optimizer = torch.optim.Adam(nn.ModuleList(modules).parameters(), **adam)
+    optimizer = torch.optim.Adam(nn.ModuleList(modules).parameters(), fused=True, **adam)
 
     def step(rows):
         optimizer.zero_grad()
@@ -148,7 +153,9 @@ def torch_tree(trees, y, device="cpu"):
         return head(state(trees[rows[0]]))[None]
 
     rng = np.random.default_rng(0)
-    return _epochs_of([compose, head], logits_of, y, lambda: _cut(rng.permutation(len(y)), 1), lr=RATE)
+    return _epochs_of(
+        [compose, head], logits_of, y, lambda: _cut(rng.permutation(len(y)), 1), lr=RATE
+    )
 
 
 def torch_lstm(documents, y, frozen=False, device="cpu"):
@@ -160,8 +167,8 @@ def torch_lstm(documents, y, frozen=False, device="cpu"):
     head = nn.Linear(DIM, CLASSES, device=device)
 
     def logits_of(rows):
-        inputs = pack_padded_sequence(table(ids[rows]), lengths[rows], True, enforce_sorted=False)
-        _, (last, _) = lstm(inputs)
+        packed = pack_padded_sequence(ids[rows], lengths[rows], True, enforce_sorted=False)
+        _, (last, _) = lstm(PackedSequence(table(packed.data), *packed[1:]))
         return head(last[0])
 
     rng = np.random.default_rng(0)
@@ -184,7 +191,9 @@ def torch_attention(documents, y, batch_size=128, packed=False, sparse=False, de
     modules = [gru, score, head] if sparse else [table, gru, score, head]
     if sparse:
         by_row = torch.optim.SparseAdam(table.parameters(), lr=0.0025)
-        table.weight.register_post_accumulate_grad_hook(lambda _: by_row.step() or by_row.zero_grad())
+        table.weight.register_post_accumulate_grad_hook(
+            lambda _: by_row.step() or by_row.zero_grad()
+        )
 
     def logits_of(rows):
         inputs = table(ids[rows[0]])

@@ -1,4 +1,4 @@
-"""Board files: the user's, and the shipped ones."""
+"""Reading a board file."""
 
 import re
 import tomllib
@@ -8,23 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from sentiboard.boards.board import Board, SystemSpec, parse_datasets, parse_seeds, parse_systems
+from sentiboard.boards.shipped import shipped_boards
 from sentiboard.data.text import read_text
 from sentiboard.errors import InputError, located, unknown
 
 SETTINGS = ("score", "metric", "stop_fraction", "threads")
 _KEYS = ("description", "dataset", "datasets", "systems", "seeds", *SETTINGS)
-
-
-def shipped_boards() -> dict[str, Path]:
-    package = Path(__file__).parents[1]
-    # Inside the package when it was installed from a wheel, and beside bench/ in a checkout.
-    folders = (package / "leaderboards", package.parents[1] / "leaderboards")
-    folder = next(folder for folder in folders if folder.is_dir())
-    return dict(sorted((path.stem, path) for path in folder.glob("*.toml")))
-
-
-def description_of(path: Path) -> str:
-    return str(tomllib.loads(read_text(path)).get("description", ""))
 
 
 def read_board(name: str | Path) -> Board:

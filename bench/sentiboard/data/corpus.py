@@ -1,18 +1,26 @@
 """Tokens and trees as flat arrays that index by example."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import count, pairwise
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from sentiboard.data.text import tokenize
 
 Ints = NDArray[np.signedinteger[Any]]
 
 
 def offsets_of(lengths: ArrayLike) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def _is_plain(word: str) -> bool:
+    return word.isascii() and word.isalpha()
 
 
 def _gather(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
@@ -38,13 +46,27 @@ class Corpus:
 
     @staticmethod
     def from_tokens(documents: Iterable[Sequence[str]]) -> "Corpus":
-        documents = list(documents)
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        met, offsets = array("i"), array("q", [0])
+        for document in documents:
+            met.fromlist([*map(numbers.__getitem__, document)])
+            offsets.append(len(met))
         # Sorted, so that the order of ids owes nothing to the order or the company of examples.
-        vocabulary = tuple(sorted(set(chain.from_iterable(documents))))
-        index = {word: position for position, word in enumerate(vocabulary)}
-        ids = np.fromiter(map(index.__getitem__, chain.from_iterable(documents)), np.int32)
-        offsets = offsets_of([len(document) for document in documents])
-        return Corpus(vocabulary=vocabulary, ids=ids, offsets=offsets)
+        vocabulary = tuple(sorted(numbers))
+        ids = np.empty(len(vocabulary), np.int32)
+        ids[[*map(numbers.__getitem__, vocabulary)]] = np.arange(len(vocabulary))
+        return Corpus(vocabulary=vocabulary, ids=ids[np.asarray(met)], offsets=np.array(offsets))
+
+    @staticmethod
+    def from_texts(texts: Iterable[str]) -> "Corpus":
+        """Split by `tokenize`. No token spans a space, so each distinct chunk is split once."""
+        chunks = Corpus.from_tokens(map(str.split, texts))
+        return chunks.rewritten(lambda word: [word] if _is_plain(word) else tokenize(word))
+
+    def rewritten(self, rewrite: Callable[[str], Sequence[str]]) -> "Corpus":
+        """Each token replaced by none, one or several. `rewrite` sees each word once."""
+        pieces = Corpus.from_tokens(map(rewrite, self.vocabulary))[self.ids]
+        return replace(pieces, offsets=pieces.offsets[self.offsets])
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -87,8 +109,10 @@ class Corpus:
 
     def compacted(self) -> Self:
         """The same examples, with a vocabulary of only the words that they use."""
-        used, ids = np.unique(self.ids, return_inverse=True)
-        return replace(self._with_words(used), ids=ids.astype(np.int32))
+        used = np.zeros(len(self.vocabulary), dtype=bool)
+        used[self.ids] = True
+        renumbered = np.cumsum(used, dtype=np.int32) - 1
+        return replace(self._with_words(np.flatnonzero(used)), ids=renumbered[self.ids])
 
     def _with_words(self, used: Ints) -> Self:
         return replace(self, vocabulary=tuple(self.vocabulary[word] for word in used.tolist()))

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from sentiboard.data.corpus import Corpus, Ints
-from sentiboard.data.text import read_lines, tokenize
+from sentiboard.data.text import read_lines
 from sentiboard.data.trees import Parse, parse_tree
 from sentiboard.errors import InputError, located, unknown
 
@@ -44,7 +45,7 @@ class Examples:
         elif tokens is not None:
             self.corpus = Corpus.from_tokens(_strings(document) for document in tokens)
         elif given_texts is not None:
-            self.corpus = Corpus.from_tokens(map(tokenize, given_texts))
+            self.corpus = Corpus.from_texts(given_texts)
         else:
             raise InputError("Examples needs texts, tokens or trees")
         self.texts = given_texts or tuple(map(" ".join, self.corpus.tokens()))
@@ -198,6 +199,9 @@ def _strings(values: Iterable[str]) -> tuple[str, ...]:
     if isinstance(values, str):
         raise InputError(f"expected a list of strings, not the one string {values[:40]!r}")
     strings = tuple(values)
+    with suppress(TypeError, UnicodeError):
+        "".join(strings).encode()  # one call clears the usual case
+        return strings
     for number, value in enumerate(strings, start=1):
         if not isinstance(value, str):
             raise InputError(f"item {number} should be a string, not {value!r}")

@@ -1,32 +1,38 @@
 """Reading text files, and splitting raw text into tokens."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-
-import chardet
-import regex
+from typing import Any
 
 from sentiboard.errors import InputError
 
 # Penn Treebank conventions, which most treebanks and word vectors follow: "do n't", "it 's".
-_TOKEN = regex.compile(
-    r"""
+_TOKEN = r"""
       \w+(?=n't\b) | n't\b | '(?:s|re|ve|ll|d|m)\b
     | \d+(?:[.,:/]\d+)+
     | \w+(?:(?:-|'(?!(?:s|re|ve|ll|d|m)\b))\w+)*
     | \.\.\. | -- | `` | '' | \S
-    """,
-    regex.VERBOSE | regex.IGNORECASE,
-)
+"""
+
+
+@cache
+def _token() -> Any:
+    import regex
+
+    return regex.compile(_TOKEN, regex.VERBOSE | regex.IGNORECASE)
 
 
 def tokenize(text: str) -> list[str]:
     """Split raw text into words, clitics and punctuation. Case is kept."""
-    return _TOKEN.findall(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    tokens: list[str] = _token().findall(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    return tokens
 
 
 def read_text(path: Path) -> str:
     """A file's text, whatever its encoding and line endings."""
+    import chardet
+
     raw = path.read_bytes()
     # UTF-7 is ruled out because ordinary ASCII, such as "A+AAAAAA- seller", can pass for it.
     guess = chardet.detect(

@@ -1,14 +1,18 @@
-"""Values that are slow to build, kept on disk and memory-mapped by whoever needs them."""
+"""Values that are slow to build, kept on disk and memory-mapped by whoever needs them.
+
+A file holds the bytes of every array, then pickles of everything else, then where those begin.
+"""
 
 import inspect
 import logging
-from collections.abc import Callable
+import mmap
+import pickle
+import struct
+from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
-
-import joblib
-from filelock import FileLock
+from typing import Any, ParamSpec, TypeVar, overload
 
 from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder, staged
@@ -18,47 +22,87 @@ from sentiboard.keys.digests import digest
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_ALIGNMENT = 64
+_ENDING, _SEAL = struct.Struct("<Q8s"), b"complete"
+
 log = logging.getLogger("sentiboard")
 
 
 def save(path: Path, value: object) -> None:
-    with staged(path) as draft:
-        joblib.dump(value, draft)
+    """A generator's items are written as they come, and load as a list."""
+    with staged(path) as draft, draft.open("wb") as file:
+        spans = []
+
+        def set_aside(buffer: pickle.PickleBuffer) -> None:
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            spans.append((file.tell(), file.write(buffer.raw())))
+
+        items = value if isinstance(value, Generator) else [value]
+        pickles = [pickle.dumps(item, 5, buffer_callback=set_aside) for item in items]
+        start = file.tell()
+        pickle.dump((items is value, spans, pickles), file, 5)
+        file.write(_ENDING.pack(start, _SEAL))
 
 
 def load(path: Path) -> Any:
     """Arrays are mapped copy-on-write: processes share their pages but not their changes."""
-    return joblib.load(path, mmap_mode="c")
+    with path.open("rb") as file:
+        content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+    start, seal = _ENDING.unpack(content[-_ENDING.size :])
+    if seal != _SEAL:
+        raise EOFError(f"{path} was cut short")
+    streamed, spans, pickles = pickle.loads(content[start:])
+    buffers = (content[offset : offset + size] for offset, size in spans)
+    items = [pickle.loads(item, buffers=buffers) for item in pickles]
+    return items if streamed else items[0]
 
 
-def lock(path: Path) -> FileLock:
+def recall(path: Path, default: Any = None) -> Any:
+    """What `path` holds, or `default` if it is absent or damaged."""
+    try:
+        return load(path)
+    except FileNotFoundError:
+        return default
+    except Exception:  # unpickling a damaged file can raise anything
+        log.warning("%s is damaged; rebuilding it", path)
+        return default
+
+
+def lock(path: Path) -> AbstractContextManager[object]:
+    from filelock import FileLock
+
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path.with_suffix(".lock"))
 
 
-def cached(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+@overload
+def cached(
+    function: Callable[P, Generator[T, None, None]], *args: P.args, **kwargs: P.kwargs
+) -> list[T]: ...
+@overload
+def cached(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T: ...
+def cached(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any:
     """`function(*args, **kwargs)`, computed once for as long as its code and arguments hold.
 
-    Arguments are plain values, arrays or paths; a path counts by its content.
+    Arguments are plain values, arrays or paths; a path counts by its content. What a generator
+    yields comes back as a list, whose arrays need not fit in memory together.
     """
     # A method, closure or partial holds values that neither its source nor its arguments show.
     plain = inspect.isfunction(function) and "<" not in function.__qualname__
     code = _code_digest(function.__module__) if plain else None
     if code is None:
-        return function(*args, **kwargs)
-    key = digest(code, function.__qualname__, args, kwargs)
-    path = cache_folder() / function.__name__.strip("_") / f"{key}.joblib"
-    with lock(path):
-        if path.exists():
-            try:
-                return cast(T, load(path))
-            except Exception:  # unpickling a damaged file can raise anything
-                log.warning("%s is damaged; rebuilding it", path)
         value = function(*args, **kwargs)
+        return list(value) if isinstance(value, Generator) else value
+    key = digest(code, function.__qualname__, args, kwargs)
+    path = cache_folder() / function.__name__.strip("_") / f"{key}.cache"
+    with lock(path):
+        if (value := recall(path, _SEAL)) is not _SEAL:
+            return value
+        save(unchecked := path.with_suffix(".partial"), function(*args, **kwargs))
         if key != digest(code, function.__qualname__, args, kwargs):
+            unchecked.unlink()
             raise InputError(f"a file changed while {function.__name__} read it; run again")
-        save(path, value)
-        return cast(T, load(path))
+        return load(unchecked.replace(path))
 
 
 @cache

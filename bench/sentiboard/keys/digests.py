@@ -34,10 +34,14 @@ def stamp(path: Path) -> str:
 
 def content_digest(path: Path) -> str:
     """A file's SHA-256, or that of the names and hashes of the files in a folder."""
+    return stamp_and_digest(path)[1]
+
+
+def stamp_and_digest(path: Path) -> tuple[str, str]:
     files = _files(path)
     note = cache_folder() / "digests" / _stamp(path, files)
     if note.is_file() and len(remembered := note.read_text()) == 64:
-        return remembered
+        return note.name, remembered
     # A file written within the last tick could change again without changing its stamp.
     settled = all(time.time_ns() - stat.st_ctime_ns > _CLOCK_TICK_NS for stat in files.values())
     hashes = {}
@@ -49,7 +53,7 @@ def content_digest(path: Path) -> str:
     if settled and sum(stat.st_size for stat in files.values()) > _WORTH_REMEMBERING:
         with staged(note) as draft:
             draft.write_text(content)
-    return content
+    return note.name, content
 
 
 def _files(path: Path) -> dict[str, os.stat_result]:
@@ -68,5 +72,5 @@ def _files(path: Path) -> dict[str, os.stat_result]:
 
 
 def _stamp(path: Path, files: dict[str, os.stat_result]) -> str:
-    facts = {name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for name, s in files.items()}
-    return digest(str(path.absolute()), facts)
+    facts = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for name, s in files.items()]
+    return digest(str(path.absolute()), sorted(facts))

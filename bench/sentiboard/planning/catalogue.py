@@ -5,14 +5,11 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from sentiboard.boards.files import description_of, shipped_boards
-from sentiboard.boards.notation import format_value
+from sentiboard.boards.shipped import description_of, shipped_boards
 from sentiboard.errors import InputError, RunError, printable, unknown
 from sentiboard.planning.registry import Registry
-from sentiboard.planning.resolver import SPLIT_PARAMETERS
-from sentiboard.plugins.components import manual
-from sentiboard.plugins.loading import KINDS, Entry, summaries
-from sentiboard.plugins.parameters import describe
+from sentiboard.plugins.loading import KINDS, Entry
+from sentiboard.plugins.manuals import manual, summaries
 from sentiboard.runs.pool import Pool
 
 
@@ -45,10 +42,6 @@ def _details(name: str, registry: Registry, pool: Pool) -> str:
         sections.append(f"{name} (board)\n\n{boards[name].read_text(encoding='utf-8').strip()}")
     for entry in registry.named(name):
         text, parameters = pool.call([entry.plugin], manual, entry)
-        if entry.kind == "dataset":
-            parameters += [
-                (n, format_value(d), describe(a)) for n, (a, d) in SPLIT_PARAMETERS.items()
-            ]
         title = f"{registry.name_of(entry)} ({entry.kind} from {entry.plugin.origin})"
         text = "\n".join(map(printable, text.split("\n")))
         table = _indented(parameters, ["parameter", "default", "takes"]) if parameters else ""

@@ -1,39 +1,31 @@
 """From the names on a board to checked components, their files and their prepared data."""
 
-import pickle
 import uuid
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
-
-from msgspec import Meta
+from typing import Any, TypeVar
 
 from sentiboard.boards.board import DatasetSpec, SystemSpec
 from sentiboard.boards.notation import Call
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, RunError, located
-from sentiboard.folders import cache_folder, staged
-from sentiboard.keys.code import Code, harness_code
-from sentiboard.keys.digests import content_digest, digest, stamp
+from sentiboard.folders import cache_folder
+from sentiboard.keys import cache
+from sentiboard.keys.code import harness_code
+from sentiboard.keys.digests import digest, stamp_and_digest
+from sentiboard.planning.memory import Memory
 from sentiboard.planning.registry import Registry
 from sentiboard.plugins.components import Component, System, examine
 from sentiboard.plugins.loading import Kind, Plugin
-from sentiboard.plugins.parameters import check
-from sentiboard.runs.devices import cuda_card
+from sentiboard.plugins.parameters import SPLIT_PARAMETERS, check
+from sentiboard.runs.devices import built_for_gpus, cuda_cards
 from sentiboard.runs.pool import Pool
 from sentiboard.runs.preparing import Prepared, prepare
 
 T = TypeVar("T")
-
-# Every dataset takes these, and the harness acts on them.
-SPLIT_PARAMETERS: dict[str, tuple[Any, Any]] = {
-    "split_seed": (int, 0),
-    "resample": (Annotated[float, Meta(gt=0, lt=1)] | None, None),
-}
 
 
 @dataclass(frozen=True)
@@ -61,16 +53,16 @@ class Resolver:
     def __init__(self, pool: Pool, plugin_files: Iterable[str | Path] = ()) -> None:
         self.pool = pool
         self.registry = Registry(pool, plugin_files)
+        self.harness = harness_code()
+        self._memory = Memory(self.harness)
         self._components: dict[tuple[Kind, str], Component] = {}
         self._digests: dict[Path, tuple[str, str]] = {}
 
     @cached_property
-    def harness(self) -> Code:
-        return harness_code()
-
-    @cached_property
     def card(self) -> str | None:
-        return self._ask([], cuda_card)
+        """The kind of GPU that runs would use. The pool learns where those are."""
+        kind, self.pool.cards = self._ask([], cuda_cards) if built_for_gpus() else (None, [])
+        return kind
 
     def _ask(self, plugins: list[Plugin], function: Callable[..., T], *arguments: Any) -> T:
         try:
@@ -82,7 +74,8 @@ class Resolver:
         if (key := (kind, repr(call))) not in self._components:
             entry = self.registry.find(kind, call.name)
             with located(call.name):
-                self._components[key] = self._ask([entry.plugin], examine, entry, call)
+                ask = partial(self._ask, [entry.plugin], examine, entry, call)
+                self._components[key] = self._memory.component(entry, call, ask)
         return self._components[key]
 
     def system(self, spec: SystemSpec) -> NamedSystem:
@@ -124,7 +117,7 @@ class Resolver:
         paths = [file.fetch() if isinstance(file, Download) else file for file in component.files]
         for path in paths:
             if path not in self._digests:
-                self._digests[path] = stamp(path), content_digest(path)
+                self._digests[path] = stamp_and_digest(path)
         component.stamps = component.code.stamps | {p: self._digests[p][0] for p in paths}
         return [(path, self._digests[path][1]) for path in paths]
 
@@ -147,16 +140,14 @@ class Resolver:
         if isinstance(origin, Dataset):
             return prepare(origin, *splitting)
         key = digest(self.identity(origin), splitting, self.harness.sources, self.harness.libraries)
-        note = cache_folder() / "datasets" / f"{key}.pickle"
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            prepared: Prepared = pickle.loads(note.read_bytes())
-            if prepared.intact:
-                return prepared
+        note = cache_folder() / "datasets" / f"{key}.note"
+        prepared: Prepared | None = cache.recall(note)
+        if prepared and prepared.intact:
+            return prepared
         with located(f"dataset {source.spec.name}"):
             prepared = self._ask([origin.entry.plugin], prepare, origin, *splitting)
         if origin.declares_files:
-            with staged(note) as draft:
-                draft.write_bytes(pickle.dumps(prepared))
+            cache.save(note, prepared)
         return prepared
 
 

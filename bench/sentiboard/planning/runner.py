@@ -110,7 +110,7 @@ class Runner:
     def _run(self, planned: PlannedRow, seed: int, scratch: Path) -> None:
         job, row = planned.job_for(seed), planned.row
         key = row.runs[seed]
-        features = scratch / f"{planned.features_key}.joblib" if planned.features_key else None
+        features = scratch / f"{planned.features_key}.cache" if planned.features_key else None
         try:
             outcome = self.pool.call(
                 job.plugins,
@@ -119,6 +119,7 @@ class Runner:
                 features,
                 timeout=self.timeout,
                 warm_up=job.import_code,
+                on_gpu=job.device == "cuda",
             )
         except InputError as error:  # the user can mend it, and should hear of it now
             self._failures[key] = Failure(message=_anonymous(str(error)))

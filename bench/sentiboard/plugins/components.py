@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from sentiboard.boards.notation import Call, format_value
+from sentiboard.boards.notation import Call
 from sentiboard.data.dataset import READS
 from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, unknown
@@ -21,7 +21,6 @@ from sentiboard.plugins.parameters import (
     Parameter,
     bind,
     choices_of,
-    describe,
     parameters_of,
     settable,
 )
@@ -39,6 +38,7 @@ class Component:
     supplied: list[str]  # which of the harness's own parameters its constructor names
     files: list[Path | Download] = field(default_factory=list)
     declares_files: bool = False
+    may_name_files: bool = False  # so what it is depends on what is on disk
     views: tuple[str, ...] = ()  # what a featurizer offers, or a model takes
     reads: str = "text"
     seeded: bool = False
@@ -91,23 +91,12 @@ def examine(entry: Entry, call: Call) -> Component:
     built = factory if entry.kind == "dataset" else _examine_instance(component, factory)
 
     declared = getattr(built, "depends_on", getattr(factory, "depends_on", None))
-    component.files = [*_named_files(parameters, arguments), *_declared_files(declared, entry)]
+    names = list(_possible_files(parameters, arguments))
+    component.files = [Path(name).absolute() for name, exists in names if exists]
+    component.files += _declared_files(declared, entry)
+    component.may_name_files = bool(names) or any(isinstance(f, Path) for f in component.files)
     component.declares_files = declared is not None or bool(component.files)
     return component
-
-
-def manual(entry: Entry) -> tuple[str, list[tuple[str, str, str]]]:
-    """An entry's docstring, and the name, default and type of each parameter."""
-    factory = entry.factory()
-    rows = [
-        (
-            name,
-            "(required)" if p.default is p.empty else format_value(p.default),
-            describe(p.annotation),
-        )
-        for name, p in settable(parameters_of(factory)).items()
-    ]
-    return inspect.getdoc(factory) or "", rows
 
 
 def _examine_instance(component: Component, factory: Any) -> Any:
@@ -150,8 +139,10 @@ def _stand_in(value: object) -> str:
     raise InputError(f"{value!r} is not a number, word, string or tuple")
 
 
-def _named_files(parameters: dict[str, Parameter], arguments: dict[str, Any]) -> Iterator[Path]:
-    """Paths, and strings that name one: a missing annotation must not cost a stale score."""
+def _possible_files(
+    parameters: dict[str, Parameter], arguments: dict[str, Any]
+) -> Iterator[tuple[str | Path, bool]]:
+    """Paths and strings, and whether each exists: a missing annotation must not cost a score."""
     named = settable(parameters)
     for name, value in ({n: p.default for n, p in named.items()} | arguments).items():
         may_be_path = name not in named or not choices_of(named[name].annotation)
@@ -160,8 +151,8 @@ def _named_files(parameters: dict[str, Parameter], arguments: dict[str, Any]) ->
         for item in _leaves(value):
             # Not "." or "/", which are likelier to be separators.
             is_name = may_be_path and isinstance(item, str) and any(map(str.isalnum, item))
-            if isinstance(item, Path) or (is_name and exists(item)):
-                yield Path(item).absolute()
+            if isinstance(item, Path) or is_name:
+                yield item, isinstance(item, Path) or exists(item)
 
 
 def _leaves(value: Any) -> Iterator[Any]:

@@ -1,14 +1,12 @@
 """Importing one plugin and calling its hooks. This is where third-party code first runs."""
 
-import ast
-import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import SourceFileLoader
-from importlib.util import find_spec, module_from_spec, spec_from_loader
+from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -57,18 +55,6 @@ class Entry:
 
 def entries(plugin: Plugin) -> list[Entry]:
     return [Entry(plugin, kind, name) for kind in KINDS for name in factories(plugin)[kind]]
-
-
-def summaries(plugin: Plugin) -> dict[Entry, str]:
-    """The first line of each entry's docstring, found without importing anything more."""
-    found = {}
-    for entry in entries(plugin):
-        offered = factories(plugin)[entry.kind][entry.name]
-        text = (
-            _docstring_in_source(offered) if isinstance(offered, str) else inspect.getdoc(offered)
-        )
-        found[entry] = (text or "").partition("\n")[0]
-    return found
 
 
 @cache
@@ -120,13 +106,3 @@ def _import(plugin: Plugin) -> object:
     # From source, because cached bytecode can outlive a quick edit.
     exec(compile(plugin.file.read_bytes(), plugin.file, "exec"), vars(module))
     return module
-
-
-def _docstring_in_source(target: str) -> str | None:
-    module, _, attribute = target.partition(":")
-    spec = find_spec(module)
-    if spec and spec.origin and spec.origin.endswith(".py"):
-        for node in ast.parse(Path(spec.origin).read_bytes()).body:
-            if isinstance(node, ast.ClassDef | ast.FunctionDef) and node.name == attribute:
-                return ast.get_docstring(node)
-    return None

@@ -22,6 +22,11 @@ SUPPLIED = {
     "view": "it follows from the model",
     "stop_metric": "use --metric",
 }
+# Every dataset takes these, and the harness acts on them.
+SPLIT_PARAMETERS: dict[str, tuple[Any, Any]] = {
+    "split_seed": (int, 0),
+    "resample": (Annotated[float, msgspec.Meta(gt=0, lt=1)] | None, None),
+}
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 

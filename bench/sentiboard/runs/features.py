@@ -82,7 +82,7 @@ def shared_features(job: Job, path: Path | None) -> Features:
         if not path.exists() and not unshareable.exists():
             _, features = featurize(job, partition_of(job))
             if not features.drew_random_numbers:
-                with suppress(pickle.PicklingError):
+                with suppress(pickle.PicklingError, TypeError, AttributeError):
                     cache.save(path, features)
             if not path.exists():
                 unshareable.touch()

@@ -1,5 +1,9 @@
 """Everything that a worker is told about one run."""
 
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -28,10 +32,11 @@ class Job(System):
         return [component.entry.plugin for component in self.components]
 
     def import_code(self) -> None:
-        for component in self.components:
-            component.entry.factory()
-            if "torch" in component.code.libraries:
-                import_module("torch")  # it cannot be seeded if it is first imported inside fit
+        with _lasting():
+            for component in self.components:
+                component.entry.factory()
+                if "torch" in component.code.libraries:
+                    import_module("torch")  # it cannot be seeded if fit is the first to import it
 
     def reset(self) -> None:
         """Put the process in the state that any other run with this seed starts from."""
@@ -46,6 +51,19 @@ class Job(System):
             view=self.view,
             stop_metric=self.metric,
         )
+
+
+@contextmanager
+def _lasting() -> Iterator[None]:
+    """Spare the garbage collector from searching what is imported, now and in every later run."""
+    modules = len(sys.modules)
+    gc.disable()
+    try:
+        yield
+    finally:
+        if len(sys.modules) > modules:
+            gc.freeze()
+        gc.enable()
 
 
 def check_unchanged(component: Component) -> None:

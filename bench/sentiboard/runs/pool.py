@@ -9,22 +9,26 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from sentiboard.errors import InputError, RunError
 from sentiboard.plugins.loading import Plugin
+from sentiboard.runs.devices import default_jobs
 
 T = TypeVar("T")
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+RUNS_PER_CARD = 8  # one small model cannot fill a GPU, but each process takes memory on it
 _SPARE_WORKERS = 2  # kept idle beyond the busy ones, in case their plugins come up again
 
 
 class Worker:
-    def __init__(self, plugins: frozenset[Plugin], threads: int) -> None:
-        self.plugins = plugins
+    def __init__(self, plugins: frozenset[Plugin], threads: int, card: str | None) -> None:
+        self.plugins, self.card = plugins, card
         self._timed_out = False
         environment = {
             **os.environ,
@@ -34,6 +38,7 @@ class Worker:
             # glibc would hand each batch's buffers back, to be faulted in again for the next.
             "MALLOC_MMAP_THRESHOLD_": str(1 << 25),
             "MALLOC_TRIM_THRESHOLD_": str(1 << 28),
+            **({"CUDA_VISIBLE_DEVICES": card} if card else {}),
             "PYTHONHASHSEED": "0",
             "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
         }
@@ -82,12 +87,17 @@ class Worker:
 class Pool:
     """Calls functions in workers. Each calling thread has a worker to itself while it waits."""
 
-    def __init__(self, jobs: int = 1, threads: int = 1) -> None:
-        self.jobs, self.threads = jobs, threads
+    def __init__(self, jobs: int | None = 1, threads: int = 1) -> None:
+        self._jobs, self.threads = jobs, threads
+        self.cards: list[str] = []  # the GPUs to spread workers over
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         self.closed = False
+
+    @cached_property
+    def jobs(self) -> int:
+        return self._jobs or default_jobs(self.threads)
 
     def call(
         self,
@@ -96,13 +106,14 @@ class Pool:
         *arguments: Any,
         timeout: float | None = None,
         warm_up: Callable[[], None] | None = None,
+        on_gpu: bool = False,
     ) -> T:
         """Raises `InputError` if the function does, and `RunError` for any other mishap.
 
         `warm_up` is called first in the same worker, and does not count towards the time limit.
         """
         request = pickle.dumps((function, arguments))
-        worker = self._acquire(frozenset(plugin for plugin in plugins if not plugin.builtin))
+        worker = self._acquire(frozenset(p for p in plugins if not p.builtin), on_gpu)
         outcome = "failed"
         try:
             if timeout and warm_up:
@@ -118,22 +129,37 @@ class Pool:
         result: T = value
         return result
 
-    def _acquire(self, plugins: frozenset[Plugin]) -> Worker:
+    def _acquire(self, plugins: frozenset[Plugin], on_gpu: bool) -> Worker:
         with self._lock:
+            self._lock.wait_for(lambda: self.closed or not on_gpu or self._card_for(self._busy))
             if self.closed:
                 raise RunError("interrupted")
-            suitable = [w for w in self._idle if w.plugins == plugins and w.alive]
-            if suitable:
-                self._idle.remove(suitable[-1])
-            elif self._idle and len(self._idle) + len(self._busy) >= self.jobs + _SPARE_WORKERS:
-                self._idle.pop(0).stop()
-            worker = suitable[-1] if suitable else Worker(plugins, self.threads)
+            able = [worker for worker in self._idle if worker.card or not on_gpu]
+            if suitable := [w for w in able if w.plugins == plugins and w.alive]:
+                self._idle.remove(worker := suitable[-1])
+            else:
+                if on_gpu and not self._card_for([*self._busy, *self._idle]):
+                    self._dismiss(able[0])
+                elif self._idle and len(self._idle) + len(self._busy) >= self.jobs + _SPARE_WORKERS:
+                    self._dismiss(self._idle[0])
+                worker = Worker(plugins, self.threads, self._card_for([*self._busy, *self._idle]))
             self._busy.add(worker)
             return worker
+
+    def _card_for(self, others: Iterable[Worker]) -> str | None:
+        """The GPU that the fewest other workers have, if it has room."""
+        loads = Counter(worker.card for worker in others)
+        roomy = [card for card in self.cards if loads[card] < RUNS_PER_CARD]
+        return min(roomy, key=loads.__getitem__, default=None)
+
+    def _dismiss(self, worker: Worker) -> None:
+        self._idle.remove(worker)
+        worker.stop()
 
     def _release(self, worker: Worker, reusable: bool) -> None:
         with self._lock:
             self._busy.remove(worker)
+            self._lock.notify_all()
             if reusable and not self.closed:
                 self._idle.append(worker)
                 return

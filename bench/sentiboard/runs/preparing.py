@@ -43,9 +43,7 @@ def prepare(source: Component | Dataset, split_seed: int, resampled: bool) -> Pr
     overlaps = count_overlaps(dataset)
     content = {name: examples.content() for name, examples in dataset.splits.items()}
     name = digest(dataset.classes, dataset.note, content)
-    try:
-        cache.load(_path(name))  # if sound it stays: Windows cannot replace a file that is mapped
-    except Exception:
+    if not cache.recall(_path(name)):  # if sound it stays: Windows cannot replace a mapped file
         cache.save(_path(name), dataset)
     parsed = all(examples.parsed for examples in dataset.splits.values())
     node_labels = dataset.train.node_labels(dataset.classes) if parsed else []
@@ -72,4 +70,4 @@ def _build(component: Component) -> Dataset:
 
 
 def _path(name: str) -> Path:
-    return cache_folder() / "datasets" / f"{name}.joblib"
+    return cache_folder() / "datasets" / f"{name}.cache"

@@ -2,17 +2,18 @@
 
 import random
 import sys
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 
 def reset(seed: int, threads: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     np.seterr(all="warn", under="ignore")
-    threadpool_limits(threads)
+    _thread_pools(len(sys.modules)).limit(limits=threads)
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
         torch.set_num_threads(threads)
@@ -23,6 +24,12 @@ def reset(seed: int, threads: int) -> None:
             torch.set_float32_matmul_precision("highest")
         if torch.are_deterministic_algorithms_enabled():  # asked first: setting it takes seconds
             torch.use_deterministic_algorithms(False)
+
+
+@lru_cache(1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding them takes longer than many a run, and only an import brings a new one."""
+    return ThreadpoolController()
 
 
 def generator_states() -> list[Any]:

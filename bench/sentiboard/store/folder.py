@@ -5,6 +5,7 @@ import os
 import uuid
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -85,7 +86,7 @@ def find_manifests(stores: Sequence[Store], tags: Sequence[str]) -> list[tuple[S
     found: list[tuple[Store, Manifest]] = []
     names: dict[str, None] = {}
     for store in stores:
-        if not (manifests := list(store.manifests())):
+        if not (manifests := list(islice(store.manifests(), None if tags else 1))):
             raise InputError(f"{store.root} holds no results; `sentiboard run` makes them")
         oldest_first = manifests[::-1]
         # Later lines win: a board's name means its untagged run if it has one, and a tag wins.

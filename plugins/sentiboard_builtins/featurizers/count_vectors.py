@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
-from sentiboard import Corpus
+from sentiboard import Corpus, InputError
 from sentiboard_builtins.annotations import Floats
 
 
@@ -29,10 +29,19 @@ def cooccurrences(corpus: Corpus, size: int, window: int, scaled: bool) -> tuple
     return [corpus.vocabulary[word] for word in commonest], rightwards + rightwards.T
 
 
+def reduced(counts: Floats, positive: bool, dim: int) -> Floats:
+    if dim > min(counts.shape):
+        raise InputError(f"dim={dim} is more than the {min(counts.shape)} words counted")
+    return lsa(pmi(counts, positive), dim)
+
+
 def pmi(counts: Floats, positive: bool) -> Floats:
     """ln(observed / expected), and 0 for pairs that were never seen."""
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / (counts.sum() or 1))
-    ratios = np.divide(counts, expected, out=np.ones_like(expected), where=counts > 0)
+    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
+    ratios = counts.astype(np.float32)
+    ratios *= (rows.sum() / np.where(rows, rows, 1)).astype(np.float32)[:, None]
+    ratios /= np.where(columns, columns, 1).astype(np.float32)
+    ratios += ratios == 0
     scores: Floats = np.log(ratios, out=ratios)
     return scores.clip(min=0, out=scores) if positive else scores
 
@@ -41,7 +50,7 @@ def lsa(matrix: Floats, dim: int) -> Floats:
     """U·S of the uncentred SVD, cut to `dim` columns."""
     with threadpool_limits(1):  # the result is cached, so it may not depend on who asks first
         left, singular_values, _ = randomized_svd(
-            matrix.astype(np.float32), dim, n_oversamples=60, n_iter=8, random_state=0
+            np.asarray(matrix, np.float32), dim, n_oversamples=60, n_iter=8, random_state=0
         )
     vectors: Floats = left * singular_values
     return vectors

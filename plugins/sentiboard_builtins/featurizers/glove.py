@@ -53,4 +53,4 @@ class Glove(WordVectors):
         return Download(f"glove.6B/{member}", [one_size, *all_sizes])
 
     def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
-        return read_vectors(self.depends_on().fetch(), self.dim, words)
+        return read_vectors(self.depends_on().fetch(), words, self.dim)

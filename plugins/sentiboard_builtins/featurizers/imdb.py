@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from msgspec import Meta
 
-from sentiboard import Archive, Corpus, Download, InputError, cached, tokenize
+from sentiboard import Archive, Corpus, Download, InputError, cached
 from sentiboard_builtins.annotations import Count, Floats
-from sentiboard_builtins.featurizers.count_vectors import cooccurrences, lsa, pmi
+from sentiboard_builtins.featurizers.count_vectors import cooccurrences, reduced
 from sentiboard_builtins.featurizers.word_vectors import WordVectors, select
 
 _ARCHIVE = (
@@ -61,7 +61,7 @@ def _imdb_vectors(
     folders: list[Path], words: int, window: int, scaled: bool, positive: bool, dim: int
 ) -> tuple[list[str], Floats]:
     vocabulary, counts = cooccurrences(cached(_imdb_corpus, folders), words, window, scaled)
-    return vocabulary, _reduced(counts, positive, dim)
+    return vocabulary, reduced(counts, positive, dim)
 
 
 def _imdb_corpus(folders: list[Path]) -> Corpus:
@@ -69,7 +69,7 @@ def _imdb_corpus(folders: list[Path]) -> Corpus:
     if not paths:
         raise InputError(f"there are no reviews (*.txt) in {folders[0].parent}")
     texts = (path.read_text(encoding="utf-8", errors="replace") for path in paths)
-    return Corpus.from_tokens(tokenize(text.lower().replace("<br />", " ")) for text in texts)
+    return Corpus.from_texts(text.lower().replace("<br />", " ") for text in texts)
 
 
 def _matrix_vectors(path: Path, positive: bool, dim: int) -> tuple[list[str], Floats]:
@@ -86,10 +86,4 @@ def _matrix_vectors(path: Path, positive: bool, dim: int) -> tuple[list[str], Fl
     counts = cells.to_numpy(dtype=float)
     if len(bad := np.flatnonzero(~(np.isfinite(counts) & (counts >= 0)).all(axis=1))):
         raise InputError(f"{path}, line {bad[0] + 2}: expected a word and then counts")
-    return table.iloc[:, 0].tolist(), _reduced(counts, positive, dim)
-
-
-def _reduced(counts: Floats, positive: bool, dim: int) -> Floats:
-    if dim > min(counts.shape):
-        raise InputError(f"imdb: dim={dim} is more than the {min(counts.shape)} words counted")
-    return lsa(pmi(counts, positive), dim)
+    return table.iloc[:, 0].tolist(), reduced(counts, positive, dim)

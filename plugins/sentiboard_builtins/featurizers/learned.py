@@ -23,9 +23,9 @@ class Learned(WordVectors):
     random_state: int | None = None
 
     def fit(self, X: Corpus, y: object = None) -> Self:
-        counts = self._count(X, [self._spellings(token)[-1] for token in X.vocabulary])
+        counts = self._count(X, self._spellings(X.vocabulary)[-1])
         self.words_ = self._most_frequent(counts)
-        self.vocabulary_ = sorted(self.words_)
+        self.vocabulary_ = [word for word in counts if word in self.words_]
         # A stream of its own, since the model starts from the same seed.
         rng = np.random.default_rng(self.random_state).spawn(1)[0]
         shape = (len(self.vocabulary_), self.dim)

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import TfidfTransformer
 
-from sentiboard_builtins.annotations import Count
+from sentiboard import Corpus, InputError
+from sentiboard_builtins.annotations import Count, Ints
 
 
 @dataclass(eq=False, repr=False)
@@ -22,25 +25,47 @@ class Ngrams(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     lowercase: bool = True
     min_count: Count = 1
 
-    reads: ClassVar[str] = "tokens"
+    reads: ClassVar[str] = "corpus"
 
-    def fit(self, X: list[list[str]], y: object = None) -> Self:
-        options = {
-            "ngram_range": (1, self.n),
-            "min_df": self.min_count,
-            "preprocessor": _lowered if self.lowercase else list,
-            "tokenizer": list,
-            "token_pattern": None,
-        }
-        if self.weighting == "tfidf":
-            self.vectorizer_ = TfidfVectorizer(sublinear_tf=True, **options).fit(X)
-        else:
-            self.vectorizer_ = CountVectorizer(dtype=float, **options).fit(X)
+    def fit(self, X: Corpus, y: object = None) -> Self:
+        X = X.rewritten(self._units)
+        self.words_ = {word: number for number, word in enumerate(X.vocabulary)}
+        self.codes_: list[Ints] = []  # of the known pairs, then of the known triples, and so on
+        counts = self._counts(X)
+        examples = np.bincount(counts.indices, minlength=counts.shape[1])
+        self.kept_ = np.flatnonzero(examples >= self.min_count)
+        if not len(self.kept_):
+            raise InputError(f"no n-gram occurs in {self.min_count} or more training examples")
+        self.idf_ = TfidfTransformer(sublinear_tf=True).fit(counts[:, self.kept_])
         return self
 
-    def transform(self, X: list[list[str]]) -> Any:
-        return self.vectorizer_.transform(X)
+    def transform(self, X: Corpus) -> Any:
+        counts = self._counts(X.rewritten(self._units))[:, self.kept_]
+        return self.idf_.transform(counts, copy=False) if self.weighting == "tfidf" else counts
+
+    def _units(self, token: str) -> list[str]:
+        return [token.lower() if self.lowercase else token]
+
+    def _counts(self, X: Corpus) -> Any:
+        """An n-gram's code joins the number of its first n - 1 words with that of its last."""
+        words = np.array([self.words_.get(word, -1) for word in X.vocabulary], np.int64)[X.ids]
+        owners = np.repeat(np.arange(len(X), dtype=np.int32), X.lengths)
+        ends = np.flatnonzero(words >= 0)  # where each known n-gram ends
+        grams = words[ends]
+        blocks = [_tally(owners[ends], grams, (len(X), len(self.words_)))]
+        extends = np.append((words[1:] >= 0) & (owners[1:] == owners[:-1]), False)
+        for level in range(self.n - 1):
+            ends, grams = ends[extends[ends]] + 1, grams[extends[ends]]
+            met, places = np.unique(grams * len(self.words_) + words[ends], return_inverse=True)
+            if level == len(self.codes_):
+                self.codes_.append(met)
+            known = self.codes_[level]
+            numbers = np.searchsorted(known, met)
+            found = (np.append(known, -1)[numbers] == met)[places]
+            ends, grams = ends[found], numbers[places[found]]
+            blocks.append(_tally(owners[ends], grams, (len(X), len(known))))
+        return sparse.hstack(blocks, format="csr")
 
 
-def _lowered(tokens: list[str]) -> list[str]:
-    return [token.lower() for token in tokens]
+def _tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Any:
+    return sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), shape=shape)

@@ -1,7 +1,6 @@
 """What all word-vector featurizers share: finding a token's word, and the three views."""
 
 import zlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
@@ -38,29 +37,28 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def fit(self, X: Corpus, y: object = None) -> Self:
-        words, vectors, _ = self._resolve(X.vocabulary)
+        words, rows, _ = self._resolve(X.vocabulary)
         counts = self._count(X, words)
         self.words_ = self._most_frequent(counts)
-        self.coverage_ = sum(counts[word] for word in vectors) / max(1, counts.total())
+        self.coverage_ = sum(counts.get(word, 0) for word in rows) / max(1, sum(counts.values()))
         return self
 
     def transform(self, X: Corpus) -> Floats | Sequences:
-        words, vectors, dim = self._resolve(X.vocabulary)
+        words, rows, vectors = self._resolve(X.vocabulary)
         if self.view != "matrix":
             # A word first met now may keep its own vector: that depends on the word alone.
-            also_known = vectors if self.max_words is None else {}
+            also_known = rows if self.max_words is None else {}
             words = [w if w in self.words_ or w in also_known else UNKNOWN for w in words]
-        vocabulary = sorted(set(words))
-        rows = {word: row for row, word in enumerate(vocabulary)}
-        ids = np.array([rows[word] for word in words], dtype=np.int32)[X.ids]
-        found = np.array([word in vectors for word in vocabulary], dtype=bool)
-        table = np.zeros((len(vocabulary), dim), dtype=np.float32)
-        for row, word in enumerate(vocabulary):
-            if found[row]:
-                table[row] = vectors[word]
-            elif self.missing == "random":
-                own_generator = np.random.default_rng(zlib.crc32(word.encode()))
-                table[row] = own_generator.uniform(-0.5, 0.5, dim)
+        merged = Corpus.from_tokens([words])
+        vocabulary, ids = merged.vocabulary, merged.ids[X.ids]
+        sources = np.array([rows.get(word, -1) for word in vocabulary], dtype=np.intp)
+        found = sources >= 0
+        table = np.zeros((len(vocabulary), vectors.shape[1]), dtype=np.float32)
+        table[found] = vectors[sources[found]]
+        if self.missing == "random":
+            for row in np.flatnonzero(~found).tolist():
+                own_generator = np.random.default_rng(zlib.crc32(vocabulary[row].encode()))
+                table[row] = own_generator.uniform(-0.5, 0.5, vectors.shape[1])
 
         if self.view == "trees":
             if X.children is None:
@@ -70,31 +68,31 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sequences = Sequences(vocabulary=vocabulary, ids=ids, offsets=X.offsets, vectors=table)
         return sequences if self.view == "sequences" else _pooled(sequences, found, self.pool)
 
-    def _resolve(self, tokens: Sequence[str]) -> tuple[list[str], dict[str, Floats], int]:
-        """The word that stands for each token, the vectors that exist, and their size."""
-        spellings = [self._spellings(token) for token in tokens]
-        found, table = self.look_up(sorted({word for words in spellings for word in words}))
-        vectors = dict(zip(found, np.asarray(table), strict=True))
-        words = [next((w for w in words if w in vectors), words[-1]) for words in spellings]
-        return words, vectors, table.shape[1]
+    def _resolve(self, tokens: Sequence[str]) -> tuple[list[str], dict[str, int], Floats]:
+        """The word that stands for each token, and the row of each word that has a vector."""
+        faithful, fallbacks = self._spellings(tokens)
+        found, vectors = self.look_up([*dict.fromkeys(faithful + fallbacks)])
+        rows = {word: row for row, word in enumerate(found)}
+        pairs = zip(faithful, fallbacks, strict=True)
+        return [word if word in rows else fallback for word, fallback in pairs], rows, vectors
 
-    def _spellings(self, token: str) -> list[str]:
-        """How a token may be written among the vectors, most faithful first."""
+    def _spellings(self, tokens: Sequence[str]) -> tuple[list[str], list[str]]:
+        """How each token may be written among the vectors: as it is, and failing that."""
         if self.unescape:
-            token = _BRACKETS.get(token, token).replace("\\/", "/").replace("\\*", "*")
-        return [token, token.lower()] if self.lowercase else [token]
+            tokens = [_BRACKETS.get(t, t).replace("\\/", "/").replace("\\*", "*") for t in tokens]
+        return [*tokens], [*map(str.lower, tokens)] if self.lowercase else [*tokens]
 
-    def _most_frequent(self, counts: Counter[str]) -> set[str]:
+    def _most_frequent(self, counts: dict[str, int]) -> set[str]:
+        if self.max_words is None:
+            return set(counts)
         return set(sorted(counts, key=lambda word: (-counts[word], word))[: self.max_words])
 
     @staticmethod
-    def _count(X: Corpus, words: list[str]) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for word, count in zip(
-            words, np.bincount(X.ids, minlength=len(words)).tolist(), strict=True
-        ):
-            counts[word] += count
-        return +counts
+    def _count(X: Corpus, words: list[str]) -> dict[str, int]:
+        """How often each word that occurs does, in alphabetical order."""
+        merged = Corpus.from_tokens([words])
+        counts = np.bincount(merged.ids[X.ids]).tolist()
+        return {word: n for word, n in zip(merged.vocabulary, counts, strict=False) if n}
 
 
 def select(vocabulary: list[str], table: Floats, words: list[str]) -> tuple[list[str], Floats]:

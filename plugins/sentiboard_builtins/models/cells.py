@@ -30,8 +30,21 @@ _Q1, _Q2, _Q3, _Q4 = map(
 )
 
 
+_OPTIONS: dict[str, Any] = {"fastmath": {"contract"}, "error_model": "numpy"}
+_UNWRAPPED: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_VECTOR, _MATRIX, _CUBE = "f4[::1]", "f4[:, ::1]", "f4[:, :, ::1]"
+_ROUTE = "UniTuple(intp[::1], 3)"
+
+
 def _compiled(function: F) -> F:
-    return cast(F, numba.njit(cache=True, fastmath={"contract"}, error_model="numpy")(function))
+    """A part of a kernel. Python never calls it, so it needs no wrapper."""
+    return cast(F, numba.njit(**_OPTIONS, **_UNWRAPPED)(function))
+
+
+def _kernel(*arguments: str) -> Callable[[F], F]:
+    """Compiled on import and kept, so that checking a board does it once for all the workers."""
+    signature = f"({', '.join(arguments)})"
+    return cast(Callable[[F], F], numba.njit(signature, cache=True, **_OPTIONS))
 
 
 @_compiled
@@ -151,6 +164,13 @@ def _sum_shares_back(
 
 
 @_compiled
+def _add(total: Floats, term: Floats) -> None:
+    """Numba's own += neither vectorises nor compiles quickly."""
+    for n in range(len(total)):
+        total[n] += term[n]
+
+
+@_kernel(_CUBE, _ROUTE, _MATRIX, _VECTOR, _VECTOR, _CUBE, "intp")
 def forward(
     projected: Floats,  # (inputs, gates, hidden): each input times W_ih
     route: Route,
@@ -193,7 +213,7 @@ def forward(
     return kept, h, c
 
 
-@_compiled
+@_kernel(_CUBE, _ROUTE, _MATRIX, _CUBE, "intp", _MATRIX, _MATRIX, _MATRIX)
 def backward(
     d_projected: Floats,  # added to
     route: Route,
@@ -234,10 +254,3 @@ def backward(
             _add(d_w_hh_t.ravel(), np.dot(h[before].T, d_recalled[:size]).ravel())
             np.dot(d_recalled[:size], w_hh, d_h[:size])
     return d_w_hh_t.T, d_b_hh
-
-
-@_compiled
-def _add(total: Floats, term: Floats) -> None:
-    """Numba's own += neither vectorises nor compiles quickly."""
-    for n in range(len(total)):
-        total[n] += term[n]

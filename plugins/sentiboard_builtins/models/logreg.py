@@ -18,19 +18,20 @@ class Logreg(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Logistic regression with an L2 penalty, which a smaller `C` makes stronger.
 
     `balance` weights classes by (1 / frequency) ** balance: 0 is no weighting, and 1 gives every
-    class the same total. `lbfgs` fits one softmax; `liblinear` fits each class against the rest.
+    class the same total. `newton` fits one softmax; `liblinear` fits each class against the rest.
     """
 
     C: Positive = 1.0
     balance: NonNegative = 1.0
-    solver: Literal["lbfgs", "liblinear"] = "lbfgs"
+    solver: Literal["newton", "liblinear"] = "newton"
     max_iter: Count = 1000
     random_state: int | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         self.classes_, classes = np.unique(y, return_inverse=True)
+        solver = "newton-cg" if self.solver == "newton" else self.solver
         model = LogisticRegression(
-            C=self.C, solver=self.solver, max_iter=self.max_iter, random_state=self.random_state
+            C=self.C, solver=solver, max_iter=self.max_iter, random_state=self.random_state
         )
         with config_context(enable_metadata_routing=True):  # lets the weights through the wrapper
             if self.solver == "liblinear":

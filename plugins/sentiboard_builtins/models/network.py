@@ -36,6 +36,7 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     adversarial: NonNegative = 0.0
     balance: NonNegative = 1.0
     averaging: bool = True
+    center: bool = True
     train_vectors: bool = True
     vector_rate: Positive | None = 0.02
     stop_metric: str = "macro_f1"
@@ -62,9 +63,11 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, classes = np.unique(y, return_inverse=True)
         importance = example_weights(classes, self.balance).astype(np.float32)
         X = _without_empty_examples(X)
+        shares = np.bincount(X.ids, minlength=len(X.vectors)) / len(X.ids)
+        self.origin_ = (shares @ X.vectors * self.center).astype(np.float32)
         self.net_ = self.build(X.vectors.shape[1], len(self.classes_), rng)
         self.rows_ = {word: row for row, word in enumerate(X.vocabulary)}
-        self.table_ = self.net_.place(X.vectors.copy())
+        self.table_ = self.net_.place(X.vectors - self.origin_)
         self.history_: list[dict[str, float]] = []
 
         def lessons() -> Iterator[Lesson]:
@@ -125,7 +128,7 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Words met in training take their trained vectors. The rest keep their own."""
         X, place = _without_empty_examples(X), self.net_.place
         rows = np.array([self.rows_.get(word, -1) for word in X.vocabulary])
-        table = place(X.vectors.copy())
+        table = place(X.vectors - self.origin_)
         table[place(np.flatnonzero(rows >= 0))] = self.table_[place(rows[rows >= 0])]
         return X, table
 

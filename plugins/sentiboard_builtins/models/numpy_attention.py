@@ -6,27 +6,21 @@ from typing import cast
 import numpy as np
 
 from sentiboard import Sequences
-from sentiboard_builtins.annotations import Count, Floats
+from sentiboard_builtins.annotations import Floats
 from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.network import Network
-from sentiboard_builtins.models.trainer import Net
-from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, glorot, sum_rows
-from sentiboard_builtins.models.numpy_rnn import Recurrence
+from sentiboard_builtins.models.numpy_net import Backward, Encoder, NumpyNet, glorot, sum_rows
+from sentiboard_builtins.models.numpy_rnn import NumpyRnn, Recurrence
 
 
 @dataclass(eq=False, repr=False)
-class NumpyAttention(Network):
+class NumpyAttention(NumpyRnn):
     """A tanh RNN in NumPy, with a softmax on a weighted mean of its states.
 
     The mean is the sum of a_t h_t, where a is the softmax over t of w · h_t.
     """
 
-    hidden: Count = 50
-
-    def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
-        return NumpyNet(
-            Attention(Recurrence(dim, self.hidden, rng), rng), classes, self.dropout, rng
-        )
+    def read_out(self, recurrence: Recurrence, rng: np.random.Generator) -> Encoder:
+        return Attention(recurrence, rng)
 
     def explain(self, X: Sequences) -> list[dict[str, Floats]]:
         vectors, batch = self.one_batch(X)

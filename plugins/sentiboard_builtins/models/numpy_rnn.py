@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
 from sentiboard_builtins.annotations import Count, Floats, Ints
 from sentiboard_builtins.models.batches import Batch, by_time_step, inverse
 from sentiboard_builtins.models.network import Network
+from sentiboard_builtins.models.numpy_net import Backward, Encoder, NumpyNet, glorot, sum_rows
 from sentiboard_builtins.models.trainer import Net
-from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, glorot, sum_rows
 
 
 @dataclass(eq=False, repr=False)
@@ -20,17 +21,23 @@ class NumpyRnn(Network):
     """
 
     hidden: Count = 50
+    start: Literal["memory", "random"] = "memory"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
-        return NumpyNet(LastState(Recurrence(dim, self.hidden, rng)), classes, self.dropout, rng)
+        W_xh, W_hh = glorot(dim, self.hidden, rng), glorot(self.hidden, self.hidden, rng)
+        if self.start == "memory":  # a fading sum of the words, so early ones count from the start
+            W_xh, W_hh = W_xh / 5, 0.7 * np.eye(self.hidden, dtype=np.float32) + W_hh / 10
+        return NumpyNet(self.read_out(Recurrence(W_xh, W_hh), rng), classes, self.dropout, rng)
+
+    def read_out(self, recurrence: "Recurrence", rng: np.random.Generator) -> Encoder:
+        return LastState(recurrence)
 
 
 class Recurrence:
     """The states at some tokens. All the examples of a batch take each time step together."""
 
-    def __init__(self, dim: int, hidden: int, rng: np.random.Generator) -> None:
-        self.size = hidden
-        self.weights = [glorot(dim, hidden, rng), glorot(hidden, hidden, rng)]
+    def __init__(self, W_xh: Floats, W_hh: Floats) -> None:
+        self.size, self.weights = len(W_hh), [W_xh, W_hh]
 
     def __call__(
         self, vectors: Floats, batch: Batch, wanted: Ints | slice = slice(None)

@@ -6,8 +6,8 @@ import numpy as np
 
 from sentiboard_builtins.annotations import Floats
 from sentiboard_builtins.models.batches import Batch, by_height
-from sentiboard_builtins.models.trainer import Net
 from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, sum_rows
+from sentiboard_builtins.models.trainer import Net
 from sentiboard_builtins.models.tree_network import TreeNetwork
 
 

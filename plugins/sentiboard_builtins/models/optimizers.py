@@ -10,7 +10,9 @@ class Sgd:
         self.weights, self.rate, self.decay = weights, rate, decay
 
     def step(self, gradient: Array) -> None:
-        self.weights -= self._change(gradient + self.decay * self.weights if self.decay else gradient)
+        self.weights -= self._change(
+            gradient + self.decay * self.weights if self.decay else gradient
+        )
 
     def _change(self, gradient: Array) -> Array:
         return self.rate * gradient

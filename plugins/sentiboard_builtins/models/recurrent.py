@@ -34,6 +34,14 @@ class Recurrent(nn.Module):
         )
         self.dropout = Dropout(dropout)
 
+    @torch.no_grad()
+    def favour_memory(self, bias: float) -> None:
+        """Open the gate that keeps the state, which is the second of an LSTM's and of a GRU's."""
+        layer: Any
+        for layer in self.layers:
+            for *_, b_hh in layer.all_weights:
+                b_hh[layer.hidden_size : 2 * layer.hidden_size] += bias
+
     def forward(self, vectors: Tensor, batch: Batch, wanted: Wanted | None = None) -> Tensor:
         steps, every_token = by_time_step(batch.examples), np.arange(len(batch.tokens))
         on_cpu = vectors.is_cpu and vectors.dtype == torch.float32

@@ -8,9 +8,9 @@ from torch import Tensor
 from sentiboard_builtins.annotations import Count
 from sentiboard_builtins.models.batches import Batch
 from sentiboard_builtins.models.network import Network
-from sentiboard_builtins.models.trainer import Net
 from sentiboard_builtins.models.recurrent import Cell, Recurrent
 from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet
+from sentiboard_builtins.models.trainer import Net
 
 
 @dataclass(eq=False, repr=False)
@@ -21,12 +21,15 @@ class TorchRnn(Network):
     hidden: Count = 50
     bidirectional: bool = False
     layers: Count = 1
+    forget_bias: float = 1.0
     device: Device = "auto"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         def make_encoder() -> Encoder:
             shape = (dim, self.hidden, self.bidirectional, self.layers)
-            return self.read_out(Recurrent(self.cell, *shape, self.dropout))
+            recurrent = Recurrent(self.cell, *shape, self.dropout)
+            recurrent.favour_memory(self.forget_bias)
+            return self.read_out(recurrent)
 
         return TorchNet(make_encoder, classes, self.dropout, self.device, rng)
 

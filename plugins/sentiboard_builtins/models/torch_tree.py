@@ -10,8 +10,8 @@ from torch.autograd.function import once_differentiable
 
 from sentiboard_builtins.annotations import Floats
 from sentiboard_builtins.models.batches import Batch, by_height
-from sentiboard_builtins.models.trainer import Net
 from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet, beside
+from sentiboard_builtins.models.trainer import Net
 from sentiboard_builtins.models.tree_network import TreeNetwork
 
 
@@ -58,10 +58,10 @@ class _AllLevels(torch.autograd.Function):
         below = h.new_empty(2 * parents, dim)  # the children's states, by seat
         pairs = below.view(parents, 2 * dim)
         for children, states, pair, level in zip(
-            seated[: 2 * parents].split(doubled),
-            below.split(doubled),
-            pairs.split(sizes),
-            h[len(leaves) :].split(sizes),
+            seated[: 2 * parents].split_with_sizes(doubled),
+            below.split_with_sizes(doubled),
+            pairs.split_with_sizes(sizes),
+            h[len(leaves) :].split_with_sizes(sizes),
             strict=True,
         ):
             torch.index_select(h, 0, children, out=states)
@@ -79,7 +79,10 @@ class _AllLevels(torch.autograd.Function):
         d_pairs = d_seated[: 2 * len(pairs)].view_as(pairs)
         d_sums = 1 - h[leaves:].square()  # the slope of tanh, until its level multiplies it by d_h
         levels = zip(
-            seats[leaves:].split(sizes), d_sums.split(sizes), d_pairs.split(sizes), strict=True
+            seats[leaves:].split_with_sizes(sizes),
+            d_sums.split_with_sizes(sizes),
+            d_pairs.split_with_sizes(sizes),
+            strict=True,
         )
         for own_seats, d_sum, d_pair in reversed(list(levels)):
             d_pair.addmm_(d_sum.mul_(d_seated.index_select(0, own_seats)), W_back)

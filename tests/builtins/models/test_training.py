@@ -81,7 +81,7 @@ def test_baselines_work_under_cross_val_score(model):
     assert scores.tolist() == ([0.6, 0.6] if isinstance(model, Majority) else [1, 1])
 
 
-@pytest.mark.parametrize("solver", ["lbfgs", "liblinear"])
+@pytest.mark.parametrize("solver", ["newton", "liblinear"])
 def test_balance_gives_a_rare_class_its_say(solver):
     X, y = np.array([[0.0]] * 60 + [[1.0]] * 40), np.array([0] * 85 + [1] * 15)
     answers = [Logreg(balance=b, solver=solver).fit(X, y).predict([[1.0]])[0] for b in (0, 1)]

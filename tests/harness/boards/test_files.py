@@ -3,7 +3,8 @@ import re
 import pytest
 
 import sentiboard
-from sentiboard.boards.files import read_board, shipped_boards
+from sentiboard.boards.files import read_board
+from sentiboard.boards.shipped import shipped_boards
 
 BOARD = """# Naïve rows, for a café’s reviews
 seeds = [3, 4]

@@ -20,7 +20,7 @@ def test_a_value_is_kept_by_content_and_rebuilt_if_damaged(write, monkeypatch, c
     assert sentiboard.cached(lengths, Path("a.txt")) == 3
     assert Path("calls").read_text() == "x"
 
-    (stored,) = Path("cache").rglob("*.joblib")
+    (stored,) = Path("cache").rglob("*.cache")
     stored.write_bytes(stored.read_bytes()[:20])
     assert sentiboard.cached(lengths, Path("a.txt")) == 3
     assert "is damaged" in caplog.text

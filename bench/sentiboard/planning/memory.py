@@ -1,0 +1,54 @@
+"""What workers said of the built-ins, kept between invocations: asking costs seconds of imports."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from sentiboard.boards.notation import Call
+from sentiboard.folders import cache_folder
+from sentiboard.keys import cache
+from sentiboard.keys.code import Code
+from sentiboard.keys.digests import digest, stamp
+from sentiboard.plugins.components import Component
+from sentiboard.plugins.loading import Entry
+
+
+class Memory:
+    """Third-party plugins are never remembered, since what they offer may depend on anything."""
+
+    def __init__(self, harness: Code) -> None:
+        self.harness = harness
+
+    def component(self, entry: Entry, call: Call, examine: Callable[[], Component]) -> Component:
+        if not entry.plugin.builtin:
+            return examine()
+        key = digest(self._installation, self.harness.sources, repr(entry), str(call))
+        note = cache_folder() / "components" / f"{key}.cache"
+        known: Component | None = cache.recall(note)
+        if known and all(stamp(path) == then for path, then in known.code.stamps.items()):
+            return replace(known, call=call)
+        component = examine()
+        if component.code.complete and not component.may_name_files:
+            cache.save(note, component)
+        return component
+
+    @cached_property
+    def _installation(self) -> str:
+        """Changes when anything is installed, removed or hidden by a module of the same name."""
+        folders = [folder for folder in map(Path, sys.path) if folder.is_dir()]
+        listings = [listing for folder in folders if (listing := _importable(folder))]
+        return digest(sys.executable, sys.version, listings)
+
+
+def _importable(folder: Path) -> dict[str, object]:
+    found: dict[str, object] = {}
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith((".dist-info", ".egg-info")):
+                found[entry.path] = entry.stat().st_ctime_ns, entry.stat().st_mtime_ns
+            elif entry.name.endswith(".py") or (entry.name.isidentifier() and entry.is_dir()):
+                found[os.path.abspath(entry.path)] = None  # noqa: PTH100
+    return found

@@ -1,0 +1,54 @@
+"""What components say about themselves."""
+
+import ast
+import inspect
+from importlib.util import find_spec
+from pathlib import Path
+
+from sentiboard.boards.notation import format_value
+from sentiboard.plugins.loading import Entry, Plugin, entries, factories
+from sentiboard.plugins.parameters import (
+    SPLIT_PARAMETERS,
+    Parameter,
+    describe,
+    parameters_of,
+    settable,
+)
+
+
+def summaries(plugin: Plugin) -> dict[Entry, str]:
+    """The first line of each entry's docstring, found without importing anything more."""
+    found = {}
+    for entry in entries(plugin):
+        offered = factories(plugin)[entry.kind][entry.name]
+        text = (
+            _docstring_in_source(offered) if isinstance(offered, str) else inspect.getdoc(offered)
+        )
+        found[entry] = (text or "").partition("\n")[0]
+    return found
+
+
+def manual(entry: Entry) -> tuple[str, list[tuple[str, str, str]]]:
+    """An entry's docstring, and the name, default and type of each parameter."""
+    factory = entry.factory()
+    takes = {n: (p.annotation, p.default) for n, p in settable(parameters_of(factory)).items()}
+    takes |= SPLIT_PARAMETERS if entry.kind == "dataset" else {}
+    rows = [
+        (
+            name,
+            "(required)" if default is Parameter.empty else format_value(default),
+            describe(kind),
+        )
+        for name, (kind, default) in takes.items()
+    ]
+    return inspect.getdoc(factory) or "", rows
+
+
+def _docstring_in_source(target: str) -> str | None:
+    module, _, attribute = target.partition(":")
+    spec = find_spec(module)
+    if spec and spec.origin and spec.origin.endswith(".py"):
+        for node in ast.parse(Path(spec.origin).read_bytes()).body:
+            if isinstance(node, ast.ClassDef | ast.FunctionDef) and node.name == attribute:
+                return ast.get_docstring(node)
+    return None

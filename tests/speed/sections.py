@@ -1,0 +1,162 @@
+"""The benchmark's sections. Each prints a Markdown table, with both sides from the same run."""
+
+import os
+import tempfile
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from measuring import HERE, call, fresh_run, heading, median_of, row, script, sentiboard, timed
+
+CORES, SEEDS = os.cpu_count(), 10
+# For each row: the recipe and its options, its epochs, and the seconds that the original took.
+NETWORKS = {
+    "numpy-rnn": ("numpy_rnn", {}, 50, 127),
+    "torch-rnn": ("torch_lstm", {}, 50, 54),
+    "torch-rnn-glove": ("torch_lstm", {"frozen": True}, 50, 54),
+    "numpy-tree": ("numpy_tree", {}, 10, 26),
+    "torch-tree": ("torch_tree", {}, 10, 124),
+}
+REGRESSIONS = ("glove-logreg", "imdb-logreg")
+SEVEN_ROWS = [word for name in (*REGRESSIONS, *NETWORKS) for word in ("--only", name)]
+STOCK_GRUS = {
+    "packed": {"packed": True},
+    "batches of 32, sparse Adam": {"batch_size": 32, "sparse": True},
+    "batches of 64, sparse Adam": {"batch_size": 64, "sparse": True},
+}
+
+
+@cache
+def recipe(name, dataset="sst3", threads=None, **options):
+    """Seconds an epoch. One example a step gains nothing from more threads, and can lose."""
+    threads = threads or (CORES if name in ("torch_lstm", "torch_attention") else 1)
+    return call("trials.recipe_epoch", name, dataset, 2, options, threads=threads).value
+
+
+def ours(spec, dataset="sst3", device="cpu", jobs=CORES):
+    return call("trials.our_epoch", spec, dataset, device, jobs).value
+
+
+def board():
+    heading("The seven rows, 10 seeds", "Work", "Seconds", "Peak MB")
+    total = 2 * SEEDS * min(2, call("trials.recipe_regression").value)
+    row("Recipes: both regressions", total, "")
+    for name, (function, options, epochs, original) in NETWORKS.items():
+        seconds = SEEDS * min(original, epochs * recipe(function, **options))
+        total += seconds
+        row(f"Recipe: `{name}`", seconds, "")
+    fresh_run("sst3", *SEVEN_ROWS, "--seeds", 1)  # warms the caches
+    timing = median_of(3, lambda: fresh_run("sst3", *SEVEN_ROWS, "--device", "cpu"))
+    row("All the recipes", total, "")
+    row(f"Sentiboard: {total / timing.seconds:.0f} times as fast", *timing[:2])
+    scores = {r["system"]: r["dev_score"] for r in timing.value["rows"] if r["dev_score"]}
+    print("\nOn dev:", ", ".join(f"{name} {score:.3f}" for name, score in scores.items()))
+
+
+def epochs():
+    columns = ["Recipe", "Its work", "Ratio", "As shipped", "Ratio"]
+    heading("Seconds an epoch over all cores", "Model", *columns)
+
+    def compare(title, baseline, model, work, dataset="sst3", featurizer="learned", epochs=20):
+        specs = (f"{featurizer} + {model}(epochs={epochs}, {options})" for options in work)
+        same, shipped = (ours(spec, dataset) for spec in specs)
+        row(title, baseline, same, baseline / same, shipped, baseline / shipped)
+        return same, shipped
+
+    frozen = ("batch_size=256, dropout=0, train_vectors=false", "batch_size=256")
+    for model in ("torch_tree", "numpy_tree", "numpy_rnn"):
+        compare(f"`{model}`", recipe(model), model, frozen)
+    work = ("batch_size=256, dropout=0", "batch_size=256")
+    compare("`torch_rnn`", recipe("torch_lstm"), "torch_rnn", work)
+    padded, work = recipe("torch_attention", "reviews"), ("dropout=0", "")
+    gru = ("torch_attention", work, "reviews", "learned(dim=100)", 4)
+    same, shipped = compare("`torch_attention`", padded, *gru)
+    stock = {name: recipe("torch_attention", "reviews", **o) for name, o in STOCK_GRUS.items()}
+    seconds, name = min((seconds, name) for name, seconds in {"padded": padded, **stock}.items())
+    row(f"The best stock way: {name}", seconds, same, seconds / same, shipped, seconds / shipped)
+
+
+def vectors():
+    heading("Vectors", "Work", "Seconds", "Peak MB")
+    for reader in filter(find_spec, ("pandas", "gensim")):
+        timing = call("trials.glove_by", reader)
+        row(f"GloVe by {reader}", timing.value, timing.megabytes)
+    with tempfile.TemporaryDirectory() as folder:
+        for load in ("first", "later"):
+            timing = call("trials.our_vectors", SENTIBOARD_CACHE=folder)
+            row(f"GloVe by Sentiboard, {load} load", timing.value, timing.megabytes)
+    for name, exact in (("exact SVD", True), ("Sentiboard", False)):
+        timing = call("trials.imdb_vectors", exact)
+        seconds, score = timing.value
+        row(f"IMDB vectors from counts by {name} (dev {score:.4f})", seconds, timing.megabytes)
+
+
+def commands():
+    heading("Commands", "Work", "Seconds", "Peak MB")
+    for command in ("--help", "list"):
+        row(f"`sentiboard {command}`", *median_of(9, lambda c=command: sentiboard(c))[:2])
+    trivial = ("--dataset", "toy", "--system", "majority", "--seeds", 1000)
+    row("1,000 trivial runs, new", *median_of(3, lambda: fresh_run(*trivial))[:2])
+    with tempfile.TemporaryDirectory() as folder:
+        stored = median_of(5, lambda: sentiboard("run", *trivial, "--results", folder))
+        row("1,000 trivial runs, stored", *stored[:2])
+    if find_spec("benchopt"):
+        row("`benchopt --help`", *median_of(3, lambda: timed(script("benchopt"), "--help"))[:2])
+        with tempfile.TemporaryDirectory() as folder:
+            from trivial_benchopt import write_benchmark
+
+            command = [script("benchopt"), "run", write_benchmark(Path(folder)), "--no-plot"]
+            for state in ("new", "stored"):
+                timing = timed(*command, "-j", CORES, HOME=folder)
+                row(f"1,000 trivial runs by benchopt, {state}", *timing[:2])
+
+
+def wide():
+    heading("Larger inputs, two seeds, data caches warm", "Work", "Seconds", "Peak MB")
+    plugin = ("--plugin", HERE / "large_datasets.py", "--seeds", 2)
+
+    def measure(dataset, system, **environment):
+        arguments = ("--dataset", dataset, "--system", system, *plugin)
+        fresh_run(*arguments, "--dry-run", **environment)
+        row(f"`{dataset}`, `{system}`", *fresh_run(*arguments, **environment)[:2])
+
+    for dataset in ("repeated_sst(1)", "repeated_sst(10)"):
+        for system in ("glove + torch_rnn(epochs=3)", "glove + numpy_tree(epochs=3)"):
+            measure(dataset, system)
+    for system in ("ngrams(n=2) + logreg", "glove + logreg", "glove + torch_attention(epochs=1)"):
+        measure("imdb_reviews", system)
+    measure("sst3", "learned(dim=300) + torch_tree(epochs=3)")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "vectors.txt"
+        call("trials.write_random_vectors", str(path), 2_000_000, 300)
+        for load in ("first", "later"):
+            timing = call("trials.our_vectors", str(path), SENTIBOARD_CACHE=folder)
+            size = path.stat().st_size / 1e9
+            row(f"A {size:.1f} GB vector file, {load} load", timing.value, timing.megabytes)
+    timing = call("trials.fit_and_predict", "glove + torch_rnn(epochs=3)", 100_000)
+    works = ("`sentiboard.fit`, an LSTM on SST", "Its `predict`, one text", "100,000 texts")
+    for work, seconds in zip(works, timing.value, strict=True):
+        row(work, seconds, timing.megabytes)
+
+
+def reports():
+    heading("`sentiboard report` on 100 systems of 30 seeds", "Work", "Seconds", "Peak MB")
+    for examples in (2210, 25_000):
+        with tempfile.TemporaryDirectory() as folder:
+            call("trials.write_stored_runs", folder, 100, 30, examples)
+            for format in ("table", "html"):
+                timing = sentiboard("report", folder, "--format", format)
+                row(f"{examples:,} examples, {format}", *timing[:2])
+
+
+def cuda():
+    """The GPU tests, then ten seeds at once against cuDNN's recipe on the same card."""
+    print(timed(script("pytest"), HERE.parent, "-q", "-n", 0, "-m", "cuda").output)
+    heading("Seconds an epoch on CUDA", "Model", "Recipe", "Sentiboard", "Ratio")
+    cases = [
+        ("torch_lstm", "sst3", "learned + torch_rnn(batch_size=256, epochs=50)"),
+        ("torch_attention", "reviews", "learned(dim=100) + torch_attention(epochs=10)"),
+    ]
+    for name, dataset, spec in cases:
+        baseline, seconds = recipe(name, dataset, device="cuda"), ours(spec, dataset, "cuda", SEEDS)
+        row(f"`{spec}`", baseline, seconds, baseline / seconds)

@@ -17,6 +17,11 @@ def note(event, value):
     Path(f"seen-{event}-{time.time_ns()}-{uuid.uuid4().hex}.json").write_text(json.dumps(value))
 
 
+def card_and_pid():
+    time.sleep(0.3)
+    return os.environ.get("CUDA_VISIBLE_DEVICES"), os.getpid()
+
+
 def numbered(rare_in_test: bool = True):
     """Every text has a word of its own, which names its split."""
 

@@ -6,7 +6,6 @@ Needs POSIX, an idle machine and the data that `sentiboard fetch sst3` and `fetc
 import sys
 
 import sections
-
 from sentiboard.runs.devices import processor
 
 ON_THE_CPU = ["board", "epochs", "vectors", "commands", "wide", "reports"]

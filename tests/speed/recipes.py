@@ -16,7 +16,6 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import (
     PackedSequence,
     pack_padded_sequence,
-    pad_packed_sequence,
     pad_sequence,
 )
 
@@ -176,7 +175,7 @@ def torch_lstm(documents, y, frozen=False, device="cpu"):
     return _epochs_of(modules, logits_of, y, lambda: _cut(rng.permutation(len(y)), 1028), lr=RATE)
 
 
-def torch_attention(documents, y, batch_size=128, packed=False, sparse=False, device="cpu"):
+def torch_attention(documents, y, batch_size=128, sparse=False, device="cpu"):
     """The review recipe's biGRU, in batches sorted by length. The options are other stock ways."""
     documents, words = encoded(documents, limit=None)
     table = nn.Embedding(words, 100, sparse=sparse, device=device)
@@ -196,11 +195,7 @@ def torch_attention(documents, y, batch_size=128, packed=False, sparse=False, de
         )
 
     def logits_of(rows):
-        inputs = table(ids[rows[0]])
-        if packed:
-            h, _ = pad_packed_sequence(gru(pack_padded_sequence(inputs, lengths[rows]))[0])
-        else:
-            h, _ = gru(inputs)
+        h, _ = gru(table(ids[rows[0]]))
         return head((score(h).softmax(0) * h).sum(0))
 
     return _epochs_of(modules, logits_of, y, lambda: batches, lr=0.0025, weight_decay=1e-4)

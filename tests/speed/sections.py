@@ -2,11 +2,15 @@
 
 import os
 import tempfile
+import tomllib
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from measuring import HERE, call, fresh_run, heading, median_of, row, script, sentiboard, timed
+from sentiboard.boards.shipped import shipped_boards
+from sentiboard.runs.pool import RUNS_PER_CARD
+from trivial_benchopt import write_benchmark
 
 CORES, SEEDS = os.cpu_count(), 10
 # For each row: the recipe and its options, its epochs, and the seconds that the original took.
@@ -19,11 +23,8 @@ NETWORKS = {
 }
 REGRESSIONS = ("glove-logreg", "imdb-logreg")
 SEVEN_ROWS = [word for name in (*REGRESSIONS, *NETWORKS) for word in ("--only", name)]
-STOCK_GRUS = {
-    "packed": {"packed": True},
-    "batches of 32, sparse Adam": {"batch_size": 32, "sparse": True},
-    "batches of 64, sparse Adam": {"batch_size": 64, "sparse": True},
-}
+# Batches of 32 with sparse Adam beat every other stock way that was tried. Packing is far slower.
+BEST_STOCK = {"batch_size": 32, "sparse": True}
 
 
 @cache
@@ -33,8 +34,9 @@ def recipe(name, dataset="sst3", threads=None, **options):
     return call("trials.recipe_epoch", name, dataset, 2, options, threads=threads).value
 
 
-def ours(spec, dataset="sst3", device="cpu", jobs=CORES):
-    return call("trials.our_epoch", spec, dataset, device, jobs).value
+def ours(spec, model, dataset="sst3", device="cpu", jobs=CORES, **changes):
+    settings = {f"{model}.{name}": value for name, value in changes.items()}
+    return call("trials.our_epoch", spec, settings, dataset, device, jobs).value
 
 
 def board():
@@ -57,23 +59,20 @@ def epochs():
     columns = ["Recipe", "Its work", "Ratio", "As shipped", "Ratio"]
     heading("Seconds an epoch over all cores", "Model", *columns)
 
-    def compare(title, baseline, model, work, dataset="sst3", featurizer="learned", epochs=20):
-        specs = (f"{featurizer} + {model}(epochs={epochs}, {options})" for options in work)
-        same, shipped = (ours(spec, dataset) for spec in specs)
+    def ratios(title, baseline, same, shipped):
         row(title, baseline, same, baseline / same, shipped, baseline / shipped)
-        return same, shipped
 
-    frozen = ("batch_size=256, dropout=0, train_vectors=false", "batch_size=256")
-    for model in ("torch_tree", "numpy_tree", "numpy_rnn"):
-        compare(f"`{model}`", recipe(model), model, frozen)
-    work = ("batch_size=256, dropout=0", "batch_size=256")
-    compare("`torch_rnn`", recipe("torch_lstm"), "torch_rnn", work)
-    padded, work = recipe("torch_attention", "reviews"), ("dropout=0", "")
-    gru = ("torch_attention", work, "reviews", "learned(dim=100)", 4)
-    same, shipped = compare("`torch_attention`", padded, *gru)
-    stock = {name: recipe("torch_attention", "reviews", **o) for name, o in STOCK_GRUS.items()}
-    seconds, name = min((seconds, name) for name, seconds in {"padded": padded, **stock}.items())
-    row(f"The best stock way: {name}", seconds, same, seconds / same, shipped, seconds / shipped)
+    board = tomllib.loads(shipped_boards()["sst3"].read_text(encoding="utf-8"))["systems"]
+    for name in ("torch-tree", "numpy-tree", "numpy-rnn", "torch-rnn"):
+        model, trains_vectors = name.replace("-", "_"), name == "torch-rnn"
+        work = {"dropout": 0, "train_vectors": trains_vectors, "batch_size": 256}
+        times = [ours(board[name], model, epochs=20, **changes) for changes in (work, {})]
+        ratios(f"`{model}`", recipe(NETWORKS[name][0]), *times)
+    gru = ("learned(dim=100) + torch_attention", "torch_attention", "reviews")
+    times = [ours(*gru, epochs=3, **changes) for changes in ({"dropout": 0}, {})]
+    ratios("`torch_attention` on reviews", recipe("torch_attention", "reviews"), *times)
+    one_core = recipe("torch_attention", "reviews", threads=1, **BEST_STOCK)
+    ratios("The same, against the best stock way", one_core / CORES, *times)
 
 
 def vectors():
@@ -103,8 +102,6 @@ def commands():
     if find_spec("benchopt"):
         row("`benchopt --help`", *median_of(3, lambda: timed(script("benchopt"), "--help"))[:2])
         with tempfile.TemporaryDirectory() as folder:
-            from trivial_benchopt import write_benchmark
-
             command = [script("benchopt"), "run", write_benchmark(Path(folder)), "--no-plot"]
             for state in ("new", "stored"):
                 timing = timed(*command, "-j", CORES, HOME=folder)
@@ -150,13 +147,14 @@ def reports():
 
 
 def cuda():
-    """The GPU tests, then ten seeds at once against cuDNN's recipe on the same card."""
+    """The GPU tests, then a card's worth of seeds against the cuDNN recipe on the same card."""
     print(timed(script("pytest"), HERE.parent, "-q", "-n", 0, "-m", "cuda").output)
     heading("Seconds an epoch on CUDA", "Model", "Recipe", "Sentiboard", "Ratio")
     cases = [
-        ("torch_lstm", "sst3", "learned + torch_rnn(batch_size=256, epochs=50)"),
-        ("torch_attention", "reviews", "learned(dim=100) + torch_attention(epochs=10)"),
+        ("torch_lstm", "sst3", "learned + torch_rnn(batch_size=1028)", "torch_rnn"),
+        ("torch_attention", "reviews", "learned(dim=100) + torch_attention", "torch_attention"),
     ]
-    for name, dataset, spec in cases:
-        baseline, seconds = recipe(name, dataset, device="cuda"), ours(spec, dataset, "cuda", SEEDS)
-        row(f"`{spec}`", baseline, seconds, baseline / seconds)
+    for name, dataset, spec, model in cases:
+        baseline = recipe(name, dataset, device="cuda")
+        seconds = ours(spec, model, dataset, "cuda", RUNS_PER_CARD, epochs=30)
+        row(f"`{model}` on {dataset}", baseline, seconds, baseline / seconds)

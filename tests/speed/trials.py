@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measuring import seconds_of
 
 import sentiboard
+from measuring import seconds_of
 from sentiboard.folders import data_folder
 
 GLOVE = data_folder() / "glove.6B" / "glove.6B.50d.txt"
@@ -33,9 +33,9 @@ def recipe_regression():
     return seconds_of(recipes.summed_regression(data.train.tokens, y, vectors))
 
 
-def our_epoch(spec, dataset, device, jobs):
+def our_epoch(spec, settings, dataset, device, jobs):
     """Seconds an epoch with `jobs` runs at once: the median epoch, over their number."""
-    options = {"score": "dev", "stop_fraction": 0, "device": device, "progress": False}
+    options = {"score": "dev", "stop_fraction": 0, "device": device, "set": settings}
     with tempfile.TemporaryDirectory() as results:
         board = sentiboard.run(
             dataset=dataset, systems=spec, seeds=jobs, jobs=jobs, results=results, **options
@@ -76,7 +76,6 @@ def sst_words():
 def imdb_vectors(exact):
     """Seconds from counts to vectors, and the macro-F1 on dev that the vectors give."""
     import recipes
-
     from sentiboard_builtins.featurizers import count_vectors, imdb
     from sentiboard_builtins.models.logreg import Logreg
 

@@ -79,15 +79,15 @@ class Corpus:
         starts, ends = np.atleast_1d(self.offsets[:-1][key], self.offsets[1:][key])
         tokens, offsets = _gather(starts, ends - starts)
         if self.children is None or self.heights is None:
-            return replace(self, ids=self.ids[tokens], offsets=offsets)
+            return replace(self, ids=self.ids.take(tokens), offsets=offsets)
         rows = np.searchsorted(self.offsets, starts)  # no tree is empty, so offsets differ
         nodes, _ = _gather(2 * starts - rows, 2 * (ends - starts) - 1)
         return replace(
             self,
-            ids=self.ids[tokens],
+            ids=self.ids.take(tokens),
             offsets=offsets,
             children=self.children.take(nodes, axis=0),
-            heights=self.heights[nodes],
+            heights=self.heights.take(nodes),
         )
 
     @property

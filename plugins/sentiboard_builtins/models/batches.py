@@ -74,16 +74,21 @@ def by_time_step(examples: Corpus) -> Steps:
 
 
 class Levels(NamedTuple):
-    """Nodes renumbered by height. Leaves come first, in the order of their tokens.
+    """The states of a batch of trees: one for each distinct word, then the parents by height.
 
-    Parent p, counted from the first node above the leaves, has its children in seats 2p and
-    2p + 1. The roots take the last seats, so every node has one.
+    Parent p has its children in seats 2p and 2p + 1. The roots take the last seats, so every
+    node has one.
     """
 
     spans: list[slice]  # the parents of each height
-    seated: Ints  # (nodes,) the node in each seat
-    seats: Ints  # (nodes,) the seat of each node
-    outputs: Ints  # the nodes to classify
+    seated: Ints  # (nodes,) the state in each seat
+    parent_seats: Ints  # (parents,)
+    output_seats: Ints | slice  # of the nodes to classify
+
+    @property
+    def children(self) -> Ints:
+        """(parents, 2) states"""
+        return self.seated[: 2 * len(self.parent_seats)].reshape(-1, 2)
 
 
 def by_height(batch: Batch) -> Levels:
@@ -93,14 +98,15 @@ def by_height(batch: Batch) -> Levels:
     counts, offsets = np.bincount(trees.heights), trees.node_offsets
     small_heights = trees.heights.astype(np.min_scalar_type(len(counts)))  # these sort by radix
     order = np.argsort(small_heights, kind="stable")
-    renumbered, roots = inverse(order), offsets[1:] - 1
-    parents = order[counts[0] :]
+    leaves, parents = order[: counts[0]], order[counts[0] :]
+    states = np.empty_like(order)
+    states[leaves], states[parents] = batch.tokens, len(batch.words) + np.arange(len(parents))
     firsts = np.repeat(offsets[:-1], np.diff(offsets))[parents]
     children = trees.children.take(parents, axis=0).ravel() + firsts.repeat(2)
-    seated = renumbered[np.concatenate([children, roots])]
-    ends = (np.cumsum(counts) - counts[0]).tolist()
-    outputs = renumbered[roots if batch.nodes is None else batch.nodes]
-    return Levels([*map(slice, ends, ends[1:])], seated, inverse(seated), outputs)
+    nodes = np.concatenate([children, offsets[1:] - 1])  # by seat
+    seats, ends = inverse(nodes), (np.cumsum(counts) - counts[0]).tolist()
+    outputs = slice(len(children), None) if batch.nodes is None else seats[batch.nodes]
+    return Levels([*map(slice, ends, ends[1:])], states[nodes], seats[parents], outputs)
 
 
 def inverse(permutation: Ints) -> Ints:

@@ -20,42 +20,43 @@ class NumpyTree(TreeNetwork):
     """
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
-        return NumpyNet(Composition(self.first_composition(dim, rng)), classes, self.dropout, rng)
+        W, b = self.first_composition(dim, rng), np.zeros(dim, dtype=np.float32)
+        return NumpyNet(Composition(W, b), classes, self.dropout, rng)
 
 
 class Composition:
     """All the nodes of one height, from every tree of a batch, are computed together."""
 
-    def __init__(self, W: Floats) -> None:
-        self.size = W.shape[1]
-        self.weights = [W, np.zeros(self.size, dtype=np.float32)]
+    def __init__(self, W: Floats, b: Floats) -> None:
+        self.size, self.weights = len(b), [W, b]
 
     def __call__(self, vectors: Floats, batch: Batch) -> tuple[Floats, Backward]:
         W, b = self.weights
-        levels, seated, seats, outputs = by_height(batch)
-        leaves, dim = len(batch.tokens), self.size
-        parents = len(seats) - leaves
+        spans, seated, parent_seats, output_seats = levels = by_height(batch)
+        words, parents, dim = len(vectors), len(parent_seats), self.size
 
-        h = np.empty((len(seats), dim), vectors.dtype)
-        h[:leaves] = vectors.take(batch.tokens, axis=0)
-        h_parents, children = h[leaves:], seated[: 2 * parents].reshape(-1, 2)
+        h = np.empty((words + parents, dim), vectors.dtype)
+        h[:words] = vectors
+        h_parents, children = h[words:], levels.children
         pairs = []  # [left; right] at each level
-        for level in levels:
+        for level in spans:
             pairs.append(h.take(children[level], axis=0).reshape(-1, 2 * dim))
-            np.tanh(pairs[-1].dot(W) + b, out=h_parents[level])
+            sums = pairs[-1].dot(W, out=h_parents[level])
+            sums += b
+            np.tanh(sums, out=sums)
 
         def backward(d_features: Floats) -> tuple[Floats, list[Floats]]:
-            d_seated = np.zeros_like(h)  # d_h by seat, so that siblings lie side by side
-            d_seated[seats[outputs]] = d_features
-            d_pairs, parent_seats = d_seated[: 2 * parents].reshape(-1, 2 * dim), seats[leaves:]
+            d_seated = np.zeros((len(seated), dim), h.dtype)  # d_h, with siblings side by side
+            d_seated[output_seats] = d_features
+            d_pairs = d_seated[: 2 * parents].reshape(-1, 2 * dim)
             d_sums = 1 - h_parents**2  # the slope of tanh, until its level multiplies it by d_h
             d_W, W_back = np.zeros_like(W), W.T.copy()
-            for level, pair in zip(reversed(levels), reversed(pairs), strict=True):
+            for level, pair in zip(reversed(spans), reversed(pairs), strict=True):
                 d_sum = d_sums[level]
                 d_sum *= d_seated.take(parent_seats[level], axis=0)
                 d_pairs[level] += d_sum.dot(W_back)
                 d_W += pair.T.dot(d_sum)
-            d_vectors = sum_rows(d_seated.take(seats[:leaves], axis=0), batch.tokens, len(vectors))
+            d_vectors = sum_rows(d_seated, np.minimum(seated, words), words + 1)[:words]
             return d_vectors, [d_W, np.einsum("ph->h", d_sums)]
 
-        return h.take(outputs, axis=0), backward
+        return h.take(seated[output_seats], axis=0), backward

@@ -36,7 +36,7 @@ class Recurrent(nn.Module):
 
     @torch.no_grad()
     def favour_memory(self, bias: float) -> None:
-        """Open the gate that keeps the state, which is the second of an LSTM's and of a GRU's."""
+        """Open an LSTM's forget gate, which is its second."""
         layer: Any
         for layer in self.layers:
             for *_, b_hh in layer.all_weights:

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 
 from sentiboard_builtins.annotations import Floats, Ints
 from sentiboard_builtins.models.batches import Batch
@@ -84,6 +85,26 @@ class TorchNet(nn.Module):
             loss = losses @ beside(losses, importance)
             gradients = torch.autograd.grad(loss, [*self.parameters(), vectors])
         return _for_updates(loss), [*map(_for_updates, gradients)]
+
+
+def as_one_node(encoder: Callable[..., Any], batch: Batch, *tensors: Tensor) -> Tensor:
+    """Run a NumPy encoder on the vectors and weights in `tensors`, as one node of the graph."""
+    features: Tensor = _Written.apply(encoder, batch, *tensors)  # type: ignore[no-untyped-call]
+    return features
+
+
+class _Written(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, encoder: Callable[..., Any], batch: Batch, *tensors: Tensor) -> Tensor:
+        vectors, *weights = (tensor.detach().numpy() for tensor in tensors)
+        features, ctx.written_backward = encoder(*weights)(vectors, batch)
+        return torch.from_numpy(features)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, d_features: Tensor) -> tuple[Tensor | None, ...]:
+        d_vectors, d_weights = ctx.written_backward(d_features.numpy())
+        return None, None, *map(torch.from_numpy, [d_vectors, *d_weights])
 
 
 def beside(tensor: Tensor, array: np.ndarray) -> Tensor:

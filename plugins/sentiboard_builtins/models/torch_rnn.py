@@ -28,7 +28,8 @@ class TorchRnn(Network):
         def make_encoder() -> Encoder:
             shape = (dim, self.hidden, self.bidirectional, self.layers)
             recurrent = Recurrent(self.cell, *shape, self.dropout)
-            recurrent.favour_memory(self.forget_bias)
+            if self.cell == "lstm":
+                recurrent.favour_memory(self.forget_bias)
             return self.read_out(recurrent)
 
         return TorchNet(make_encoder, classes, self.dropout, self.device, rng)

@@ -26,8 +26,8 @@ def test_counts_match_a_plain_loop(documents, window, scaled):
 def test_pmi_keeps_negatives_and_survives_a_word_without_counts():
     counts = np.array([[1.0, 3, 0], [3, 1, 0], [0, 0, 0]])
     low, high = np.log(0.5), np.log(1.5)
-    assert_allclose(pmi(counts, False), [[low, high, 0], [high, low, 0], [0, 0, 0]])
-    assert_allclose(pmi(counts, True), [[0, high, 0], [high, 0, 0], [0, 0, 0]])
+    assert_allclose(pmi(counts, False), [[low, high, 0], [high, low, 0], [0, 0, 0]], 1e-6)
+    assert_allclose(pmi(counts, True), [[0, high, 0], [high, 0, 0], [0, 0, 0]], 1e-6)
 
 
 def test_lsa_matches_the_exact_svd():

@@ -1,14 +1,10 @@
-import re
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sentiboard import Corpus, Examples, InputError
+from sentiboard import Corpus, Examples
 from sentiboard_builtins.featurizers.glove import Glove
 from sentiboard_builtins.featurizers.learned import Learned
-from sentiboard_builtins.featurizers.ngrams import Ngrams
-from sentiboard_builtins.featurizers.vector_files import read_vectors
 
 
 def corpus(*texts):
@@ -86,36 +82,3 @@ def test_learned_vectors_follow_the_seed():
     assert (vectors(random_state=1) != vectors(random_state=2)).all()
     assert vectors(random_state=1).std() == pytest.approx(0.1, rel=0.1)
     assert 0.9 < vectors(distribution="uniform", scale=1, random_state=1).max() <= 1
-
-
-def test_ngrams_count_only_what_training_had():
-    featurizer = Ngrams(n=2, weighting="counts", lowercase=True).fit([["Not", "good"], []])
-    counts = featurizer.transform([["not", "good", "good", "new"], []]).toarray()
-    assert counts.tolist() == [[2, 1, 1], [0, 0, 0]]
-    weights = Ngrams().fit_transform([["a", "b"], ["a"]]).toarray()
-    assert weights[0, 0] < weights[0, 1]
-
-
-@pytest.mark.parametrize("header", [b"", b"9 2\n", b"\xef\xbb\xbf"])
-@pytest.mark.parametrize("ending", [b"\n", b" \r\n"])
-def test_awkward_vector_files_are_read_rightly(tmp_path, header, ending):
-    words = ['"', "nan", "null", "n/a", ". . .", "\x85", "8\xa01/2"]
-    lines = [f"{word} {number} -1e-3".encode() for number, word in enumerate(words)]
-    lines += [b"nan 9 9", b"caf\xe9 9 9", b""]
-    (path := tmp_path / "v.txt").write_bytes(header + ending.join(lines) + b"\n")
-    found, vectors = read_vectors(path, 2, [*words, "absent"])
-    assert found == words
-    assert_allclose(vectors, [[number, -0.001] for number in range(7)])
-
-
-@pytest.mark.parametrize(
-    "line", ["b 1", "b 1 2 3", "b 1 x", "b 1 nan", "b 1.2.3 4", "b  1", "b 1 1e99", "b 1 2\rc 3 4"]
-)
-def test_a_malformed_vector_is_named(write, line):
-    with pytest.raises(InputError, match=re.escape("v.txt, line 2: expected a word and then 2")):
-        read_vectors(write("v.txt", f"a 1 2\n{line}\n"), 2, ["a", "b"])
-
-
-def test_a_file_shorter_than_its_header_says_is_refused(write):
-    with pytest.raises(InputError, match="has 1 vectors, but its first line says 3"):
-        read_vectors(write("v.txt", "3 2\na 1 2\n"), 2, ["a"])

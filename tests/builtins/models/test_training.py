@@ -12,20 +12,18 @@ from sklearn.pipeline import make_pipeline
 from sentiboard import Corpus, Examples, score
 from sentiboard_builtins.datasets.toy import toy
 from sentiboard_builtins.featurizers.learned import Learned
-from sentiboard_builtins.models.batches import Batch
+from sentiboard_builtins.models.batches import shuffled
 from sentiboard_builtins.models.logreg import Logreg
 from sentiboard_builtins.models.majority import Majority
 from sentiboard_builtins.models.numpy_attention import NumpyAttention
 from sentiboard_builtins.models.numpy_rnn import NumpyRnn
 from sentiboard_builtins.models.numpy_tree import NumpyTree
 from sentiboard_builtins.models.torch_attention import TorchAttention
-from sentiboard_builtins.models.torch_net import deterministic_kernels
 from sentiboard_builtins.models.torch_rnn import TorchRnn
 from sentiboard_builtins.models.torch_tree import TorchTree
 
 SEQUENCE_NETWORKS = [NumpyRnn, NumpyAttention, TorchRnn, TorchAttention]
 NETWORKS = [*SEQUENCE_NETWORKS, NumpyTree, TorchTree]
-TORCH_NETWORKS = [TorchRnn, TorchAttention, TorchTree]
 EAGER = {
     "learning_rate": 0.008,
     "batch_size": 16,
@@ -113,7 +111,7 @@ def test_without_patience_dev_is_only_watched(treebank):
     [({"train_vectors": False}, False), ({}, True), ({"vector_rate": None}, True)],
 )
 def test_vectors_are_frozen_or_trained(treebank, network, options, moves):
-    model = network(epochs=1, **options).fit(treebank.X, treebank.y)
+    model = network(epochs=1, center=False, **options).fit(treebank.X, treebank.y)
     assert (np.array(model.table_[:-1].tolist()) != treebank.X.vectors).any() == moves
 
 
@@ -161,33 +159,24 @@ def test_divergence_is_an_error_not_a_score(treebank):
         NumpyRnn(optimizer="sgd", learning_rate=1e38, clip=None).fit(treebank.X, treebank.y)
 
 
-def test_deterministic_kernels_are_switched_on_and_back():
-    with deterministic_kernels():
-        assert torch.are_deterministic_algorithms_enabled()
-        assert not torch.backends.cudnn.allow_tf32
-    assert not torch.are_deterministic_algorithms_enabled()
+def test_centred_networks_ignore_a_shift_of_all_the_vectors(treebank):
+    def probabilities(shift, center):
+        X = replace(treebank.X, vectors=treebank.X.vectors + shift)
+        return NumpyRnn(epochs=1, center=center, random_state=0).fit(X, treebank.y).predict_proba(X)
+
+    assert_allclose(probabilities(3, True), probabilities(0, True), atol=1e-4)
+    assert abs(probabilities(3, False) - probabilities(0, False)).max() > 0.01
 
 
-@pytest.mark.parametrize("network", TORCH_NETWORKS)
-def test_every_tensor_follows_the_network_to_another_device(treebank, network):
-    """The meta device holds no numbers, but refuses to mix with the CPU as CUDA does."""
-    net = network(device="meta", dropout=0).build(6, 3, np.random.default_rng(0))
-    batch = Batch.of(treebank.X[:5])
-    vectors = net.place(treebank.X.vectors[batch.words])
-    loss, gradients = net.gradients(vectors, batch, treebank.y[:5], np.ones(5, np.float32))
-    assert {tensor.device.type for tensor in [loss, *gradients]} == {"meta"}
+def test_buckets_keep_every_example_and_even_out_lengths():
+    lengths = np.random.default_rng(0).integers(1, 99, size=1001)
 
+    def spread(bucket):
+        batches = shuffled(lengths, 10, bucket, np.random.default_rng(1))
+        assert sorted(np.concatenate(batches)) == list(range(1001))
+        return np.mean([np.ptp(lengths[rows]) for rows in batches])
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("network", TORCH_NETWORKS)
-def test_cuda_repeats_itself_and_agrees_with_the_cpu(treebank, network):
-    def probabilities(**options):
-        model = network(epochs=2, random_state=0, **options)
-        return model.fit(treebank.X, treebank.y).predict_proba(treebank.X)
-
-    assert_array_equal(probabilities(device="cuda"), probabilities(device="cuda"))
-    on_cpu, on_cuda = (probabilities(device=device, dropout=0) for device in ("cpu", "cuda"))
-    assert_allclose(on_cuda, on_cpu, atol=1e-3)
+    assert spread(8) < spread(1) / 4
 
 
 @pytest.mark.parametrize("network", [NumpyAttention, TorchAttention])

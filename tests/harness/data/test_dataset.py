@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+import sentiboard
 from sentiboard import Dataset, Examples, InputError, read_lines, tokenize
 
 
@@ -44,3 +47,8 @@ def test_unusable_data_is_refused(examples, classes, message):
 @pytest.mark.parametrize("line", ["pos A+AAAAAA- seller", "a\x0c\x1bb"])
 def test_odd_ascii_is_read_as_it_is(write, line):
     assert list(read_lines(write("t.txt", line))) == [(1, line)]
+
+
+@given(st.lists(st.text("aZé9'nt.-,\u2019 \n\xa0\x85")))
+def test_a_corpus_of_texts_has_the_tokens_that_tokenize_gives(texts):
+    assert list(sentiboard.Corpus.from_texts(texts).tokens()) == [*map(sentiboard.tokenize, texts)]

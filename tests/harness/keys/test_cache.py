@@ -44,3 +44,14 @@ class Scaler(int):
 
 def test_a_method_is_not_mistaken_for_the_same_method_of_another_object():
     assert [sentiboard.cached(Scaler(n).times, 5) for n in (2, 3)] == [10, 15]
+
+
+def blocks(count):
+    for number in range(count):
+        yield np.full((3, number), number), str(number)
+
+
+def test_what_a_generator_yields_comes_back_as_a_list():
+    for _ in range(2):
+        kept = sentiboard.cached(blocks, 3)
+        assert [(a.tolist(), s) for a, s in kept] == [(a.tolist(), s) for a, s in blocks(3)]

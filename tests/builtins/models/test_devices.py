@@ -1,0 +1,102 @@
+"""The GPU path: as far as a CPU can check it, and then on a card if there is one."""
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+
+import sentiboard
+from sentiboard_builtins.models.batches import Batch
+from sentiboard_builtins.models.torch_attention import TorchAttention
+from sentiboard_builtins.models.torch_net import deterministic_kernels
+from sentiboard_builtins.models.torch_rnn import TorchRnn
+from sentiboard_builtins.models.torch_tree import TorchTree
+from sentiboard_builtins.models.trainer import Trainer
+
+every_network = pytest.mark.parametrize("network", [TorchRnn, TorchAttention, TorchTree])
+
+
+def on_a_card(test):
+    absent = not torch.cuda.is_available()
+    return pytest.mark.cuda(pytest.mark.skipif(absent, reason="needs a CUDA device")(test))
+
+
+def prepared_epoch(model, treebank):
+    model.net_ = model.build(6, 3, np.random.default_rng(0))
+    model.table_ = model.net_.place(treebank.X.vectors.copy())
+    parts, importance = (slice(0, 5), slice(5, 10)), np.ones(5, np.float32)
+    lessons = [(Batch.of(treebank.X[rows]), treebank.y[rows], importance) for rows in parts]
+    trainer = Trainer(model)
+    return lambda: trainer.run_epoch(lessons)
+
+
+def test_deterministic_kernels_are_switched_on_and_back():
+    with deterministic_kernels():
+        assert torch.are_deterministic_algorithms_enabled()
+        assert not torch.backends.cudnn.allow_tf32
+    assert not torch.are_deterministic_algorithms_enabled()
+
+
+@every_network
+def test_an_epoch_stays_on_the_device_and_reads_no_number(treebank, network):
+    """The meta device has no numbers to read, and refuses to mix with the CPU as CUDA does."""
+    assert prepared_epoch(network(device="meta", adversarial=0.1), treebank)().is_meta
+
+
+@pytest.mark.parametrize("every_node", [False, True])
+def test_the_tree_that_cuda_runs_matches_the_one_for_the_cpu(treebank, every_node):
+    trees = treebank.X[:9]
+    batch = Batch.of(trees, np.arange(len(trees.heights)) if every_node else None)
+    encoder = TorchTree(device="cpu").build(6, 3, np.random.default_rng(0)).encoder
+    vectors = torch.tensor(trees.vectors[batch.words], requires_grad=True)
+
+    def through(run):
+        states = run(vectors, batch)
+        gradients = torch.autograd.grad(states.sin().sum(), [vectors, *encoder.parameters()])
+        return [states.detach(), *gradients]
+
+    for ours, stock in zip(through(encoder), through(encoder.stock), strict=True):
+        assert_allclose(ours, stock, atol=1e-4)
+
+
+@on_a_card
+@every_network
+def test_cuda_repeats_itself_and_agrees_with_the_cpu(treebank, network):
+    def probabilities(device):
+        model = network(epochs=2, random_state=0, device=device)
+        return model.fit(treebank.X, treebank.y).predict_proba(treebank.X)
+
+    assert_array_equal(probabilities("cuda"), probabilities("cuda"))
+    assert_allclose(probabilities("cuda"), probabilities("cpu"), atol=1e-3)
+
+
+@on_a_card
+@every_network
+def test_an_epoch_never_waits_for_the_card(treebank, network):
+    epoch = prepared_epoch(network(device="cuda"), treebank)
+    epoch()  # libraries may wait as they start
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        assert epoch().is_cuda
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+@on_a_card
+def test_running_out_of_the_cards_memory_fails_that_run_alone(write):
+    source = """
+        import sentiboard, torch
+
+        class Greedy:
+            takes = "text"
+            def __init__(self, device, random_state): self.device, self.seed = device, random_state
+            def fit(self, X, y): torch.empty(2**40 if self.seed else 1, device=self.device)
+            def predict(self, X): return [0] * len(X)
+
+        @sentiboard.hookimpl
+        def sentiboard_models(): return {"greedy": Greedy}
+    """
+    options = {"seeds": [1, 0], "jobs": 1, "device": "cuda", "plugins": write("greedy.py", source)}
+    (row,) = sentiboard.run(dataset="toy", systems="greedy", **options).rows
+    assert (row["seeds"], row["failed_seeds"]) == ([0], [1])
+    assert "OutOfMemoryError" in row["errors"]["1"]

@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -153,15 +153,25 @@ def _libraries_of(package: str) -> list[str] | None:
     spec = _find(package)
     places = [spec.origin or "", *(spec.submodule_search_locations or [])] if spec else []
     if any(Path(place).parent.name in ("site-packages", "dist-packages") for place in places):
-        providers = _providers().get(package)
+        providers = _providers(package)
         # The built-ins ship with the harness, whose version says nothing about their code.
         return None if providers and "sentiboard" in providers else providers
     return None
 
 
 @cache
-def _providers() -> Mapping[str, list[str]]:
-    return metadata.packages_distributions()
+def _providers(package: str) -> list[str] | None:
+    """`metadata.packages_distributions` takes a fifth of a second to say the same."""
+    marks = [f"\n{package}{after}" for after in "/.\n"]
+    return [d.name for d, files in _file_lists() if any(m in files for m in marks)] or None
+
+
+@cache
+def _file_lists() -> list[tuple[metadata.Distribution, str]]:
+    return [
+        (found, f"\n{found.read_text('top_level.txt') or found.read_text('RECORD')}\n")
+        for found in metadata.distributions()
+    ]
 
 
 @cache

@@ -50,7 +50,7 @@ def lsa(matrix: Floats, dim: int) -> Floats:
     """U·S of the uncentred SVD, cut to `dim` columns."""
     with threadpool_limits(1):  # the result is cached, so it may not depend on who asks first
         left, singular_values, _ = randomized_svd(
-            np.asarray(matrix, np.float32), dim, n_oversamples=60, n_iter=8, random_state=0
+            np.asarray(matrix, np.float32), dim, n_oversamples=60, n_iter=16, random_state=0
         )
     vectors: Floats = left * singular_values
     return vectors

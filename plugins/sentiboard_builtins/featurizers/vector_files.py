@@ -5,14 +5,14 @@ of many gigabytes costs its size in memory to none of them.
 """
 
 import codecs
-import hashlib
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from xxhash import xxh3_64_digest
 
 from sentiboard import InputError, cached, open_bytes
 from sentiboard_builtins.annotations import Floats, Ints
@@ -25,7 +25,7 @@ _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 # What is left of a line with too many numbers, or of lines that end in a bare carriage return.
 _NOT_A_WORD = re.compile(rb" -?\d+(\.\d+)?(e-?\d+)?$|\r")
 
-Block = tuple[list[bytes], Floats]
+Block = tuple[Sequence[bytes], Floats]
 
 
 def read_vectors(
@@ -88,21 +88,24 @@ def _text(path: Path, file: BufferedReader, dim: int | None, start: bytes) -> It
 
 
 def _parsed(lines: list[bytes], dim: int) -> Block | None:
-    words, numbers = [], []
-    for line in lines:
-        word, _, values = line.partition(b" ")
-        if not values or values.count(b" ") != dim - 1:  # the word itself may hold spaces
-            word, *fields = line.rsplit(b" ", dim)
-            if len(fields) < dim or _NOT_A_WORD.search(word):
-                return None
-            values = b" ".join(fields)
-        words.append(word)
-        numbers.append(values)
+    words, _, numbers = zip(*[line.partition(b" ") for line in lines], strict=True)
+    if (vectors := _floats(numbers, dim)) is not None:
+        return words, vectors
+    # A word may itself hold spaces, which is slower to allow for.
+    words = tuple(line.rsplit(b" ", dim)[0] for line in lines)
+    vectors = _floats([line[len(word) + 1 :] for word, line in zip(words, lines, strict=True)], dim)
+    spaced = (word for word in words if b" " in word)
+    return None if vectors is None or any(map(_NOT_A_WORD.search, spaced)) else (words, vectors)
+
+
+def _floats(lines: Sequence[bytes], dim: int) -> Floats | None:
+    if not all(lines):
+        return None
     try:
-        vectors = np.loadtxt(numbers, np.float32, None, " ", ndmin=2, encoding="ascii")
+        vectors = np.loadtxt(lines, np.float32, None, " ", ndmin=2, encoding="ascii")
     except ValueError:
         return None
-    return (words, vectors) if np.isfinite(vectors).all() else None
+    return vectors if vectors.shape == (len(lines), dim) and np.isfinite(vectors).all() else None
 
 
 def _binary(path: Path, file: BufferedReader, dim: Any) -> Iterator[Block]:
@@ -123,5 +126,4 @@ def _binary(path: Path, file: BufferedReader, dim: Any) -> Iterator[Block]:
 
 
 def _hashes(words: Iterable[bytes]) -> Ints:
-    digests = b"".join([hashlib.blake2b(word, digest_size=8).digest() for word in words])
-    return np.frombuffer(digests, dtype=np.int64)
+    return np.frombuffer(b"".join(map(xxh3_64_digest, words)), dtype=np.int64)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sentiboard.api import load as load
     from sentiboard.api import report as report
     from sentiboard.api import run as run
+    from sentiboard.authoring.checking import check as check
     from sentiboard.data.corpus import Corpus as Corpus
     from sentiboard.data.corpus import Sequences as Sequences
     from sentiboard.data.corpus import Trees as Trees
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from sentiboard.errors import RunError as RunError
     from sentiboard.keys.cache import cached as cached
     from sentiboard.metrics import score as score
+    from sentiboard.plugins.functions import features as features
     from sentiboard.plugins.hooks import depends_on as depends_on
     from sentiboard.plugins.hooks import hookimpl as hookimpl
     from sentiboard.reports.comparison import Comparison as Comparison
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "api": ["fetch", "fit", "load", "report", "run"],
+    "authoring.checking": ["check"],
     "data.corpus": ["Corpus", "Sequences", "Trees"],
     "data.dataset": ["Dataset", "Examples", "read_trees"],
     "data.downloads": ["Archive", "Download"],
@@ -43,6 +46,7 @@ _EXPORTS = {
     "errors": ["InputError", "RunError"],
     "keys.cache": ["cached"],
     "metrics": ["score"],
+    "plugins.functions": ["features"],
     "plugins.hooks": ["depends_on", "hookimpl"],
     "reports.comparison": ["Comparison"],
     "reports.leaderboard": ["Leaderboard"],

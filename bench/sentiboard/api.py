@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, TypeVar, Unpack, cast, overload
+from typing import Any, Literal, TypeVar, Unpack, cast, overload
 
 from sentiboard.boards.board import parse_datasets
 from sentiboard.boards.options import Options, Paths, board_from, command_line, listed
@@ -16,9 +16,9 @@ from sentiboard.planning.plan import check_board, plan
 from sentiboard.planning.resolver import NamedSystem, Resolver, Source
 from sentiboard.planning.runner import Runner
 from sentiboard.reports.leaderboard import Leaderboard
-from sentiboard.runs.pool import Pool
+from sentiboard.runs.pool import InProcess, Pool
 from sentiboard.runs.trained import TrainedSystem, train
-from sentiboard.store.folder import Store, find_manifests
+from sentiboard.store.folder import Store, find_manifests, stores_in
 
 T = TypeVar("T")
 
@@ -45,20 +45,23 @@ def run(
     """Train every run of a board that is not stored yet, and return the leaderboard.
 
     `board` is a shipped board's name or a path. `dataset` replaces its datasets, and `systems`
-    adds rows; each takes a spec, a list of specs, or a mapping from names to specs. The other
+    adds rows; each takes a spec, a list of specs, or a mapping from names to specs. A system may
+    also be an estimator, or a (featurizer, model) pair of specs or objects. The other
     options are seeds, only, score, metric, set, stop_fraction, threads, jobs, device, timeout,
     plugins, results, tag, against and progress. With `dry_run`, says what would be trained.
     """
     settled = board_from(board, options)
     options = cast(Options, {name: value for name, value in options.items() if value is not None})
-    store = Store(Path(options.get("results", DEFAULT_RESULTS)).expanduser())
+    debug = options.get("debug", False)
+    results = Path(options.get("results", DEFAULT_RESULTS)).expanduser()
+    store = Store.temporary() if debug else Store(results)  # a debugger can change any result
     jobs, timeout = options.get("jobs"), options.get("timeout")
     if (jobs is not None and jobs < 1) or (timeout is not None and not timeout > 0):
         raise InputError("jobs and timeout should be above 0")
     names = [system.name for system in settled.systems]
     if (against := options.get("against")) is not None and against not in names:
         raise unknown("row", against, names)
-    with Pool(jobs, settled.threads) as pool:
+    with (InProcess if debug else Pool)(jobs, settled.threads) as pool:
         resolver = Resolver(pool, listed(options.get("plugins")))
         rows = plan(settled, resolver, options.get("device", "auto"), download=not dry_run)
         if dry_run:
@@ -81,11 +84,21 @@ def run(
 
 
 def report(
-    *folders: str | Path, tag: str | Iterable[str] | None = None, against: str | None = None
+    *folders: str | Path,
+    tag: str | Iterable[str] | None = None,
+    against: str | None = None,
+    baseline: str | Path | None = None,
+    tolerance: float = 0.01,
 ) -> Leaderboard:
-    """The newest stored leaderboard of each folder, or the one with `tag`. Nothing is trained."""
-    stores = [Store(Path(folder).expanduser()) for folder in folders or [DEFAULT_RESULTS]]
-    return Leaderboard(find_manifests(stores, [*map(str, listed(tag))]), against)
+    """The newest stored leaderboard of each folder, or the one with `tag`. Nothing is trained.
+
+    With a `baseline` folder, `regressions` lists the rows that may have dropped by `tolerance`.
+    """
+    stores = [store for folder in folders or [DEFAULT_RESULTS] for store in stores_in(folder)]
+    leaderboard = Leaderboard(find_manifests(stores, [*map(str, listed(tag))]), against)
+    if baseline is not None:
+        leaderboard.hold_to(Leaderboard(find_manifests(stores_in(baseline), [])), tolerance)
+    return leaderboard
 
 
 def fetch(board: str | Path | None = None, **options: Unpack[Options]) -> list[Path]:
@@ -108,7 +121,7 @@ def load(dataset: str, *, plugins: Paths = ()) -> Dataset:
 
 
 def fit(
-    system: str,
+    system: Any,
     dataset: str | Dataset,
     seed: int = 0,
     *,
@@ -117,7 +130,9 @@ def fit(
     plugins: Paths = (),
 ) -> TrainedSystem:
     """Train one system as a board that scores test would. Nothing is scored or stored."""
-    board = board_from(None, Options(dataset=dataset, systems=system, seeds=[seed], metric=metric))
+    board = board_from(
+        None, Options(dataset=dataset, systems=[system], seeds=[seed], metric=metric)
+    )
     with Pool() as pool:
         planned = _only_one(plan(board, Resolver(pool, listed(plugins)), device, scoring=False))
         job = planned.job_for(seed)

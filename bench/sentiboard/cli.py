@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 RUN_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_LOOKS = ("format", "output", "per_class", "no_text")
 _SUFFIXES = {".md": "markdown", ".json": "json", ".csv": "csv", ".tex": "latex", ".html": "html"}
 
 
@@ -61,7 +62,7 @@ _board_options = _together(
     click.argument("board", required=False),
     _repeatable("--dataset", metavar="SPEC", help="Replace the board's datasets."),
     _repeatable("--system", "systems", metavar="SPEC", help="Add a row: 'featurizer + model'."),
-    _repeatable("--only", metavar="NAME", help="Keep only this row of the board."),
+    _repeatable("--only", metavar="NAME", help="Keep only this row, or those like '*tree*'."),
     _repeatable("--set", metavar="NAME.PARAM=VALUE", help="Change a parameter in every row."),
     _plugin_option,
 )
@@ -123,6 +124,9 @@ def main() -> None:
 @_results_option
 @click.option("--tag", metavar="NAME", help="A name to find this leaderboard by later.")
 @click.option("--dry-run", is_flag=True, help="Say what would be trained and why, and stop.")
+@click.option(
+    "--debug", is_flag=True, help="Train in this process, for breakpoint(). Stores nothing."
+)
 @_report_options
 def run(board: str | None, dry_run: bool, **options: Any) -> None:
     """Train what is not stored yet, and print the leaderboard.
@@ -131,7 +135,7 @@ def run(board: str | None, dry_run: bool, **options: Any) -> None:
     """
     from sentiboard import api
 
-    looks = {name: options.pop(name) for name in ("format", "output", "per_class", "no_text")}
+    looks = {name: options.pop(name) for name in _LOOKS}
     if dry_run:
         _emit(api.run(board, dry_run=True, **options).render, looks["format"], looks["output"])
         return
@@ -143,7 +147,8 @@ def run(board: str | None, dry_run: bool, **options: Any) -> None:
         raise
     _show(leaderboard, **looks)
     counts = "{computed} runs trained, {reused} reused, {failed} failed".format(**leaderboard.runs)
-    click.echo(f"{counts}. Results are in {printable(options['results'])}.", err=True)
+    where = "Nothing is stored" if options["debug"] else f"Results are in {options['results']}"
+    click.echo(printable(f"{counts}. {where}."), err=True)
     if leaderboard.runs["failed"]:
         raise SystemExit(RUN_FAILED)
 
@@ -151,19 +156,24 @@ def run(board: str | None, dry_run: bool, **options: Any) -> None:
 @main.command()
 @click.argument("folders", nargs=-1, metavar="[DIR]...")
 @_repeatable("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
+@click.option("--baseline", metavar="DIR", help="Exit 1 unless its rows are matched by these.")
+@click.option(
+    "--tolerance", default=0.01, metavar="DROP", help="The drop to rule out. Default: 0.01."
+)
 @_report_options
-def report(
-    folders: tuple[str, ...], tag: tuple[str, ...], against: str | None, **looks: Any
-) -> None:
+def report(folders: tuple[str, ...], **options: Any) -> None:
     """Print stored leaderboards, without training.
 
     Takes the newest leaderboard of each results folder, and merges them.
     """
     from sentiboard import api
 
-    leaderboard = api.report(*folders, tag=tag, against=against)
+    looks = {name: options.pop(name) for name in _LOOKS}
+    leaderboard = api.report(*folders, **options)
     _show(leaderboard, **looks)
-    if leaderboard.runs["failed"]:
+    for ruling in leaderboard.regressions:
+        click.echo(printable(f"{ruling.system} on {ruling.dataset}: {ruling.reason}."), err=True)
+    if leaderboard.runs["failed"] or leaderboard.regressions:
         raise SystemExit(RUN_FAILED)
 
 
@@ -213,6 +223,32 @@ def fetch(board: str | None, **options: Any) -> None:
         click.echo(path)
     if not paths:
         click.echo("This board needs no download.", err=True)
+
+
+@main.command()
+@click.argument("name", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--kind", type=click.Choice(["model", "featurizer", "dataset"]), default="model")
+def new(name: Path, kind: str) -> None:
+    """Write a plugin package to start from, in the folder NAME."""
+    from sentiboard.authoring.scaffold import new_package
+
+    click.echo(f"Wrote {printable(str(name))}.\n\n{new_package(name, kind)}", nl=False)
+
+
+@main.command()
+@click.argument("name")
+@_plugin_option
+@_repeatable("--skip", metavar="RULE", help="Leave out a rule.")
+def check(name: str, plugins: tuple[str, ...], skip: tuple[str, ...]) -> None:
+    """Hold a dataset, featurizer or model to the contract.
+
+    NAME may have parameters, or be a whole system: 'glove + mine(hidden=8)'.
+    """
+    from sentiboard.authoring import checking
+
+    click.echo(found := checking.check(name, plugins=plugins, skip=skip))
+    if found.broken:
+        raise SystemExit(RUN_FAILED)
 
 
 def _show(

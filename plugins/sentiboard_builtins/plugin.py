@@ -36,6 +36,7 @@ def sentiboard_models() -> dict[str, str]:
         "models",
         majority="majority:Majority",
         logreg="logreg:Logreg",
+        sklearn="scikit_learn:sklearn",
         numpy_rnn="numpy_rnn:NumpyRnn",
         numpy_attention="numpy_attention:NumpyAttention",
         numpy_tree="numpy_tree:NumpyTree",

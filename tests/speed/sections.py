@@ -112,11 +112,12 @@ def wide():
     heading("Larger inputs, two seeds, data caches warm", "Work", "Seconds", "Peak MB")
     plugin = ("--plugin", HERE / "large_datasets.py", "--seeds", 2)
 
-    def measure(dataset, system, **environment):
+    def measure(dataset, system):
         arguments = ("--dataset", dataset, "--system", system, *plugin)
-        fresh_run(*arguments, "--dry-run", **environment)
-        row(f"`{dataset}`, `{system}`", *fresh_run(*arguments, **environment)[:2])
+        fresh_run(*arguments, "--dry-run")
+        row(f"`{dataset}`, `{system}`", *fresh_run(*arguments)[:2])
 
+    fresh_run("--dataset", "sst3", "--system", "glove + torch_rnn(epochs=1)", "--seeds", 1)
     for dataset in ("repeated_sst(1)", "repeated_sst(10)"):
         for system in ("glove + torch_rnn(epochs=3)", "glove + numpy_tree(epochs=3)"):
             measure(dataset, system)

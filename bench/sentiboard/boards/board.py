@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from sentiboard.boards.notation import Call, parse_spec, parse_value
+from sentiboard.boards.objects import call_of
 from sentiboard.data.dataset import Dataset
 from sentiboard.errors import InputError, unknown
 from sentiboard.metrics import METRICS
@@ -71,10 +73,16 @@ class Board:
         return replace(self, seeds=parse_seeds(seeds), systems=systems)
 
     def keeping(self, names: Sequence[str]) -> "Board":
+        """A name that no row has may be a pattern, such as `*tree*`."""
         known = dict.fromkeys(name for s in self.systems for name in (s.family, s.name))
-        if strange := [name for name in names if name not in known]:
-            raise unknown("row", strange[0], known)
-        return replace(self, systems=[s for s in self.systems if {s.name, s.family} & {*names}])
+        kept = set()
+        for name in names:
+            if not (
+                matches := [name] * (name in known) or [k for k in known if fnmatchcase(k, name)]
+            ):
+                raise unknown("row", name, known)
+            kept.update(matches)
+        return replace(self, systems=[s for s in self.systems if {s.name, s.family} & kept])
 
     def with_setting(self, target: str, value: Any) -> "Board":
         """Set `component.parameter` wherever that component is used."""
@@ -134,13 +142,27 @@ def parse_datasets(
     return datasets
 
 
-def parse_systems(name: str | None, spec: str, folder: Path = Path()) -> list[SystemSpec]:
-    systems = []
-    for label, calls in _expand(name, spec, folder):
-        if len(calls) > 2:
-            raise InputError(f"a system is featurizer + model, not {spec!r}")
-        systems.append(SystemSpec(label, name or spec, calls))
-    return systems
+def parse_systems(name: str | None, spec: object, folder: Path = Path()) -> list[SystemSpec]:
+    """`spec` is in the notation, an object, or a (featurizer, model) pair of either."""
+    if isinstance(spec, str):
+        expanded = _expand(name, spec, folder)
+    else:
+        parts = spec if isinstance(spec, tuple) else (spec,)
+        calls = tuple(_one_call(part, folder) for part in parts)
+        expanded = [(name or " + ".join(map(str, calls)), calls)]
+    if any(len(calls) not in (1, 2) for _, calls in expanded):
+        raise InputError(f"a system is featurizer + model, not {spec!r}")
+    family = spec if isinstance(spec, str) else expanded[0][0]
+    return [SystemSpec(label, name or family, calls) for label, calls in expanded]
+
+
+def _one_call(part: object, folder: Path) -> Call:
+    if not isinstance(part, str):
+        return call_of(part)
+    match parse_spec(part, folder):
+        case [(_, (Call() as call,))]:
+            return call
+    raise InputError(f"each half of a pair is one component, not {part!r}")
 
 
 def _expand(name: str | None, spec: object, folder: Path) -> list[tuple[str, tuple[Call, ...]]]:

@@ -25,6 +25,7 @@ class Call:
     kwargs: dict[str, Any] = field(default_factory=dict)
     folder: Path = Path()
     overrides: dict[str, Any] = field(default_factory=dict)
+    pickled: bytes | None = None  # an object from Python, which `name` only describes
 
     def __str__(self) -> str:
         named = {**self.kwargs, **self.overrides}

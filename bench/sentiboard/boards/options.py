@@ -19,7 +19,7 @@ class Options(TypedDict, total=False):
     """The options of `sentiboard run`, by the same names. None means "not given"."""
 
     dataset: str | Dataset | Iterable[str] | Mapping[str, str | Dataset] | None
-    systems: str | Iterable[str] | Mapping[str, str] | None
+    systems: Any  # a system, a list of them, or a mapping from names to them
     seeds: int | Iterable[int] | None
     only: str | Iterable[str] | None
     score: str | None
@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
     tag: str | None
     against: str | None
     progress: bool
+    debug: bool
 
 
 def board_from(name: str | Path | None, options: Options) -> Board:
@@ -44,7 +45,7 @@ def board_from(name: str | Path | None, options: Options) -> Board:
     board = Board() if name is None else read_board(name)
     if datasets := _named(options.get("dataset")):
         board = board.with_datasets([d for pair in datasets for d in parse_datasets(*pair)])
-    added = [system for pair in _named(options.get("systems")) for system in parse_systems(*pair)]
+    added = [system for pair in _systems(options) for system in parse_systems(*pair)]
     board = replace(board, systems=board.systems + added)
     for target, value in parse_settings(options.get("set") or {}).items():
         board = board.with_setting(target, value)
@@ -64,7 +65,7 @@ def command_line(board: str | Path | None, options: Options) -> str:
     settings = parse_settings(options.get("set") or {})
     values = {
         "--dataset": [spec for _, spec in _named(options.get("dataset"))],
-        "--system": [spec for _, spec in _named(options.get("systems"))],
+        "--system": [spec for _, spec in _systems(options) if isinstance(spec, str)],
         "--set": [f"{target}={format_value(value)}" for target, value in settings.items()],
         "--plugin": listed(options.get("plugins")),
     }
@@ -82,7 +83,17 @@ def command_line(board: str | Path | None, options: Options) -> str:
 def listed(value: Any) -> list[Any]:
     if value is None:
         return []
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    single = isinstance(value, str) or hasattr(value, "fit") or not isinstance(value, Iterable)
+    return [value] if single else list(value)
+
+
+def _systems(options: Options) -> list[tuple[str | None, Any]]:
+    match given := options.get("systems"):
+        case tuple([str(), str()] | [tuple(), _] | [_, tuple()]):
+            pass
+        case tuple([_, _]):  # a featurizer and a model, of which one is an object
+            return [(None, given)]
+    return _named(given)
 
 
 def _named(specs: Any) -> list[tuple[str | None, Any]]:

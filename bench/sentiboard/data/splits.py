@@ -17,6 +17,14 @@ MAX_OVERLAP = 0.1
 
 
 @dataclass(frozen=True)
+class Handling:
+    """What a spec may ask of any dataset."""
+
+    split_seed: int = 0
+    resample: float | None = None
+
+
+@dataclass(frozen=True)
 class Protocol:
     score: str  # "test", "dev" or "resample"
     stop_fraction: float | None  # None for a model that does not ask for examples to stop on

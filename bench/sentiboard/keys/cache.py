@@ -8,8 +8,9 @@ import logging
 import mmap
 import pickle
 import struct
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, overload
@@ -23,38 +24,64 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _ALIGNMENT = 64
-_ENDING, _SEAL = struct.Struct("<Q8s"), b"complete"
+_ENDING, _SEAL = struct.Struct("<Q8s"), b"finished"
+_Item = tuple[bytes, list[tuple[int, int]]]  # a pickle, and the start and size of its arrays
 
 log = logging.getLogger("sentiboard")
 
 
 def save(path: Path, value: object) -> None:
-    """A generator's items are written as they come, and load as a list."""
+    """A generator's items are written as they come, and load as a sequence."""
     with staged(path) as draft, draft.open("wb") as file:
-        spans = []
 
-        def set_aside(buffer: pickle.PickleBuffer) -> None:
-            file.write(bytes(-file.tell() % _ALIGNMENT))
-            spans.append((file.tell(), file.write(buffer.raw())))
+        def write(item: object) -> _Item:
+            buffers: list[pickle.PickleBuffer] = []
+            pickled, spans = pickle.dumps(item, 5, buffer_callback=buffers.append), []
+            for buffer in buffers:
+                file.write(bytes(-file.tell() % _ALIGNMENT))
+                spans.append((file.tell(), file.write(buffer.raw())))
+            return pickled, spans
 
-        items = value if isinstance(value, Generator) else [value]
-        pickles = [pickle.dumps(item, 5, buffer_callback=set_aside) for item in items]
+        items = [*map(write, value if isinstance(value, Generator) else [value])]
         start = file.tell()
-        pickle.dump((items is value, spans, pickles), file, 5)
+        pickle.dump((isinstance(value, Generator), items), file, 5)
         file.write(_ENDING.pack(start, _SEAL))
 
 
 def load(path: Path) -> Any:
     """Arrays are mapped copy-on-write: processes share their pages but not their changes."""
-    with path.open("rb") as file:
-        content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+    content = _mapped(path)
     start, seal = _ENDING.unpack(content[-_ENDING.size :])
     if seal != _SEAL:
         raise EOFError(f"{path} was cut short")
-    streamed, spans, pickles = pickle.loads(content[start:])
-    buffers = (content[offset : offset + size] for offset, size in spans)
-    items = [pickle.loads(item, buffers=buffers) for item in pickles]
-    return items if streamed else items[0]
+    streamed, items = pickle.loads(content[start:])
+    return _Streamed(path, items) if streamed else _unpacked(items[0], content)
+
+
+@dataclass
+class _Streamed(Sequence[Any]):
+    """An item is mapped only while it is held, so a pass over them all needs little memory."""
+
+    path: Path
+    items: list[_Item]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _Streamed(self.path, self.items[index])
+        return _unpacked(self.items[index], _mapped(self.path))
+
+
+def _mapped(path: Path) -> memoryview:
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+
+
+def _unpacked(item: _Item, content: memoryview) -> Any:
+    pickled, spans = item
+    return pickle.loads(pickled, buffers=[content[start : start + size] for start, size in spans])
 
 
 def recall(path: Path, default: Any = None) -> Any:
@@ -78,14 +105,14 @@ def lock(path: Path) -> AbstractContextManager[object]:
 @overload
 def cached(
     function: Callable[P, Generator[T, None, None]], *args: P.args, **kwargs: P.kwargs
-) -> list[T]: ...
+) -> Sequence[T]: ...
 @overload
 def cached(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T: ...
 def cached(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any:
     """`function(*args, **kwargs)`, computed once for as long as its code and arguments hold.
 
     Arguments are plain values, arrays or paths; a path counts by its content. What a generator
-    yields comes back as a list, whose arrays need not fit in memory together.
+    yields comes back as a sequence, whose arrays need not fit in memory together.
     """
     # A method, closure or partial holds values that neither its source nor its arguments show.
     plain = inspect.isfunction(function) and "<" not in function.__qualname__

@@ -15,9 +15,18 @@ from pathlib import Path
 from sentiboard.keys.digests import digest, stamp
 
 _HARNESS = Path(__file__).parents[1]
-_HARNESS_LIBRARIES = ("chardet", "numpy", "regex")
+_HARNESS_LIBRARIES = ("chardet", "numpy", "regex", "scikit-learn")
 # What these decide is either written into the key or cannot change a prediction.
-_OFF_THE_RUN_PATH = {"api", "boards", "cli", "planning", "reports", "statistics", "store"}
+_OFF_THE_RUN_PATH = {
+    "api",
+    "authoring",
+    "boards",
+    "cli",
+    "planning",
+    "reports",
+    "statistics",
+    "store",
+}
 
 
 @dataclass

@@ -26,10 +26,11 @@ def _overview(registry: Registry, pool: Pool) -> str:
     described: dict[Entry, str] = {}
     for plugin in dict.fromkeys(entry.plugin for entry in registry.entries):
         described |= summaries(plugin) if plugin.builtin else pool.call([plugin], summaries, plugin)
+    sections: dict[str, list[tuple[str, ...]]]
     sections = {"Boards": [(name, description_of(p)) for name, p in shipped_boards().items()]}
     for kind in KINDS:
         sections[f"{kind.title()}s"] = [
-            (registry.name_of(e), text if e.plugin.builtin else f"[{e.plugin.origin}] {text}")
+            (registry.name_of(e), f"[{e.plugin.origin}]", text)
             for e, text in described.items()
             if e.kind == kind
         ]

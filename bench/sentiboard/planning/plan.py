@@ -54,7 +54,7 @@ def plan(
     rows = []
     for source in sources:
         data = resolver.prepared(source) if download or not _missing(source) else None
-        if scoring and data and not source.resample and board.score not in data.splits:
+        if scoring and data and not source.handling.resample and board.score not in data.splits:
             raise InputError(f"{source.spec.name} has no {board.score} split; use --score dev")
         for system in systems:
             planned = PlannedRow(
@@ -85,7 +85,7 @@ def _row(board: Board, source: Source, system: NamedSystem, data: Prepared | Non
         dataset_spec=str(source.spec.source),
         system=system.spec.name,
         spec=system.spec.spec,
-        split="resample" if source.resample else board.score,
+        split="resample" if source.handling.resample else board.score,
         metric=board.metric,
         uses_node_labels=system.model.uses_node_labels,
     )
@@ -115,7 +115,9 @@ def _add_job(
     job = planned.job = Job(
         data=data.path,
         classes=data.classes,
-        protocol=Protocol(row.split, stop_fraction, source.split_seed, source.resample),
+        protocol=Protocol(
+            row.split, stop_fraction, source.handling.split_seed, source.handling.resample
+        ),
         featurizer=featurizer,
         model=model,
         view=system.view,
@@ -140,7 +142,7 @@ def _add_job(
     row.files = {"/".join(path.parts[-2:]) if path.is_dir() else path.name: d for path, d in files}
     row.runs = {seed: digest(row.key_parts, seed) for seed in planned.seeds}
 
-    if not source.resample and not (featurizer and featurizer.seeded):
+    if not source.handling.resample and not (featurizer and featurizer.seeded):
         planned.features_key = digest(
             [data.digest, row.key_parts["splits"], system.view, model.uses_node_labels, job.device],
             identities[-2] if featurizer else None,

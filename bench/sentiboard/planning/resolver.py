@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ from sentiboard.boards.board import DatasetSpec, SystemSpec
 from sentiboard.boards.notation import Call
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
+from sentiboard.data.splits import Handling
 from sentiboard.errors import InputError, RunError, located
 from sentiboard.folders import cache_folder
 from sentiboard.keys import cache
@@ -19,7 +20,7 @@ from sentiboard.keys.digests import digest, stamp_and_digest
 from sentiboard.planning.memory import Memory
 from sentiboard.planning.registry import Registry
 from sentiboard.plugins.components import Component, System, examine
-from sentiboard.plugins.loading import Kind, Plugin
+from sentiboard.plugins.loading import OBJECTS, Entry, Kind, Plugin
 from sentiboard.plugins.parameters import SPLIT_PARAMETERS, check
 from sentiboard.runs.devices import built_for_gpus, cuda_cards
 from sentiboard.runs.pool import Pool
@@ -34,8 +35,7 @@ class Source:
 
     spec: DatasetSpec
     origin: Component | Dataset
-    split_seed: int = 0
-    resample: float | None = None
+    handling: Handling = field(default_factory=Handling)
 
     @property
     def components(self) -> list[Component]:
@@ -70,9 +70,12 @@ class Resolver:
         except RunError as error:
             raise InputError(str(error)) from None
 
-    def _component(self, kind: Kind, call: Call) -> Component:
+    def component(self, kind: Kind, call: Call) -> Component:
         if (key := (kind, repr(call))) not in self._components:
-            entry = self.registry.find(kind, call.name)
+            if call.pickled:
+                entry = Entry(OBJECTS, kind, call.name, call.pickled)
+            else:
+                entry = self.registry.find(kind, call.name)
             with located(call.name):
                 ask = partial(self._ask, [entry.plugin], examine, entry, call)
                 self._components[key] = self._memory.component(entry, call, ask)
@@ -81,8 +84,8 @@ class Resolver:
     def system(self, spec: SystemSpec) -> NamedSystem:
         with located(spec.place):
             *first, last = spec.calls
-            featurizer = self._component("featurizer", first[0]) if first else None
-            model = self._component("model", last)
+            featurizer = self.component("featurizer", first[0]) if first else None
+            model = self.component("model", last)
             for name, source in featurizer.code.sources.items() if featurizer else ():
                 if model.code.sources.get(name, source) != source:
                     raise InputError(
@@ -110,7 +113,7 @@ class Resolver:
                 with located(f"{call.name}: {name}"):
                     split[name] = check(given.get(name, default), annotation)
             call = replace(call, kwargs=own(call.kwargs), overrides=own(call.overrides))
-            return Source(spec, self._component("dataset", call), **split)
+            return Source(spec, self.component("dataset", call), Handling(**split))
 
     def files(self, component: Component) -> list[tuple[Path, str]]:
         """The component's files, downloaded if need be, with their digests."""
@@ -136,16 +139,18 @@ class Resolver:
 
     def prepared(self, source: Source) -> Prepared:
         """Load a dataset into the cache, unless the files that it declares show it is there."""
-        origin, splitting = source.origin, (source.split_seed, source.resample is not None)
+        origin, handling = source.origin, source.handling
         if isinstance(origin, Dataset):
-            return prepare(origin, *splitting)
-        key = digest(self.identity(origin), splitting, self.harness.sources, self.harness.libraries)
+            return prepare(origin, handling)
+        key = digest(
+            self.identity(origin), vars(handling), self.harness.sources, self.harness.libraries
+        )
         note = cache_folder() / "datasets" / f"{key}.note"
         prepared: Prepared | None = cache.recall(note)
         if prepared and prepared.intact:
             return prepared
         with located(f"dataset {source.spec.name}"):
-            prepared = self._ask([origin.entry.plugin], prepare, origin, *splitting)
+            prepared = self._ask([origin.entry.plugin], prepare, origin, handling)
         if origin.declares_files:
             cache.save(note, prepared)
         return prepared

@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -56,9 +56,8 @@ class Runner:
             self._progress_bar(len(tasks)) as bar,
         ):
             try:
-                futures = [threads.submit(self._run, *task, Path(scratch)) for task in tasks]
-                for future in as_completed(futures):
-                    future.result()
+                each = map if self.pool.jobs == 1 else threads.map
+                for _ in each(lambda task: self._run(*task, Path(scratch)), tasks):
                     bar.update()
             except BaseException:
                 threads.shutdown(wait=False, cancel_futures=True)

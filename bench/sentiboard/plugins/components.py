@@ -16,6 +16,7 @@ from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, unknown
 from sentiboard.keys.code import Code, drop_stale_bytecode, module_code
 from sentiboard.plugins.loading import Entry, factories
+from sentiboard.plugins.objects import fingerprint, may_read_text
 from sentiboard.plugins.parameters import (
     SUPPLIED,
     Parameter,
@@ -75,28 +76,36 @@ class System:
 
 def examine(entry: Entry, call: Call) -> Component:
     """Check a call and learn about its component. Datasets are not loaded, nor models fitted."""
-    offered = factories(entry.plugin)[entry.kind][entry.name]
-    if isinstance(offered, str):
-        home = offered.partition(":")[0]
-    else:
-        home = getattr(getattr(offered, "func", offered), "__module__", entry.plugin.module)
-    code = module_code(entry.plugin.module, home)
+    state, code, files = (
+        fingerprint(entry.pickled) if entry.pickled else (None, _code_of(entry), [])
+    )
     drop_stale_bytecode(code.sources)
 
     factory = entry.factory()
     parameters = parameters_of(factory)
     arguments = bind(call, parameters)
     plain = msgspec.to_builtins(arguments, enc_hook=_stand_in, order="deterministic")
-    component = Component(entry, call, plain, code, [n for n in SUPPLIED if n in parameters])
+    component = Component(
+        entry, call, state or plain, code, [n for n in SUPPLIED if n in parameters]
+    )
     built = factory if entry.kind == "dataset" else _examine_instance(component, factory)
 
     declared = getattr(built, "depends_on", getattr(factory, "depends_on", None))
     names = list(_possible_files(parameters, arguments))
-    component.files = [Path(name).absolute() for name, exists in names if exists]
+    component.files = files + [Path(name).absolute() for name, exists in names if exists]
     component.files += _declared_files(declared, entry)
     component.may_name_files = bool(names) or any(isinstance(f, Path) for f in component.files)
     component.declares_files = declared is not None or bool(component.files)
     return component
+
+
+def _code_of(entry: Entry) -> Code:
+    offered = factories(entry.plugin)[entry.kind][entry.name]
+    if isinstance(offered, str):
+        home = offered.partition(":")[0]
+    else:
+        home = getattr(getattr(offered, "func", offered), "__module__", entry.plugin.module)
+    return module_code(entry.plugin.module, home)
 
 
 def _examine_instance(component: Component, factory: Any) -> Any:
@@ -112,7 +121,9 @@ def _examine_instance(component: Component, factory: Any) -> Any:
     for method in _METHODS[kind]:
         if not hasattr(built, method):
             raise InputError(f"a {kind} needs a {method} method")
-    component.views = _names(getattr(built, "takes" if kind == "model" else "offers", "matrix"))
+    unsure = kind == "model" and component.entry.pickled and may_read_text(built)
+    usual = ("matrix", "text") if unsure else "matrix"
+    component.views = _names(getattr(built, "takes" if kind == "model" else "offers", usual))
     component.reads = getattr(built, "reads", "text")
     if strange := set(component.views) - set(VIEWS):
         raise unknown("view", min(strange), VIEWS)
@@ -172,7 +183,7 @@ def _declared_files(declared: Any, entry: Entry) -> Iterator[Path | Download]:
     """A relative path may mean the working folder or the plugin's own. Both count."""
     if callable(declared):
         declared = declared()
-    home = Path(getattr(sys.modules[entry.plugin.module], "__file__", None) or "").parent
+    home = Path(getattr(sys.modules.get(entry.plugin.module), "__file__", None) or "").parent
     for file in [declared] if isinstance(declared, str | Path | Download) else declared or []:
         if isinstance(file, Download):
             yield file

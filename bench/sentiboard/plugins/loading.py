@@ -38,6 +38,9 @@ class Plugin:
         return self.target.partition(":")[0]
 
 
+OBJECTS = Plugin("python", "Python", "")  # stands for whatever is given as an object
+
+
 @dataclass(frozen=True)
 class Entry:
     """One name that a plugin offers."""
@@ -45,8 +48,13 @@ class Entry:
     plugin: Plugin
     kind: Kind
     name: str
+    pickled: bytes | None = None  # an object from Python
 
     def factory(self) -> Callable[..., Any]:
+        if self.pickled:
+            from sentiboard.plugins.objects import factory_of
+
+            return factory_of(self.pickled)
         offered = factories(self.plugin)[self.kind][self.name]
         factory: Callable[..., Any]
         factory = pkgutil.resolve_name(offered) if isinstance(offered, str) else offered

@@ -7,9 +7,10 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from sentiboard.errors import InputError, unknown
-from sentiboard.reports import FORMATS, exports, sheets, summaries
+from sentiboard.reports import FORMATS, baseline, exports, sheets, summaries
 from sentiboard.reports.comparison import Comparison, compare
-from sentiboard.reports.results import Result, gather
+from sentiboard.reports.merging import gather
+from sentiboard.reports.results import Result, comparable
 from sentiboard.reports.verdicts import Table
 from sentiboard.store.folder import Store, find_manifests
 from sentiboard.store.records import FORMAT, Failure, Manifest
@@ -38,6 +39,15 @@ class Leaderboard:
             "reused": len(finished) - computed,
             "failed": sum(len(result.failures) for result in self.results),
         }
+        self.rulings: list[baseline.Ruling] = []
+
+    def hold_to(self, earlier: "Leaderboard", tolerance: float) -> None:
+        """Rule on whether each row of `earlier` still does as well, within `tolerance`."""
+        self.rulings = baseline.rulings(earlier.results, self.results, tolerance)
+
+    @property
+    def regressions(self) -> list[baseline.Ruling]:
+        return [ruling for ruling in self.rulings if not ruling.passed]
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -47,22 +57,25 @@ class Leaderboard:
     def render(self, format: str = "table", *, per_class: bool = False, text: bool = True) -> str:
         """`per_class` adds scores by class to a table. Without `text`, no example is quoted."""
         tables = self.tables if text else [*map(_without_messages, self.tables)]
+        rulings = [baseline.as_sheet(self.rulings)] if self.rulings else []
         match format:
             case "table":
-                return "\n\n\n".join(
-                    map(sheets.as_terminal, summaries.on_screen(tables, per_class))
-                )
+                shown = summaries.on_screen(tables, per_class) + rulings
+                return "\n\n\n".join(map(sheets.as_terminal, shown))
             case "markdown":
-                return "\n\n".join(map(sheets.as_markdown, summaries.on_screen(tables, per_class)))
+                shown = summaries.on_screen(tables, per_class) + rulings
+                return "\n\n".join(map(sheets.as_markdown, shown))
             case "latex":
                 drawn = map(sheets.as_latex, summaries.on_paper(tables, per_class))
                 return "\n\n".join([r"% Needs \usepackage{booktabs}", *drawn])
             case "html":
                 from sentiboard.reports.page import as_page
 
-                return as_page(tables, [manifest for _, manifest in self._sources], text)
+                return as_page(tables, [manifest for _, manifest in self._sources], rulings, text)
             case "json":
                 report = {"format": FORMAT, "rows": exports.rows_of(tables), "runs": self.runs}
+                if self.rulings:
+                    report["baseline"] = [ruling._asdict() for ruling in self.rulings]
                 return json.dumps(report, indent=2)
             case "csv":
                 return exports.as_csv(self.rows)
@@ -79,7 +92,7 @@ class Leaderboard:
     ) -> Comparison:
         """Two rows, head to head. `ROW@TAG` names a row of an earlier leaderboard."""
         ours, theirs = self._finished(a, dataset), self._finished(b, dataset)
-        pairs = [pair for pair in product(ours, theirs) if _comparable(*pair)]
+        pairs = [pair for pair in product(ours, theirs) if comparable(*pair)]
         if not pairs:
             raise InputError(f"{a} and {b} were not scored on the same examples")
         if len(pairs) > 1:
@@ -118,12 +131,3 @@ def _without_messages(table: Table) -> Table:
     hidden = Failure(message="its message is left out")
     results = [replace(r, failures=dict.fromkeys(r.failures, hidden)) for r in table.results]
     return Table(results, table.against.system if table.against else None)
-
-
-def _comparable(a: Result, b: Result) -> bool:
-    if a.resampled != b.resampled:
-        return False
-    if not a.resampled:
-        return a.first.split.matches(b.first.split)
-    shared = a.answers.keys() & b.answers.keys()
-    return bool(shared) and all(a.answers[s].split.matches(b.answers[s].split) for s in shared)

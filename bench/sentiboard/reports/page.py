@@ -26,7 +26,9 @@ class Explained(NamedTuple):
     predicted: str
 
 
-def as_page(tables: list[Table], manifests: list[Manifest], text: bool) -> str:
+def as_page(
+    tables: list[Table], manifests: list[Manifest], rulings: list[Sheet], text: bool
+) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("sentiboard.reports"),
         autoescape=True,
@@ -47,7 +49,7 @@ def as_page(tables: list[Table], manifests: list[Manifest], text: bool) -> str:
     names = dict.fromkeys(summaries.dataset_label(table) for table in tables)
     return environment.get_template("page.html").render(
         name=", ".join(names),
-        overview=summaries.overview(tables) if len(tables) > 1 else None,
+        overviews=rulings + ([summaries.overview(tables)] if len(tables) > 1 else []),
         sections=[_section(table, text) for table in tables],
         commands=list(dict.fromkeys(manifest.command for manifest in manifests)),
         environment=_environment([result for table in tables for result in table.finished]),

@@ -1,21 +1,15 @@
 """Stored runs, gathered into the rows and tables of a leaderboard."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from statistics import mean
 
-import msgspec
 import numpy as np
 
 from sentiboard.metrics import METRICS, score
 from sentiboard.statistics import Floats, Ints, Spread, confusion, spread
 from sentiboard.store.folder import Store
-from sentiboard.store.records import Failure, Manifest, Row, Run, Scored, Texts
-
-_STATUSES = ("ok", "partial", "failed", "skipped")
-_UNFINISHED = Failure(message="it has no stored result; run the board again to finish it")
+from sentiboard.store.records import Failure, Row, Run, Scored, Texts
 
 
 @dataclass(eq=False)
@@ -63,6 +57,8 @@ class Result:
     system: str  # the row's name, made distinct if another folder has it too
     answers: dict[int, Answers] = field(default_factory=dict)  # by seed, in order
     failures: dict[int, Failure] = field(default_factory=dict)
+    origin: tuple[str, str] = ("", "")  # its dataset and name, before either was made distinct
+    remarks: list[str] = field(default_factory=list)  # on why they had to be
 
     @property
     def seeds(self) -> list[int]:
@@ -130,55 +126,11 @@ class Result:
         return self.first.run.environment if self.answers else {}
 
 
-def gather(sources: Iterable[tuple[Store, Manifest]]) -> list[list[Result]]:
-    """Tables of results that faced the same examples: best first, incomplete ones last.
-
-    Rows with the same name and key are merged, seed by seed. All others are kept apart.
-    """
-
-    @cache
-    def split_of(store: Store, name: str) -> Split | None:
-        scored = store.read(Scored, name)
-        return Split(store, name, scored) if scored else None
-
-    tables: dict[tuple[str, ...], list[Result]] = {}
-    for store, manifest in sources:
-        data = {row.dataset: row.key_parts["data"] for row in manifest.rows if row.key_parts}
-        for row in manifest.rows:
-            drawn = row.dataset_spec if row.split == "resample" else ""
-            table_key = (row.dataset, data.get(row.dataset, ""), row.split, drawn, row.metric)
-            result = _result_for(row, tables.setdefault(table_key, []))
-            for seed in row.runs.keys() - result.answers.keys():
-                run = None if seed in row.failures else store.read(Run, row.runs[seed])
-                if run and (split := split_of(store, run.outcome.examples)):
-                    kind = np.min_scalar_type(-len(split.scored.classes))
-                    result.answers[seed] = Answers(
-                        run, split, np.array(run.outcome.predictions, kind)
-                    )
-                    run.outcome.predictions = []
-                    result.failures.pop(seed, None)
-                else:
-                    result.failures[seed] = row.failures.get(seed, _UNFINISHED)
-            result.answers = dict(sorted(result.answers.items()))
-    uses: Counter[str] = Counter()
-    for (dataset, *_), results in tables.items():
-        uses[dataset] += 1
-        if uses[dataset] > 1:  # another table of the same name
-            for result in results:
-                result.row = msgspec.structs.replace(
-                    result.row, dataset=f"{dataset} #{uses[dataset]}"
-                )
-    return [sorted(results, key=_standing) for results in tables.values()]
-
-
-def _result_for(row: Row, results: list[Result]) -> Result:
-    namesakes = [result for result in results if result.row.system == row.system]
-    for result in namesakes:
-        if result.row.key_parts == row.key_parts:
-            return result
-    results.append(Result(row, f"{row.system} #{len(namesakes) + 1}" if namesakes else row.system))
-    return results[-1]
-
-
-def _standing(result: Result) -> tuple[int, float]:
-    return _STATUSES.index(result.status), -(result.scores[result.row.metric].mean or 0)
+def comparable(a: Result, b: Result) -> bool:
+    """Whether two rows with finished runs were scored on the same examples."""
+    if a.resampled != b.resampled:
+        return False
+    if not a.resampled:
+        return a.first.split.matches(b.first.split)
+    shared = a.answers.keys() & b.answers.keys()
+    return bool(shared) and all(a.answers[s].split.matches(b.answers[s].split) for s in shared)

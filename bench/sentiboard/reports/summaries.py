@@ -166,6 +166,7 @@ def notes(table: Table) -> list[str]:
     if table.rare_classes:
         lines.append(rare_classes_note(table.rare_classes))
     lines += _coverage(table.results)
+    lines += [remark for result in table.results for remark in result.remarks]
     if overlaps := table.row.overlaps:
         counts = ", ".join(f"{count:,} of {pair}" for pair, count in overlaps.items())
         lines.append(f"Texts that occur in two splits: {counts}.")

@@ -43,12 +43,12 @@ def transform(featurizer: Any, examples: Examples) -> Any:
     return featurizer.transform(examples.read_as(getattr(featurizer, "reads", "text")))
 
 
-def featurize(job: Job, parts: Partition) -> tuple[Any, Features]:
+def featurize(job: Job, parts: Partition, featurizer: Any = None) -> tuple[Any, Features]:
     """The featurizer, fitted on the training examples alone, and its output for every part."""
     job.reset()
     started, before = time.perf_counter(), generator_states()
-    featurizer = job.build(job.featurizer) if job.featurizer else None
-    if job.featurizer and featurizer is not None:
+    if job.featurizer:
+        featurizer = job.build(job.featurizer) if featurizer is None else featurizer
         inputs = parts.train.read_as(job.featurizer.reads)
         featurizer.fit(inputs, parts.train.class_indices(job.classes))
 

@@ -11,7 +11,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -178,3 +178,15 @@ class Pool:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+class InProcess(Pool):
+    """For debugging: no worker, no time limit, and an exception goes to the caller as it is."""
+
+    jobs = 1
+
+    def call(
+        self, plugins: Iterable[Plugin], function: Callable[..., T], *arguments: Any, **_: Any
+    ) -> T:
+        with redirect_stdout(sys.stderr):
+            return function(*arguments)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sentiboard.data.dataset import Dataset
-from sentiboard.data.splits import count_overlaps, with_fixed_splits
+from sentiboard.data.splits import Handling, count_overlaps, with_fixed_splits
 from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder
 from sentiboard.keys import cache
@@ -36,10 +36,10 @@ class Prepared:
         return self.path.is_file() and self.path.stat().st_size == self.size
 
 
-def prepare(source: Component | Dataset, split_seed: int, resampled: bool) -> Prepared:
+def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
     dataset = source if isinstance(source, Dataset) else _build(source)
-    if not resampled:
-        dataset = with_fixed_splits(dataset, split_seed)
+    if not handling.resample:
+        dataset = with_fixed_splits(dataset, handling.split_seed)
     overlaps = count_overlaps(dataset)
     content = {name: examples.content() for name, examples in dataset.splits.items()}
     name = digest(dataset.classes, dataset.note, content)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import cloudpickle
+
 from sentiboard.data.dataset import Examples
 from sentiboard.errors import InputError
 from sentiboard.keys.code import Code
@@ -57,7 +59,7 @@ class TrainedSystem:
         return f"<TrainedSystem: {self.spec}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self.plugin_files, pickle.dumps(vars(self)))
+        return _unpickle, (self.plugin_files, cloudpickle.dumps(vars(self)))
 
 
 def _unpickle(plugin_files: dict[Plugin, Code], state: bytes) -> TrainedSystem:

@@ -2,7 +2,10 @@
 
 import logging
 import os
+import shutil
+import tempfile
 import uuid
+import weakref
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice
@@ -29,6 +32,13 @@ class _Versioned(msgspec.Struct):
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
+
+    @staticmethod
+    def temporary() -> "Store":
+        """A folder that lasts as long as this object."""
+        store = Store(Path(tempfile.mkdtemp(prefix="sentiboard-")))
+        weakref.finalize(store, shutil.rmtree, store.root, ignore_errors=True)
+        return store
 
     def create(self) -> None:
         """Fails now, rather than after training, if the folder cannot be written to."""
@@ -74,6 +84,13 @@ class Store:
         for path in sorted((self.root / _FOLDERS[Manifest]).glob("[0-9]*.json"), reverse=True):
             if manifest := self.read(Manifest, path.stem):
                 yield manifest
+
+
+def stores_in(folder: str | Path) -> list[Store]:
+    """A results folder, or else each results folder in it, as the cells of a matrix leave them."""
+    root, mark = Path(folder).expanduser(), _FOLDERS[Manifest]
+    inner = [] if (root / mark).exists() else sorted(root.glob(f"*/{mark}"))
+    return [Store(path.parent) for path in inner] or [Store(root)]
 
 
 def new_manifest_id() -> str:

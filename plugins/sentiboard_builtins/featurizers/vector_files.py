@@ -32,19 +32,20 @@ def read_vectors(
     path: Path, words: list[str], dim: int | None = None, member: str | None = None
 ) -> tuple[list[str], Floats]:
     """Those of `words` that the file has, and their vectors. Of a repeated word the first wins."""
-    *blocks, (hashes, rows) = cached(_vectors, path, dim, member)
+    blocks = cached(_vectors, path, dim, member)
+    hashes, rows, starts = blocks[-1]
     wanted = _hashes(word.encode(errors="surrogatepass") for word in words)
     places = np.searchsorted(hashes, wanted).clip(max=len(hashes) - 1)
     hits = np.flatnonzero(hashes[places] == wanted)
     hits = hits[np.argsort(rows[places[hits]])]
-    rows, starts = rows[places[hits]], np.cumsum([0, *map(len, blocks)])
+    rows = rows[places[hits]]
     shares = np.split(rows, np.searchsorted(rows, starts[1:-1]))
     vectors = [block[own - at] for block, own, at in zip(blocks, shares, starts, strict=False)]
     return [words[hit] for hit in hits.tolist()], np.concatenate(vectors)
 
 
 def _vectors(path: Path, dim: int | None, member: str | None) -> Generator[Any, None, None]:
-    """Blocks of vectors, and last the sorted hashes of the words with the row of each."""
+    """Blocks of vectors. Last come the words' sorted hashes, their rows, and each block's first."""
     hashes, promised = [], None
     with open_bytes(path, member) as file:
         if file.peek().startswith(_FASTTEXT_MODEL):
@@ -60,7 +61,7 @@ def _vectors(path: Path, dim: int | None, member: str | None) -> Generator[Any, 
     if not count or promised not in (None, count):
         expected = f", but its first line says {promised:,}" if promised else ""
         raise InputError(f"{path} has {count:,} vectors{expected}")
-    yield np.unique(np.concatenate(hashes), return_index=True)
+    yield *np.unique(np.concatenate(hashes), return_index=True), np.cumsum([0, *map(len, hashes)])
 
 
 def _is_binary(start: bytes, dim: int) -> bool:

@@ -12,6 +12,7 @@ class Majority(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Always predicts the most frequent training class. Needs no featurizer."""
 
     takes = ("text", "matrix", "sequences")
+    learns = False
 
     def fit(self, X: Any, y: Any) -> Self:
         self.classes_, counts = np.unique(y, return_counts=True)

@@ -76,7 +76,7 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 lesson = Batch.of(X[rows]), classes[rows], importance[rows]
                 yield self.with_phrases(lesson, phrases)
 
-        trainer, learnt = Trainer(self), [*self.net_.weights, self.table_]
+        trainer, learnt = Trainer(self), [*self.net_.weights, *self.net_.statistics, self.table_]
         patience = None if dev is None else self.patience
         best, best_score = learnt, -math.inf
         for epoch in range(1, self.epochs + 1):

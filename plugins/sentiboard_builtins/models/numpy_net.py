@@ -37,6 +37,7 @@ class NumpyNet:
     ) -> None:
         self.encoder, self.dropout, self.rng = encoder, dropout, rng
         self.head = [glorot(encoder.size, classes, rng), np.zeros(classes, dtype=np.float32)]
+        self.statistics: list[Floats] = []
 
     @property
     def weights(self) -> list[Floats]:

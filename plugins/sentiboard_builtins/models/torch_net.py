@@ -22,6 +22,7 @@ class Encoder(nn.Module):
     """`forward(vectors, batch)` gives `size` features for each thing to classify."""
 
     size: int
+    gives_logits = False  # if true, the features are the logits
 
 
 class Dropout(nn.Module):
@@ -54,23 +55,29 @@ class TorchNet(nn.Module):
         with torch.random.fork_rng(devices=[]):  # the same first weights on every device
             torch.default_generator.manual_seed(int(rng.integers(2**62)))
             self.encoder = make_encoder()
-            self.head = nn.Linear(self.encoder.size, classes)
+            self.head = None if self.encoder.gives_logits else nn.Linear(self.encoder.size, classes)
             self.dropout = Dropout(dropout)
         self.to(device)
+        self.trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
 
     @property
     def weights(self) -> list[Array]:
-        return [_for_updates(parameter) for parameter in self.parameters()]
+        return [*map(_for_updates, self.trained)]
+
+    @property
+    def statistics(self) -> list[Array]:
+        return [*map(_for_updates, self.buffers())]
 
     def place(self, array: np.ndarray) -> Array:
-        return _for_updates(beside(self.head.weight, array))
+        return _for_updates(beside(self.trained[0], array))
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
-        logits: Tensor = self.head(self.dropout(self.encoder(self.dropout(vectors), batch)))
+        features = self.encoder(self.dropout(vectors), batch)
+        logits: Tensor = self.head(self.dropout(features)) if self.head else features
         return logits
 
     def logits(self, vectors: Array, batch: Batch) -> Floats:
-        with torch.no_grad(), _repeatable(self.head.weight):
+        with torch.no_grad(), _repeatable(self.trained[0]):
             return self.eval().forward(torch.as_tensor(vectors), batch).cpu().numpy()
 
     def gradients(
@@ -83,7 +90,7 @@ class TorchNet(nn.Module):
             logits = self.forward(vectors, batch)
             losses = nn.functional.cross_entropy(logits, beside(logits, targets), reduction="none")
             loss = losses @ beside(losses, importance)
-            gradients = torch.autograd.grad(loss, [*self.parameters(), vectors])
+            gradients = torch.autograd.grad(loss, [*self.trained, vectors], materialize_grads=True)
         return _for_updates(loss), [*map(_for_updates, gradients)]
 
 

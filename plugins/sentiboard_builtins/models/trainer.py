@@ -25,6 +25,10 @@ class Net(Protocol):
     def weights(self) -> list[Array]:
         """Updated in place."""
 
+    @property
+    def statistics(self) -> list[Array]:
+        """Whatever else it learns, such as running means."""
+
     def place(self, array: np.ndarray) -> Array:
         """The array where this network's weights are."""
 

@@ -51,7 +51,7 @@ def blocks(count):
         yield np.full((3, number), number), str(number)
 
 
-def test_what_a_generator_yields_comes_back_as_a_list():
+def test_what_a_generator_yields_comes_back_as_a_sequence():
     for _ in range(2):
         kept = sentiboard.cached(blocks, 3)
         assert [(a.tolist(), s) for a, s in kept] == [(a.tolist(), s) for a, s in blocks(3)]

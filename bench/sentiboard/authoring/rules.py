@@ -1,0 +1,125 @@
+"""The contract. Each rule is tried on a whole system, and returns its breach or None."""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sentiboard.authoring.easy_task import CLASSES, another_task, close_calls, odd_texts
+from sentiboard.authoring.subject import Output, Subject, alike
+from sentiboard.metrics import score
+from sentiboard.runs.features import transform
+from sentiboard.runs.job import Job
+from sentiboard.runs.training import predict_classes
+
+_ROUNDING = 1e-3  # how far sums in another order may move a number
+_PASS_MARK = 0.8
+
+
+def output_of(job: Job) -> Output:
+    return Subject(job).fit().output(close_calls())
+
+
+def difference(a: Output, b: Output, tolerance: float = 0) -> str | None:
+    parts = zip(Output._fields, a, b, strict=True)
+    return next((f"its {name} differ" for name, x, y in parts if not alike(x, y, tolerance)), None)
+
+
+def _valid_classes(job: Job) -> str | None:
+    subject, examples = Subject(job).fit(), close_calls()
+    predict_classes(subject.model, transform(subject.featurizer, examples), len(examples), CLASSES)
+    return None
+
+
+def _valid_probabilities(job: Job) -> str | None:
+    output = output_of(job)
+    if not output.probabilities:
+        return None
+    table, expected = np.array(output.probabilities), (len(close_calls()), len(CLASSES))
+    if table.shape != expected:
+        return f"predict_proba returned shape {table.shape}, not {expected}"
+    if not ((table >= 0).all() and np.allclose(table.sum(axis=1), 1, atol=_ROUNDING)):
+        return "a row of predict_proba is negative, is not a number, or does not sum to 1"
+    return None
+
+
+def _batch_independent(job: Job) -> str | None:
+    subject, examples = Subject(job).fit(), close_calls()
+    together = subject.output(examples)
+    backwards = Output(*(part[::-1] for part in subject.output(examples[::-1])))
+    if found := difference(together, backwards, _ROUNDING):
+        return f"{found} when the examples come in another order"
+    singles = [subject.output(examples[[row]]) for row in range(len(examples))]
+    alone = Output(*(list(chain(*parts)) for parts in zip(*singles, strict=True)))
+    found = difference(together, alone, _ROUNDING)
+    return found and f"{found} when the examples come one at a time"
+
+
+def _inputs_unchanged(job: Job) -> str | None:
+    subject = Subject(job).fit()
+    subject.output(close_calls())
+    return f"{subject.spoilers[0]} changed its arguments" if subject.spoilers else None
+
+
+def _fit_afresh(job: Job) -> str | None:
+    second = Subject(job).fit(another_task()).fit().output(close_calls())
+    found = difference(output_of(job), second)
+    return found and f"{found} if it was first fitted on other data"
+
+
+def _odd_text(job: Job) -> str | None:
+    subject, examples = Subject(job).fit(), odd_texts(job.needs_trees)
+    output = subject.output(examples)
+    numbers = [np.asarray(row) for row in chain(*output)]
+    if not all(np.isfinite(row).all() for row in numbers if row.dtype.kind == "f"):
+        return "it gives NaN or infinity for an empty text, or one of unknown words"
+    if len(output.predictions) != len(examples):
+        return f"it gives {len(output.predictions)} predictions for {len(examples)} such texts"
+    return None
+
+
+def _learns(job: Job) -> str | None:
+    subject = Subject(job).fit()
+    assert subject.parts.scored
+    gold, predicted = (
+        subject.parts.scored.class_indices(CLASSES),
+        subject.output(subject.parts.scored),
+    )
+    reached = score("accuracy", gold, predicted.predictions)
+    if reached >= _PASS_MARK or not getattr(subject.model, "learns", True):
+        return None
+    return f"its accuracy is {reached:.2f} where two words give the class away; {_PASS_MARK} passes"
+
+
+class Rule(NamedTuple):
+    breach: Callable[[Job], Any]
+    fix: str
+
+
+RULES = {
+    "valid-classes": Rule(
+        _valid_classes, "Return a row, or one class index as in y, for each example."
+    ),
+    "valid-probabilities": Rule(
+        _valid_probabilities, "Return a column for each class, after a softmax, or drop the method."
+    ),
+    # Its outputs come from two processes, and are compared by whoever asked for them.
+    "repeatable": Rule(
+        output_of, "Take a random_state parameter, and draw every random number from it."
+    ),
+    "batch-independent": Rule(
+        _batch_independent,
+        "Mask padding, turn dropout off to predict, and learn every statistic in fit.",
+    ),
+    "inputs-unchanged": Rule(_inputs_unchanged, "Copy an argument before you change it."),
+    "fit-afresh": Rule(_fit_afresh, "Create weights, counts and generators in fit, not __init__."),
+    "odd-text": Rule(_odd_text, "Give an unknown word a default, and never divide by zero words."),
+    "learns": Rule(
+        _learns, "See that examples keep their order, and that the defaults train long enough."
+    ),
+}
+DATASET_RULES = {
+    "valid-dataset": "Return a sentiboard.Dataset whose splits are labelled and do not overlap.",
+    "repeatable": "Give the same examples in the same order every time: seed, and sort file names.",
+}

@@ -1,0 +1,105 @@
+import json
+import pickle
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+import sentiboard
+from helpers import predictions, rows
+
+TOY = {"dataset": "toy(size=300)", "seeds": 2, "jobs": 1}
+
+
+def test_a_pipeline_goes_straight_in_and_is_reused_until_it_changes():
+    def board(trees):
+        forest = RandomForestClassifier(trees)
+        return sentiboard.run(systems=make_pipeline(CountVectorizer(), forest), **TOY)
+
+    assert board(3).rows[0]["macro_f1"]["sd"] > 0  # the nested seed is set
+    assert [board(trees).runs["computed"] for trees in (3, 4)] == [0, 2]
+
+
+def test_an_object_a_name_and_a_feature_function_give_the_same_predictions():
+    counts = "ngrams(weighting=counts)"
+    systems = {
+        "object": (counts, LinearSVC(C=0.5)),
+        "name": f"{counts} + sklearn(LinearSVC, C=0.5)",
+        "dicts": (sentiboard.features(lambda t: Counter(t.leaves()), "nltk"), LinearSVC(C=0.5)),
+        "vectors": (sentiboard.features(lambda text: [len(text), "not" in text]), "logreg"),
+    }
+    first, second = (sentiboard.run(systems=systems, **TOY) for _ in range(2))
+    said = predictions(first)
+    assert said["object", 0] == said["name", 0] == said["dicts", 0] != said["vectors", 0]
+    assert second.runs == {"computed": 4, "reused": 4, "failed": 0}  # lambdas have no fingerprint
+
+
+def test_a_file_that_an_object_names_is_in_its_key(write):
+    write(
+        "mine.py",
+        """
+        from pathlib import Path
+        class Mine:
+            def __init__(self, path): self.path = path
+            def fit(self, X, y): pass
+            def predict(self, X): return [int(Path(self.path).read_text())] * len(X)
+        """,
+    )
+    script = """import sentiboard, mine
+board = sentiboard.run(dataset='toy', systems=mine.Mine('answer.txt'), seeds=1)
+print(board.runs['computed'], board.results[0].first.predictions[0])"""
+    said = []
+    for answer in "112":
+        write("answer.txt", answer)
+        said.append(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert said == [["1", "1"], ["0", "1"], ["1", "2"]]
+
+
+def test_a_class_without_a_file_trains_and_comes_back_from_fit():
+    class Second:
+        def fit(self, X, y):
+            self.answer = 1
+
+        def predict(self, X):
+            return [self.answer] * len(X)
+
+    assert rows(sentiboard.run(systems=Second(), **TOY))["Second"]["status"] == "ok"
+    assert pickle.loads(pickle.dumps(sentiboard.fit(Second(), "toy"))).predict(["a"]) == ["neutral"]
+
+
+@pytest.mark.parametrize(
+    ("system", "message"),
+    [
+        (LinearSVC(), "needs a featurizer"),
+        ("ngrams + sklearn(LinearSCV)", "did you mean 'LinearSVC'"),
+        ("ngrams + sklearn(os.system)", "not one of scikit-learn's classifiers"),
+        ("ngrams + sklearn(LinearSVC, C=-1)", "'C' parameter"),
+        ([3], "a spec in quotes or an estimator"),
+    ],
+)
+def test_what_cannot_work_is_refused(system, message):
+    with pytest.raises(sentiboard.InputError, match=message):
+        sentiboard.run(systems=system, **TOY)
+
+
+def test_debug_reaches_a_breakpoint_and_stores_nothing(write, probes, cli):
+    write("mine.py", probes.read_text().replace('print("a plugin that prints")', "breakpoint()"))
+    options = ["run", "--debug", "--plugin", "mine.py", "--dataset", "numbered", "--seeds"]
+    command = [sys.executable, "-m", "sentiboard", *options]
+    done = subprocess.run(
+        [*command, "1", "--system", "dice", "--format", "json"],
+        input="p len(X) * 1000\nc\n",
+        capture_output=True,
+        text=True,
+    )
+    assert "90000" in done.stderr
+    assert json.loads(done.stdout)["runs"]["computed"] == 1
+    done = subprocess.run([*command, "2", "--system", "faulty"], capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, True)
+    assert not Path("sentiboard-results").exists()

@@ -83,7 +83,7 @@ def assess(task, golds, predictions):
 
 @cache
 def resample_counts(examples):
-    return statistics.resample_counts(np.arange(examples), RESAMPLES)
+    return statistics.resample_counts(np.arange(examples), RESAMPLES, np.random.default_rng(0))
 
 
 def fixed_trial(task, systems, seeds, rng):

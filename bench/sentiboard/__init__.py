@@ -26,11 +26,15 @@ if TYPE_CHECKING:
     from sentiboard.data.text import tokenize as tokenize
     from sentiboard.errors import InputError as InputError
     from sentiboard.errors import RunError as RunError
+    from sentiboard.inspection import inspect as inspect
     from sentiboard.keys.cache import cached as cached
     from sentiboard.metrics import score as score
     from sentiboard.plugins.functions import features as features
     from sentiboard.plugins.hooks import depends_on as depends_on
     from sentiboard.plugins.hooks import hookimpl as hookimpl
+    from sentiboard.readers.plain import read_answers as read_answers
+    from sentiboard.readers.plain import read_texts as read_texts
+    from sentiboard.readers.table import table as table
     from sentiboard.reports.comparison import Comparison as Comparison
     from sentiboard.reports.leaderboard import Leaderboard as Leaderboard
     from sentiboard.runs.trained import TrainedSystem as TrainedSystem
@@ -44,10 +48,13 @@ _EXPORTS = {
     "data.packing": ["open_bytes"],
     "data.text": ["read_lines", "tokenize"],
     "errors": ["InputError", "RunError"],
+    "inspection": ["inspect"],
     "keys.cache": ["cached"],
     "metrics": ["score"],
     "plugins.functions": ["features"],
     "plugins.hooks": ["depends_on", "hookimpl"],
+    "readers.plain": ["read_answers", "read_texts"],
+    "readers.table": ["table"],
     "reports.comparison": ["Comparison"],
     "reports.leaderboard": ["Leaderboard"],
     "runs.trained": ["TrainedSystem"],

@@ -111,18 +111,20 @@ def fetch(board: str | Path | None = None, **options: Unpack[Options]) -> list[P
     return list(dict.fromkeys(file.fetch() for file in files if isinstance(file, Download)))
 
 
-def load(dataset: str, *, plugins: Paths = ()) -> Dataset:
+def load(dataset: Any, *, plugins: Paths = ()) -> Dataset:
     """A dataset by its spec, split as a board would split it."""
     spec = _only_one(parse_datasets(None, dataset))
     with Pool() as pool:
         resolver = Resolver(pool, listed(plugins))
-        loaded: Dataset = cache.load(resolver.prepared(resolver.source(spec)).path)
+        prepared = resolver.prepared(resolver.source(spec))
+    loaded: Dataset = cache.load(prepared.path)
+    loaded.remarks = prepared.remarks  # files that differ only in how they were saved share a cache
     return loaded
 
 
 def fit(
     system: Any,
-    dataset: str | Dataset,
+    dataset: Any,
     seed: int = 0,
     *,
     metric: str = "macro_f1",
@@ -136,7 +138,7 @@ def fit(
     with Pool() as pool:
         planned = _only_one(plan(board, Resolver(pool, listed(plugins)), device, scoring=False))
         job = planned.job_for(seed)
-        return pool.call(job.plugins, train, job, planned.row.spec)
+        return pool.call(job.plugins, train, job, planned.row.spec, bool(planned.handling.trees))
 
 
 def _only_one(items: list[T]) -> T:

@@ -60,7 +60,7 @@ _plugin_option: Callable[[Any], Any] = _repeatable(
 )
 _board_options = _together(
     click.argument("board", required=False),
-    _repeatable("--dataset", metavar="SPEC", help="Replace the board's datasets."),
+    _repeatable("--dataset", metavar="SPEC", help="A file, folder or name to replace the board's."),
     _repeatable("--system", "systems", metavar="SPEC", help="Add a row: 'featurizer + model'."),
     _repeatable("--only", metavar="NAME", help="Keep only this row, or those like '*tree*'."),
     _repeatable("--set", metavar="NAME.PARAM=VALUE", help="Change a parameter in every row."),
@@ -210,6 +210,21 @@ def list_(name: str | None, plugins: tuple[str, ...]) -> None:
     from sentiboard.planning.catalogue import catalogue
 
     click.echo(catalogue(name, plugins))
+
+
+@main.command()
+@click.argument("dataset")
+@_repeatable("--vectors", metavar="SPEC", help="Give the coverage of these word vectors.")
+@_plugin_option
+@click.option("--format", type=click.Choice(COMPARISON_FORMATS), default="table")
+def inspect(dataset: str, format: str, **options: Any) -> None:
+    """Show a dataset's sizes, classes, lengths, repeats and overlaps."""
+    from sentiboard import inspection
+
+    found = inspection.inspect(dataset, **options)
+    _emit(found.render, format, None)
+    if found.faults:
+        raise SystemExit(RUN_FAILED)
 
 
 @main.command()

@@ -1,9 +1,12 @@
 """Where files live, and how they are written."""
 
+import getpass
 import os
+import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -23,6 +26,25 @@ def cache_folder() -> Path:
 
 def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or default).expanduser().absolute()
+
+
+def anonymous(text: str) -> str:
+    """With ~ for the home folder, and $USER for the user's name in any other path."""
+    if (home := Path.home()) != home.parent:
+        text = re.sub(rf"(?<![\w.-]){re.escape(str(home))}(?![\w.-])", "~", text)
+    return re.sub(rf"(?<=[/\\]){re.escape(_user())}(?=[/\\])", "$USER", text)
+
+
+def personal(text: str) -> str:
+    """Undoes `anonymous`, but for ~, which paths allow."""
+    return text.replace("$USER", _user())
+
+
+@cache
+def _user() -> str:
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return getpass.getuser()
+    return "$USER"
 
 
 @contextmanager

@@ -9,13 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri, stdtr, stdtrit
 
+from sentiboard.metrics import METRICS
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 
 LEVEL = 0.05
 POWER = 0.8
 RESAMPLES = 2000
-_RUNS_AT_ONCE = 512  # bounds the memory of the bootstrap
+# These bound the memory of the bootstrap.
+_RUNS_AT_ONCE = 256
+_CELLS_AT_ONCE = 25_000_000
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,8 @@ class Evidence(NamedTuple):
 
     @property
     def seed_variance(self) -> float:
+        if len(self.values) == 1:  # only a fixed set of answers is judged on one
+            return 0.0
         return float(np.var(self.values - self.values[0], ddof=1)) / len(self.values)
 
 
@@ -110,13 +116,13 @@ def on_resampled_splits(values: Floats, test_to_train: float, allowance: float) 
     return Estimate(float(values.mean()), variance + allowance, len(values) - 1)
 
 
-def resample_counts(groups: Ints, resamples: int = RESAMPLES, seed: int = 0) -> Floats:
+def resample_counts(groups: Ints, resamples: int, rng: np.random.Generator) -> Floats:
     """How often each example is drawn when whole groups are: (examples, resamples)."""
-    rng, size = np.random.default_rng(seed), int(groups.max()) + 1
-    counts = np.empty((len(groups), resamples), dtype=np.float32)
-    for column in counts.T:
-        column[:] = np.bincount(rng.integers(size, size=size), minlength=size)[groups]
-    return counts
+    size = int(groups.max()) + 1
+    counts = np.empty((resamples, len(groups)), dtype=np.float32)
+    for row in counts:
+        row[:] = np.bincount(rng.integers(size, size=size), minlength=size)[groups]
+    return np.ascontiguousarray(counts.T)
 
 
 def bootstrap(gold: Ints, predictions: Ints, counts: Floats) -> dict[str, Floats]:
@@ -127,18 +133,32 @@ def bootstrap(gold: Ints, predictions: Ints, counts: Floats) -> dict[str, Floats
     f1, right = np.zeros((2, len(predictions), counts.shape[1]))
     classes = np.unique(gold)
     for label in classes:
-        is_gold = gold == label
-        own = counts[is_gold]
-        support = own.sum(axis=0)
-        for start in range(0, len(predictions), _RUNS_AT_ONCE):
-            runs = slice(start, start + _RUNS_AT_ONCE)
-            claims = predictions[runs] == label
-            others = claims.any(axis=0) & ~is_gold
-            hits = claims[:, is_gold].astype(np.float32) @ own
-            false_alarms = claims[:, others].astype(np.float32) @ counts[others]
-            f1[runs] += 2 * hits / np.maximum(support + hits + false_alarms, 1)
-            right[runs] += hits
+        is_gold, claims = gold == label, predictions == label
+        own, others = counts[is_gold], claims.any(axis=0) & ~is_gold
+        hits = claims[:, is_gold].astype(np.float32) @ own
+        false_alarms = claims[:, others].astype(np.float32) @ counts[others]
+        f1 += 2 * hits / np.maximum(own.sum(axis=0) + hits + false_alarms, 1)
+        right += hits
     return {"macro_f1": f1 / len(classes), "accuracy": right / counts.sum(axis=0)}
+
+
+def mean_bootstrap(
+    gold: Ints, groups: Ints, systems: Sequence[Sequence[Ints]]
+) -> dict[str, Floats]:
+    """Each metric's mean over each system's runs, on the same resamples: (systems, resamples)."""
+    runs = [run for system in systems for run in system]
+    sizes = np.array([*map(len, systems)])
+    owners, rng = np.repeat(np.arange(len(systems)), sizes), np.random.default_rng(0)
+    totals: dict[str, Floats]
+    totals = {metric: np.zeros((len(systems), RESAMPLES)) for metric in METRICS}
+    step = max(1, _CELLS_AT_ONCE // len(gold))
+    for first in range(0, RESAMPLES, step):
+        counts = resample_counts(groups, min(step, RESAMPLES - first), rng)
+        for start in range(0, len(runs), _RUNS_AT_ONCE):
+            some = slice(start, start + _RUNS_AT_ONCE)
+            for metric, scores in bootstrap(gold, np.array(runs[some]), counts).items():
+                np.add.at(totals[metric][:, first : first + step], owners[some], scores)
+    return {metric: total / sizes[:, None] for metric, total in totals.items()}
 
 
 def confusion(gold: Ints, predicted: Ints, classes: int) -> Ints:

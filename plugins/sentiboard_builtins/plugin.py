@@ -16,7 +16,7 @@ def sentiboard_datasets() -> dict[str, str]:
         sst5="sst:sst5",
         reviews="reviews:reviews",
         toy="toy:toy",
-    )
+    ) | {"table": "sentiboard.readers.table:table"}  # the public `sentiboard.table`
 
 
 @sentiboard.hookimpl
@@ -26,6 +26,8 @@ def sentiboard_featurizers() -> dict[str, str]:
         glove="glove:Glove",
         imdb="imdb:Imdb",
         learned="learned:Learned",
+        lsa="lsa:Lsa",
+        vectors="vectors:Vectors",
         ngrams="ngrams:Ngrams",
     )
 
@@ -37,6 +39,7 @@ def sentiboard_models() -> dict[str, str]:
         majority="majority:Majority",
         logreg="logreg:Logreg",
         sklearn="scikit_learn:sklearn",
+        predictions="predictions:Predictions",
         numpy_rnn="numpy_rnn:NumpyRnn",
         numpy_attention="numpy_attention:NumpyAttention",
         numpy_tree="numpy_tree:NumpyTree",

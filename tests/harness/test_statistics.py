@@ -12,7 +12,7 @@ from sentiboard.statistics import Estimate, Evidence
 def test_the_bootstrap_agrees_with_scikit_learn_and_keeps_every_gold_class():
     gold = np.array([0] * 20 + [1] * 19 + [3])
     predictions = noisy(gold, 0.4, seeds=3)
-    counts = statistics.resample_counts(np.arange(40), resamples=12)
+    counts = statistics.resample_counts(np.arange(40), 12, np.random.default_rng(0))
     assert (counts[-1] == 0).any(), "some resample should lack the rare class"
     scores = statistics.bootstrap(gold, predictions, counts)
     for (run, resample), f1 in np.ndenumerate(scores["macro_f1"]):
@@ -23,7 +23,7 @@ def test_the_bootstrap_agrees_with_scikit_learn_and_keeps_every_gold_class():
 
 
 def test_whole_groups_are_drawn():
-    counts = statistics.resample_counts(np.array([0, 1, 0, 2]), resamples=50)
+    counts = statistics.resample_counts(np.array([0, 1, 0, 2]), 50, np.random.default_rng(0))
     assert (counts[0] == counts[2]).all()
     assert (counts[[0, 1, 3]].sum(axis=0) == 3).all()
 

@@ -33,7 +33,8 @@ def another_task() -> Examples:
 def close_calls() -> Examples:
     """Sentences of every length with words of two classes, on which any change in a model shows."""
     rng = random.Random(2)
-    return Examples(trees=[_tree(rng, *rng.sample(CLASSES, 2), most=12) for _ in range(60)])
+    pairs = [rng.sample(CLASSES, 2) for _ in range(60)]
+    return Examples(trees=[_tree(rng, label, other, most=12) for label, other in pairs])
 
 
 def odd_texts(parsed: bool) -> Examples:

@@ -28,7 +28,9 @@ def difference(a: Output, b: Output, tolerance: float = 0) -> str | None:
 
 def _valid_classes(job: Job) -> str | None:
     subject, examples = Subject(job).fit(), close_calls()
-    predict_classes(subject.model, transform(subject.featurizer, examples), len(examples), CLASSES)
+    predict_classes(
+        subject.model, transform(subject.featurizer, examples, job.view), len(examples), CLASSES
+    )
     return None
 
 

@@ -36,7 +36,7 @@ class Subject:
         return self
 
     def output(self, examples: Examples) -> Output:
-        X = transform(self.featurizer, examples)
+        X = transform(self.featurizer, examples, self.job.view)
         features, predictions = rows_of(X), rows_of(self.model.predict(X))
         probabilities = self.model.predict_proba(X) if hasattr(self.model, "predict_proba") else []
         return Output(features, predictions, rows_of(probabilities))

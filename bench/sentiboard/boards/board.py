@@ -1,5 +1,7 @@
 """A board: which systems to train, on which datasets, with which seeds."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,9 +14,12 @@ from sentiboard.boards.notation import Call, parse_spec, parse_value
 from sentiboard.boards.objects import call_of
 from sentiboard.data.dataset import Dataset
 from sentiboard.errors import InputError, unknown
+from sentiboard.folders import anonymous
 from sentiboard.metrics import METRICS
 
 MAX_SEEDS = 100_000
+MAX_ROWS = 10_000  # datasets times systems
+MAX_RUNS = 1_000_000
 SCORES = ("test", "dev")
 
 
@@ -63,6 +68,11 @@ class Board:
             for name, count in Counter(item.name for item in items).items():
                 if count > 1:
                     raise InputError(f"{count} {kind} are named {name!r}")
+        datasets = max(1, len(self.datasets))
+        if datasets * len(self.systems) > MAX_ROWS:
+            raise InputError(f"the board expands to over {MAX_ROWS:,} rows, which is the limit")
+        if datasets * sum(len(system.seeds or self.seeds) for system in self.systems) > MAX_RUNS:
+            raise InputError(f"the board expands to over {MAX_RUNS:,} runs, which is the limit")
 
     def with_datasets(self, datasets: list[DatasetSpec]) -> "Board":
         systems = [replace(system, may_skip=True) for system in self.systems]
@@ -129,17 +139,32 @@ def parse_seeds(seeds: Any) -> tuple[int, ...]:
     return tuple(map(int, listed))
 
 
-def parse_datasets(
-    name: str | None, spec: str | Dataset, folder: Path = Path()
-) -> list[DatasetSpec]:
+def parse_datasets(name: str | None, spec: Any, folder: Path = Path()) -> list[DatasetSpec]:
+    """`spec` is a file or folder, in the notation, a `Dataset` or a data frame."""
     if isinstance(spec, Dataset):
         return [DatasetSpec(name or "dataset", spec)]
+    if hasattr(spec, "columns"):
+        from sentiboard.readers.table import table
+
+        return [DatasetSpec(name or "dataset", table(spec))]
+    if isinstance(spec, Path) or (isinstance(spec, str) and _is_a_path(spec, folder)):
+        return [DatasetSpec(name or anonymous(str(spec)), Call("table", (str(spec),), {}, folder))]
     datasets = []
     for label, calls in _expand(name, spec, folder):
         if len(calls) != 1:
             raise InputError(f"a dataset is one name with its parameters, not {spec!r}")
         datasets.append(DatasetSpec(label, calls[0]))
     return datasets
+
+
+def _is_a_path(spec: str, folder: Path) -> bool:
+    path = os.path.expanduser(folder / spec if spec[:1] != "~" else spec)  # noqa: PTH111
+    # Beside a board, a folder that is named like a dataset is likelier to hold its results.
+    exists = os.path.isfile if folder != Path() and spec.isidentifier() else os.path.exists
+    looks_like_one = re.fullmatch(
+        r"[^(\[]*([/\\][^(]*|\.(csv|tsv|txt|jsonl?|xlsx|parquet|gz))", spec
+    )
+    return bool(spec.strip() and (exists(path) or looks_like_one))
 
 
 def parse_systems(name: str | None, spec: object, folder: Path = Path()) -> list[SystemSpec]:

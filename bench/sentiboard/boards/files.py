@@ -25,10 +25,12 @@ def read_board(name: str | Path) -> Board:
         if str(name) not in shipped_boards():
             raise unknown("board", str(name), shipped_boards())
         path = shipped_boards()[str(name)]
+    if path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"):
+        raise InputError(f"{path} is not a board; write --dataset {path}")
     text = read_text(path)
     try:
         table = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
 
     board = Board(name=path.stem)

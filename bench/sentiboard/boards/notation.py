@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sentiboard.errors import InputError, located
+from sentiboard.folders import anonymous
 
 MAX_LENGTH = 10_000  # characters in one spec
 MAX_EXPANSION = 10_000  # rows from one spec
@@ -61,9 +62,12 @@ def format_value(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, tuple | list):
         return f"({', '.join(map(format_value, value))}{',' if len(value) == 1 else ''})"
+    if isinstance(value, dict):
+        pairs = (": ".join(map(format_value, pair)) for pair in value.items())
+        return f"{{{', '.join(pairs)}}}"
     if not isinstance(value, str | Path):
         return repr(value)
-    text = str(value)
+    text = anonymous(str(value))
     reserved = keyword.iskeyword(text) or text.lower() in _CONSTANTS
     if re.fullmatch(r"[A-Za-z_]\w*", text, re.ASCII) and not reserved:
         return text
@@ -120,9 +124,15 @@ def _value(node: ast.expr) -> Any:
             return -number
         case ast.Tuple(elts=items):
             return tuple(map(_value, items))
+        case ast.Dict(keys=keys, values=values):
+            names = [_value(key) if key else "" for key in keys]
+            texts = [name if isinstance(name, str) else format_value(name) for name in names]
+            if None in keys or len({*texts}) < len(texts):
+                raise InputError("give each key of a mapping once, as key: value")
+            return dict(zip(texts, map(_value, values), strict=True))
         case ast.Name() | ast.Attribute():
             return _CONSTANTS.get((word := _word(node)).lower(), word)
-    raise InputError("a value is a number, word, string or tuple; put quotes around anything else")
+    raise InputError("a value is a number, word, tuple or mapping; put quotes around anything else")
 
 
 def _word(node: ast.expr) -> str:

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from sentiboard.boards.board import Board, parse_datasets, parse_settings, parse_systems
 from sentiboard.boards.files import SETTINGS, read_board
 from sentiboard.boards.notation import format_value
-from sentiboard.data.dataset import Dataset
+from sentiboard.boards.shipped import shipped_boards
 from sentiboard.errors import unknown
 
 Paths = str | Path | Iterable[str | Path]
@@ -18,7 +18,7 @@ Paths = str | Path | Iterable[str | Path]
 class Options(TypedDict, total=False):
     """The options of `sentiboard run`, by the same names. None means "not given"."""
 
-    dataset: str | Dataset | Iterable[str] | Mapping[str, str | Dataset] | None
+    dataset: Any  # a spec, path, Dataset or data frame; a list of them, or a mapping from names
     systems: Any  # a system, a list of them, or a mapping from names to them
     seeds: int | Iterable[int] | None
     only: str | Iterable[str] | None
@@ -42,6 +42,8 @@ def board_from(name: str | Path | None, options: Options) -> Board:
     """The board as the options change it."""
     if strange := options.keys() - Options.__annotations__.keys():
         raise unknown("option", min(strange), Options.__annotations__)
+    if name is None and _named(options.get("dataset")) and not _systems(options):
+        name = shipped_boards()["starter"]
     board = Board() if name is None else read_board(name)
     if datasets := _named(options.get("dataset")):
         board = board.with_datasets([d for pair in datasets for d in parse_datasets(*pair)])
@@ -64,7 +66,9 @@ def command_line(board: str | Path | None, options: Options) -> str:
     words = ["sentiboard", "run", *map(str, listed(board))]
     settings = parse_settings(options.get("set") or {})
     values = {
-        "--dataset": [spec for _, spec in _named(options.get("dataset"))],
+        "--dataset": [
+            spec for _, spec in _named(options.get("dataset")) if isinstance(spec, str | Path)
+        ],
         "--system": [spec for _, spec in _systems(options) if isinstance(spec, str)],
         "--set": [f"{target}={format_value(value)}" for target, value in settings.items()],
         "--plugin": listed(options.get("plugins")),
@@ -83,8 +87,8 @@ def command_line(board: str | Path | None, options: Options) -> str:
 def listed(value: Any) -> list[Any]:
     if value is None:
         return []
-    single = isinstance(value, str) or hasattr(value, "fit") or not isinstance(value, Iterable)
-    return [value] if single else list(value)
+    single = isinstance(value, str) or hasattr(value, "fit") or hasattr(value, "columns")
+    return [value] if single or not isinstance(value, Iterable) else list(value)
 
 
 def _systems(options: Options) -> list[tuple[str | None, Any]]:

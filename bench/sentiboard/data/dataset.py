@@ -1,21 +1,23 @@
 """Labelled examples, and the datasets made of them."""
 
 import copy
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from sentiboard.data.corpus import Corpus, Ints
+from sentiboard.data.corpus import Corpus, Ints, offsets_of
 from sentiboard.data.text import read_lines
-from sentiboard.data.trees import Parse, parse_tree
+from sentiboard.data.trees import Parse, balanced, parse_tree
 from sentiboard.errors import InputError, located, unknown
 
-READS = ("text", "tokens", "nltk", "corpus")
+READS = ("text", "tokens", "nltk", "corpus", "examples")
 
 
 class Examples:
@@ -73,9 +75,14 @@ class Examples:
         picked.corpus = self.corpus[key].compacted()
         if self._node_labels is not None:
             picked._node_labels = self._node_labels[key].compacted()
-        for name, column in self._columns().items():
-            setattr(picked, name, tuple(column[row] for row in rows))
+        for name in [*self._columns(), *vars(self).keys() & {"hashes"}]:
+            setattr(picked, name, tuple(map(getattr(self, name).__getitem__, rows)))
         return picked
+
+    @cached_property
+    def hashes(self) -> tuple[str, ...]:
+        """Equal for texts that differ only in letter case and spacing."""
+        return tuple(short_hash(" ".join(text.casefold().split())) for text in self.texts)
 
     @property
     def parsed(self) -> bool:
@@ -103,7 +110,22 @@ class Examples:
                 return self.corpus.to_nltk()
             case "corpus":
                 return self.corpus
+            case "examples":
+                blank = copy.copy(self)
+                blank.labels = ("",) * len(self)
+                blank._node_labels = _blank_labels(self.corpus) if self.parsed else None
+                return blank
         raise unknown("form", reads, READS)
+
+    def with_balanced_trees(self) -> Self:
+        """Halving stands in for a parse. An empty text gets one blank leaf."""
+        grown = copy.copy(self)
+        corpus = Corpus.from_tokens(tokens or [""] for tokens in self.corpus.tokens())
+        lengths, kinds = np.unique(corpus.lengths, return_inverse=True)
+        shapes = _parsed_corpus([*map(balanced, lengths.tolist())])[kinds]
+        grown.corpus = replace(corpus, children=shapes.children, heights=shapes.heights)
+        grown._node_labels = _blank_labels(grown.corpus)
+        return grown
 
     def class_indices(self, classes: Sequence[str]) -> Ints:
         index = {name: position for position, name in enumerate(classes)}
@@ -127,7 +149,7 @@ class Dataset:
     """Training examples, with dev and test examples where the dataset has official ones.
 
     `classes` fixes the order of the class names, which are otherwise sorted. `note` is a few words
-    that must accompany any score, such as "synthetic".
+    that must accompany any score, such as "synthetic". `remarks` tell the user how it was read.
     """
 
     def __init__(
@@ -138,7 +160,9 @@ class Dataset:
         *,
         classes: Iterable[object] | None = None,
         note: str = "",
+        remarks: Iterable[str] = (),
     ) -> None:
+        self.remarks = tuple(remarks)
         self.train, self.dev, self.test, self.note = train, dev, test, str(note)
         if classes is None:
             classes = sorted({label for split in self.splits.values() for label in split.labels})
@@ -146,12 +170,14 @@ class Dataset:
         for name, examples in self.splits.items():
             if not examples:
                 raise InputError(f"the {name} split has no examples")
-            for label in dict.fromkeys(examples.labels):
-                with located(f"{name} example {examples.labels.index(label) + 1}"):
-                    if not label:
-                        raise InputError("it has no label")
-                    if label not in self.classes:
-                        raise unknown("label", label, self.classes)
+            if strange := set(examples.labels) - set(filter(None, self.classes)):
+                row, label = next((n, x) for n, x in enumerate(examples.labels, 1) if x in strange)
+                with located(f"{name} example {row}"):
+                    raise (
+                        unknown("label", label, self.classes)
+                        if label
+                        else InputError("it has no label")
+                    )
         if len(set(train.labels)) < 2:
             raise InputError(f"every training example has the label {train.labels[0]!r}")
 
@@ -159,6 +185,11 @@ class Dataset:
     def splits(self) -> dict[str, Examples]:
         splits = {"train": self.train, "dev": self.dev, "test": self.test}
         return {name: examples for name, examples in splits.items() if examples is not None}
+
+    def with_splits(self, *splits: Examples | None) -> "Dataset":
+        train, dev, test = splits
+        assert train is not None
+        return Dataset(train, dev, test, classes=self.classes, note=self.note, remarks=self.remarks)
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{len(examples):,} {name}" for name, examples in self.splits.items())
@@ -187,6 +218,15 @@ def read_trees(path: Path, labels: Mapping[str, str | None] | None = None) -> Ex
     if not parses:
         raise InputError(f"{path} has no labelled trees")
     return Examples(trees=parses, ids=[f"{path.stem}-{n + 1}" for n in range(len(parses))])
+
+
+def short_hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+
+
+def _blank_labels(trees: Corpus) -> Corpus:
+    offsets = offsets_of(2 * trees.lengths - 1)
+    return Corpus(vocabulary=("",), ids=np.zeros(offsets[-1], np.int32), offsets=offsets)
 
 
 def _name(value: object) -> str:

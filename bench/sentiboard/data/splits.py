@@ -1,19 +1,15 @@
 """Which examples a run trains on, stops on and is scored on."""
 
-import hashlib
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from sentiboard.data.dataset import Dataset, Examples
+from sentiboard.data.dataset import Dataset, Examples, short_hash
 from sentiboard.errors import InputError
-
-# Real corpora repeat a few short texts across splits. More than this share is a leak.
-MAX_OVERLAP = 0.1
 
 
 @dataclass(frozen=True)
@@ -22,6 +18,7 @@ class Handling:
 
     split_seed: int = 0
     resample: float | None = None
+    trees: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ def with_fixed_splits(dataset: Dataset, split_seed: int) -> Dataset:
         train, dev, test = divide(train, [0.72, 0.08, 0.2], f"split {split_seed}")
     elif dev is None:
         train, dev = divide(train, [0.9, 0.1], f"split {split_seed}")
-    return Dataset(train, dev, test, classes=dataset.classes, note=dataset.note)
+    return dataset.with_splits(train, dev, test)
 
 
 def partition(dataset: Dataset, protocol: Protocol, seed: int) -> Partition:
@@ -66,11 +63,13 @@ def divide(examples: Examples, shares: Sequence[float], salt: str) -> list[Examp
     members = defaultdict(list)
     for row, group in enumerate(group_names(examples)):
         members[group].append(row)
-    groups = []
-    for group in sorted(members, key=lambda name: _hash(f"{salt} {name}")):
-        rows = sorted(members[group], key=lambda row: (examples.texts[row], examples.labels[row]))
-        labels = [examples.labels[row] for row in rows]
-        groups.append((Counter(labels).most_common(1)[0][0], rows))
+    groups, texts, labels = [], examples.texts, examples.labels
+    for group in sorted(members, key=lambda name: short_hash(f"{salt} {name}")):
+        label = labels[(rows := members.pop(group))[0]]
+        if len(rows) > 1:
+            rows.sort(key=lambda row: (texts[row], labels[row]))
+            ((label, _),) = Counter(labels[row] for row in rows).most_common(1)
+        groups.append((label, rows))
 
     sizes: Counter[str] = Counter()
     for label, rows in groups:
@@ -80,7 +79,7 @@ def divide(examples: Examples, shares: Sequence[float], salt: str) -> list[Examp
     parts: list[list[int]] = [[] for _ in shares]
     for label, rows in groups:
         middle = (placed[label] + len(rows) / 2) / sizes[label]
-        parts[sum(middle > edge for edge in edges)] += rows
+        parts[bisect_left(edges, middle)] += rows
         placed[label] += len(rows)
     if not all(parts):
         percents = "/".join(f"{100 * share:g}" for share in shares)
@@ -90,7 +89,7 @@ def divide(examples: Examples, shares: Sequence[float], salt: str) -> list[Examp
 
 def group_names(examples: Examples) -> list[str]:
     """A name for each example's group. Groups that have a text in common count as one."""
-    texts = text_hashes(examples)
+    texts = list(examples.hashes)
     if examples.groups is None:
         return texts
     leaders = {text: text for text in texts}
@@ -106,28 +105,3 @@ def group_names(examples: Examples) -> list[str]:
             low, high = sorted([leader(text), leader(first_texts.setdefault(group, text))])
             leaders[high] = low
     return [leader(text) for text in texts]
-
-
-def count_overlaps(dataset: Dataset) -> dict[str, int]:
-    """How many examples of each split repeat a text of an earlier split. Refuses a leak."""
-    texts = {name: text_hashes(examples) for name, examples in dataset.splits.items()}
-    counts = {}
-    for earlier, later in combinations(texts, 2):
-        seen = set(texts[earlier])
-        repeats, size = sum(text in seen for text in texts[later]), len(texts[later])
-        if repeats > MAX_OVERLAP * size:
-            raise InputError(
-                f"{repeats:,} of the {size:,} {later} examples are also in {earlier}, "
-                f"which would inflate the scores; remove them from {earlier}"
-            )
-        if repeats:
-            counts[f"{later} in {earlier}"] = repeats
-    return counts
-
-
-def text_hashes(examples: Examples) -> list[str]:
-    return [_hash(" ".join(text.casefold().split())) for text in examples.texts]
-
-
-def _hash(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()

@@ -1,19 +1,28 @@
 """Reading text files, and splitting raw text into tokens."""
 
+import io
+import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from sentiboard.data.packing import open_bytes
 from sentiboard.errors import InputError
 
+MAX_BYTES = 2 * 10**9  # of one file of examples, once unpacked
+MAX_LINE = 10**6  # characters
+
 # Penn Treebank conventions, which most treebanks and word vectors follow: "do n't", "it 's".
+# In scripts written without spaces each character is a token, as is each emoji.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _TOKEN = r"""
       \w+(?=n't\b) | n't\b | '(?:s|re|ve|ll|d|m)\b
     | \d+(?:[.,:/]\d+)+
     | \w+(?:(?:-|'(?!(?:s|re|ve|ll|d|m)\b))\w+)*
-    | \.\.\. | -- | `` | '' | \S
-"""
+    | \.\.\. | -- | `` | '' | \p{Regional_Indicator}{2}
+    | \S(?:[\p{M}\p{Emoji_Modifier}]|\u200d\p{Extended_Pictographic})*
+""".replace(r"\w", rf"[^\W{_UNSPACED}]")
 
 
 @cache
@@ -25,27 +34,47 @@ def _token() -> Any:
 
 def tokenize(text: str) -> list[str]:
     """Split raw text into words, clitics and punctuation. Case is kept."""
-    tokens: list[str] = _token().findall(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    text = unicodedata.normalize("NFC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    tokens: list[str] = _token().findall(text)
     return tokens
 
 
-def read_text(path: Path) -> str:
-    """A file's text, whatever its encoding and line endings."""
+def read_bytes(path: Path, member: str | None = None) -> bytes:
+    """A whole file, unpacked if it is compressed."""
+    content, size = io.BytesIO(), path.stat().st_size
+    with open_bytes(path, member) as file:
+        while size <= MAX_BYTES and content.write(file.read(1 << 20)):
+            size = content.tell()
+    if size > MAX_BYTES:
+        raise InputError(f"{path} holds over {MAX_BYTES:,} bytes, which is the limit")
+    return content.getvalue()
+
+
+def decode(raw: bytes, name: object, encoding: str | None = None) -> str:
+    """Text from bytes, whatever their encoding and line endings."""
     import chardet
 
-    raw = path.read_bytes()
     # UTF-7 is ruled out because ordinary ASCII, such as "A+AAAAAA- seller", can pass for it.
-    guess = chardet.detect(
-        raw, max_bytes=len(raw) + 1, prefer_superset=True, exclude_encodings=["utf-7"]
-    )
+    options: dict[str, Any] = {"prefer_superset": True, "exclude_encodings": ["utf-7"]}
+    encoding = encoding or chardet.detect(raw, max_bytes=len(raw) + 1, **options)["encoding"]
     try:
-        return path.read_text(guess["encoding"] or "utf-8")
-    except UnicodeError as error:
-        raise InputError(f"{path} cannot be read as text: {error}") from None
+        return io.TextIOWrapper(io.BytesIO(raw), encoding or "utf-8").read()
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{name} cannot be read as text: {error}") from None
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path)
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers. U+00A0 and U+0085 count as letters."""
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
+    return lines_of(read_text(path), path)
+
+
+def lines_of(text: str, name: object) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(text.split("\n"), start=1):
+        if len(line) > MAX_LINE:
+            raise InputError(f"{name}, line {number}: over {MAX_LINE:,} characters, the limit")
         if line := line.strip(" \t"):
             yield number, line

@@ -7,6 +7,8 @@ from typing import Any
 
 from sentiboard.errors import InputError
 
+MAX_DEPTH = 10_000
+
 # Only ASCII spaces separate tokens: U+00A0 occurs inside the leaves of real treebanks.
 _STEP = re.compile(r"(\()\s*([^\s()]*)|(\))|([^\s()]+)", re.ASCII)
 
@@ -24,6 +26,8 @@ class Parse:
     labels: list[str] = field(default_factory=list)
 
     def _add(self, children: tuple[int, int], height: int) -> int:
+        if height > MAX_DEPTH:
+            raise _too_deep()
         self.children.append(children)
         self.heights.append(height)
         self.labels.append("")
@@ -43,7 +47,7 @@ class Parse:
 
 
 def parse_tree(tree: Any) -> Parse:
-    """Parse without recursion, so that depth is no limit."""
+    """Parse without recursion, which would fail long before the limit on depth."""
     if isinstance(tree, Parse):
         return tree
     parse = Parse()
@@ -53,6 +57,8 @@ def parse_tree(tree: Any) -> Parse:
             raise InputError(f"malformed tree: {opens or closes or word!r} lies outside the root")
         if opens:
             unclosed.append((label, []))
+            if len(unclosed) > MAX_DEPTH:
+                raise _too_deep()
         elif closes:
             label, below = unclosed.pop()
             if not below:
@@ -67,6 +73,23 @@ def parse_tree(tree: Any) -> Parse:
     if not parse.tokens:
         raise InputError("malformed tree: it is empty")
     return parse
+
+
+def balanced(length: int) -> Parse:
+    """The shallowest tree over so many blank tokens."""
+    parse = Parse()
+
+    def grow(leaves: int) -> int:
+        if leaves == 1:
+            return parse.add_leaf("")
+        return parse.add_parent("", [grow((leaves + 1) // 2), grow(leaves // 2)])
+
+    grow(length)
+    return parse
+
+
+def _too_deep() -> InputError:
+    return InputError(f"the tree is over {MAX_DEPTH:,} levels deep, which is the limit")
 
 
 def _walk(tree: Any) -> Iterator[_Step]:

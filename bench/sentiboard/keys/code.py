@@ -22,6 +22,7 @@ _OFF_THE_RUN_PATH = {
     "authoring",
     "boards",
     "cli",
+    "inspection",
     "planning",
     "reports",
     "statistics",

@@ -1,12 +1,14 @@
 """The rows of a board, with a job and a key for every run."""
 
+import logging
 import platform
 from dataclasses import dataclass, field, replace
 from importlib import metadata
 
 from sentiboard.boards.board import Board
-from sentiboard.data.splits import Protocol
-from sentiboard.errors import InputError, located, unknown
+from sentiboard.data.splits import Handling, Protocol
+from sentiboard.errors import InputError, located, printable, unknown
+from sentiboard.folders import anonymous
 from sentiboard.keys.digests import digest
 from sentiboard.planning.resolver import NamedSystem, Resolver, Source, missing_downloads
 from sentiboard.runs.devices import processor
@@ -15,6 +17,8 @@ from sentiboard.runs.preparing import Prepared
 from sentiboard.store.records import Row
 
 DEVICES = ("auto", "cpu", "cuda")
+
+log = logging.getLogger("sentiboard")
 
 
 @dataclass
@@ -27,6 +31,7 @@ class PlannedRow:
     features_key: str | None = None  # None if each seed has features of its own
     environment: dict[str, str] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
+    handling: Handling = field(default_factory=Handling)
 
     def job_for(self, seed: int) -> Job:
         assert self.job is not None
@@ -54,12 +59,13 @@ def plan(
     rows = []
     for source in sources:
         data = resolver.prepared(source) if download or not _missing(source) else None
+        for remark in data.remarks if data else ():
+            log.warning("%s", printable(remark))
         if scoring and data and not source.handling.resample and board.score not in data.splits:
             raise InputError(f"{source.spec.name} has no {board.score} split; use --score dev")
         for system in systems:
-            planned = PlannedRow(
-                _row(board, source, system, data), system.spec.seeds or board.seeds
-            )
+            row = _row(board, source, system, data)
+            planned = PlannedRow(row, _seeds(board, system, row), handling=source.handling)
             if not download:
                 planned.missing = [*_missing(source), *_missing(system)]
             if data and not planned.row.skipped and not planned.missing:
@@ -79,6 +85,13 @@ def _missing(part: Source | NamedSystem) -> list[str]:
     return [download.target for download in missing_downloads(part.components)]
 
 
+def _seeds(board: Board, system: NamedSystem, row: Row) -> tuple[int, ...]:
+    """Answers made elsewhere have a seed for each file, but one file can meet many resamples."""
+    if row.answer_sets > (1 if row.split == "resample" else 0):
+        return tuple(range(row.answer_sets))
+    return system.spec.seeds or board.seeds
+
+
 def _row(board: Board, source: Source, system: NamedSystem, data: Prepared | None) -> Row:
     row = Row(
         dataset=source.spec.name,
@@ -88,12 +101,14 @@ def _row(board: Board, source: Source, system: NamedSystem, data: Prepared | Non
         split="resample" if source.handling.resample else board.score,
         metric=board.metric,
         uses_node_labels=system.model.uses_node_labels,
+        answer_sets=system.model.answer_sets,
     )
     if data is None:
         return row
     row.note, row.overlaps = data.note, data.overlaps
+    row.remarks = [*map(anonymous, data.remarks)]
     if system.needs_trees and not data.parsed:
-        row.skipped = f"it needs parse trees, which {row.dataset} does not have"
+        row.skipped = f"it needs parse trees, which {row.dataset} does not have (or trees=balanced)"
     elif row.uses_node_labels and not data.has_node_labels:
         row.skipped = f"it needs phrase labels, which {row.dataset} does not have"
     return row

@@ -61,10 +61,10 @@ class Resolver:
     @cached_property
     def card(self) -> str | None:
         """The kind of GPU that runs would use. The pool learns where those are."""
-        kind, self.pool.cards = self._ask([], cuda_cards) if built_for_gpus() else (None, [])
+        kind, self.pool.cards = self.ask([], cuda_cards) if built_for_gpus() else (None, [])
         return kind
 
-    def _ask(self, plugins: list[Plugin], function: Callable[..., T], *arguments: Any) -> T:
+    def ask(self, plugins: list[Plugin], function: Callable[..., T], *arguments: Any) -> T:
         try:
             return self.pool.call(plugins, function, *arguments)
         except RunError as error:
@@ -77,7 +77,7 @@ class Resolver:
             else:
                 entry = self.registry.find(kind, call.name)
             with located(call.name):
-                ask = partial(self._ask, [entry.plugin], examine, entry, call)
+                ask = partial(self.ask, [entry.plugin], examine, entry, call)
                 self._components[key] = self._memory.component(entry, call, ask)
         return self._components[key]
 
@@ -92,7 +92,7 @@ class Resolver:
                         f"{first[0].name} and {last.name} would share a process, but import "
                         f"different modules called {name}; rename one"
                     )
-            offers = featurizer.views if featurizer else ("text",)
+            offers = featurizer.views if featurizer else ("text", "examples")
             if shared := [view for view in model.views if view in offers]:
                 return NamedSystem(spec=spec, featurizer=featurizer, model=model, view=shared[0])
             takes = f"{last.name} takes {' or '.join(model.views)}"
@@ -150,7 +150,7 @@ class Resolver:
         if prepared and prepared.intact:
             return prepared
         with located(f"dataset {source.spec.name}"):
-            prepared = self._ask([origin.entry.plugin], prepare, origin, handling)
+            prepared = self.ask([origin.entry.plugin], prepare, origin, handling)
         if origin.declares_files:
             cache.save(note, prepared)
         return prepared

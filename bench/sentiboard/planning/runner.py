@@ -11,7 +11,7 @@ from typing import Never
 from tqdm import tqdm
 
 from sentiboard.errors import InputError, RunError
-from sentiboard.folders import cache_folder
+from sentiboard.folders import anonymous, cache_folder
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.runs.features import partition_of
 from sentiboard.runs.pool import Pool
@@ -57,7 +57,7 @@ class Runner:
         ):
             try:
                 each = map if self.pool.jobs == 1 else threads.map
-                for _ in each(lambda task: self._run(*task, Path(scratch)), tasks):
+                for _ in each(lambda task: self._run(task[0], task[1], Path(scratch)), tasks):
                     bar.update()
             except BaseException:
                 threads.shutdown(wait=False, cancel_futures=True)
@@ -74,7 +74,7 @@ class Runner:
             id=new_manifest_id(),
             board=board,
             tag=tag,
-            command=_anonymous(command),
+            command=anonymous(command),
             computed=len(self._computed),
             rows=rows,
         )
@@ -121,12 +121,12 @@ class Runner:
                 on_gpu=job.device == "cuda",
             )
         except InputError as error:  # the user can mend it, and should hear of it now
-            self._failures[key] = Failure(message=_anonymous(str(error)))
+            self._failures[key] = Failure(message=anonymous(str(error)))
             raise InputError(f"{row.system}: {error}") from None
         except RunError as error:
             if not self.pool.closed:
                 self._failures[key] = Failure(
-                    message=_anonymous(str(error)), traceback=_anonymous(error.traceback)
+                    message=anonymous(str(error)), traceback=anonymous(error.traceback)
                 )
             return
         if (name := outcome.examples) not in self._stored_examples:
@@ -149,8 +149,3 @@ class Runner:
         )
         self.store.add(key, run)
         self._computed.add(key)
-
-
-def _anonymous(text: str) -> str:
-    home = Path.home()
-    return text.replace(str(home), "~") if home != home.parent else text

@@ -26,7 +26,7 @@ from sentiboard.plugins.parameters import (
     settable,
 )
 
-VIEWS = ("matrix", "text", "sequences", "trees")
+VIEWS = ("matrix", "text", "sequences", "trees", "examples")
 _METHODS = {"featurizer": ("fit", "transform"), "model": ("fit", "predict")}
 
 
@@ -45,6 +45,7 @@ class Component:
     seeded: bool = False
     wants_dev: bool = False
     uses_node_labels: bool = False
+    answer_sets: int = 0  # of a model that replays answers made elsewhere
     stamps: dict[Path, str] = field(default_factory=dict)  # of its code and files, when keyed
 
     def build(self, **supplies: Any) -> Any:
@@ -92,7 +93,7 @@ def examine(entry: Entry, call: Call) -> Component:
 
     declared = getattr(built, "depends_on", getattr(factory, "depends_on", None))
     names = list(_possible_files(parameters, arguments))
-    component.files = files + [Path(name).absolute() for name, exists in names if exists]
+    component.files = [*files, *(Path(name).absolute() for name, exists in names if exists)]
     component.files += _declared_files(declared, entry)
     component.may_name_files = bool(names) or any(isinstance(f, Path) for f in component.files)
     component.declares_files = declared is not None or bool(component.files)
@@ -132,6 +133,7 @@ def _examine_instance(component: Component, factory: Any) -> Any:
     component.seeded = "random_state" in component.supplied or bool(_seed_parameters(built))
     component.wants_dev = "dev" in inspect.signature(built.fit).parameters
     component.uses_node_labels = bool(getattr(built, "uses_node_labels", False))
+    component.answer_sets = int(getattr(built, "answer_sets", 0))
     return built
 
 

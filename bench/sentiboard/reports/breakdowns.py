@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sentiboard.metrics import score
-from sentiboard.reports.results import Result, Split
+from sentiboard.reports.results import NO_CLASS, Result, Split
 from sentiboard.statistics import Floats, Ints
 
 _EXCERPT = 500  # characters
@@ -35,7 +35,7 @@ def class_scores(result: Result) -> list[ClassScores]:
     return [
         ClassScores(name, round(count), *own.tolist())
         for name, count, own in zip(
-            result.first.split.scored.classes, support.mean(axis=0).tolist(), ratios, strict=True
+            result.answer_names, support.mean(axis=0).tolist(), ratios, strict=True
         )
         if count
     ]
@@ -98,7 +98,7 @@ class Panel:
 
     def __init__(self, results: list[Result]) -> None:
         self.examples: list[Example] = []
-        self.classes = results[0].first.split.scored.classes
+        self.classes = [*results[0].first.split.scored.classes, NO_CLASS]
         self._columns: dict[Split, Ints] = {}
         known: dict[tuple[str, int, int], int] = {}
         for split in dict.fromkeys(a.split for r in results for a in r.answers.values()):

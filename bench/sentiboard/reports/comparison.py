@@ -120,6 +120,7 @@ def compare(a: Result, b: Result, names: tuple[str, str], text: bool) -> Compari
             f"{winner} is better than {loser}, by {gap:.3f} {metric} "
             f"(95% interval {gap - lead.margin:.3f} to {gap + lead.margin:.3f})."
         )
+    conclusion = " ".join([conclusion, *summaries.about_answers(a), *summaries.about_answers(b)])
     f1_of_b = {scores.name: scores.f1 for scores in class_scores(b)}
     return Comparison(
         a=names[0] + summaries.label(a).removeprefix(a.system),

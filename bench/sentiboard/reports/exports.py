@@ -43,6 +43,8 @@ def _nested(table: Table, result: Result) -> dict[str, Any]:
         "unsteady": result.churn,
         "marks": table.marks[result],
         "dataset_note": row.note or None,
+        "dataset_remarks": row.remarks,
+        "no_class": sum(result.no_class),
         "uses_node_labels": row.uses_node_labels,
         "dev_score": result.dev_score,
         "coverage": result.coverage,
@@ -63,7 +65,7 @@ def flat(row: dict[str, Any]) -> dict[str, Any]:
             columns[name] = len(value)
         elif name == "rank":
             columns["rank_best"], columns["rank_worst"] = value or (None, None)
-        elif name == "marks":
+        elif name in ("marks", "dataset_remarks"):
             columns[name] = "; ".join(value)
         elif name not in ("beats", "errors", "keys", "environment"):
             columns[name] = value

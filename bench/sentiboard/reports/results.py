@@ -11,6 +11,8 @@ from sentiboard.statistics import Floats, Ints, Spread, confusion, spread
 from sentiboard.store.folder import Store
 from sentiboard.store.records import Failure, Row, Run, Scored, Texts
 
+NO_CLASS = "(no class)"
+
 
 @dataclass(eq=False)
 class Split:
@@ -84,10 +86,26 @@ class Result:
         pairs = [(a.split.gold, a.predictions) for a in self.answers.values()]
         return {metric: spread([score(metric, *pair) for pair in pairs]) for metric in METRICS}
 
+    @property
+    def answer_names(self) -> list[str]:
+        return self.first.split.scored.classes + [NO_CLASS] * any(self.no_class)
+
+    @cached_property
+    def no_class(self) -> list[int]:
+        """For each seed, how many answers were no class."""
+        return [
+            int((a.predictions == len(a.split.scored.classes)).sum()) for a in self.answers.values()
+        ]
+
+    @property
+    def one_file(self) -> bool:
+        """It is a fixed set of answers, so seeds add no doubt."""
+        return self.row.answer_sets == 1
+
     @cached_property
     def confusions(self) -> Floats:
         """(seeds, gold class, predicted class)"""
-        size = len(self.first.split.scored.classes)
+        size = len(self.answer_names)
         tables = [confusion(a.split.gold, a.predictions, size) for a in self.answers.values()]
         return np.array(tables, dtype=np.float32)
 

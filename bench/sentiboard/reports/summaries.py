@@ -166,11 +166,26 @@ def notes(table: Table) -> list[str]:
     if table.rare_classes:
         lines.append(rare_classes_note(table.rare_classes))
     lines += _coverage(table.results)
+    lines += [line for result in table.finished for line in about_answers(result)]
     lines += [remark for result in table.results for remark in result.remarks]
     if overlaps := table.row.overlaps:
         counts = ", ".join(f"{count:,} of {pair}" for pair, count in overlaps.items())
         lines.append(f"Texts that occur in two splits: {counts}.")
     return lines + [line for result in table.results for line in _mishaps(result)]
+
+
+def about_answers(result: Result) -> list[str]:
+    lines = []
+    if count := sum(result.no_class):
+        total = sum(len(answers.predictions) for answers in result.answers.values())
+        lines.append(
+            f"{result.system}: {count:,} of {total:,} answers are no class, and count as wrong."
+        )
+    if result.one_file:
+        lines.append(
+            f"A verdict on {result.system} is about its one file of answers, not what made it."
+        )
+    return lines
 
 
 def rare_classes_note(counts: dict[str, int]) -> str:

@@ -19,7 +19,7 @@ def obstacle(result: Result) -> str | None:
     """Why there can be no verdict on a row, if there cannot."""
     if result.status != "ok":
         return "has failed seeds" if result.failures else "was skipped"  # survivors are no sample
-    if len(result.answers) < 2:
+    if len(result.answers) < 2 and (result.resampled or not result.one_file):
         return "has only one seed"
     if not result.resampled and result.first.split.groups < 2:
         return "was scored on a single group of examples"
@@ -187,17 +187,14 @@ class Table:
     def _evidence(self) -> dict[tuple[Result, str], Evidence]:
         """Every run meets the same resamples, which is what pairs the comparisons."""
         results, split = list({*self.judged, self._majority}), self.judged[0].first.split
-        predictions = np.array([a.predictions for r in results for a in r.answers.values()])
-        counts = statistics.resample_counts(np.array(split.scored.groups))
-        ends = np.cumsum([len(result.answers) for result in results])[:-1]
+        systems = [[a.predictions for a in result.answers.values()] for result in results]
+        means = statistics.mean_bootstrap(split.gold, np.array(split.scored.groups), systems)
         return {
             (result, metric): Evidence(
-                np.array(result.scores[metric].values),
-                own.mean(axis=0),
-                self._allowances[result, metric],
+                np.array(result.scores[metric].values), own, self._allowances[result, metric]
             )
-            for metric, scores in statistics.bootstrap(split.gold, predictions, counts).items()
-            for result, own in zip(results, np.split(scores, ends), strict=True)
+            for metric, replicates in means.items()
+            for result, own in zip(results, replicates, strict=True)
         }
 
 

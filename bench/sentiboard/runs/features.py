@@ -37,9 +37,9 @@ def partition_of(job: Job) -> Partition:
     return partition(cache.load(job.data), job.protocol, job.seed)
 
 
-def transform(featurizer: Any, examples: Examples) -> Any:
+def transform(featurizer: Any, examples: Examples, view: str) -> Any:
     if featurizer is None:
-        return examples.read_as("text")
+        return examples.read_as(view)
     return featurizer.transform(examples.read_as(getattr(featurizer, "reads", "text")))
 
 
@@ -53,7 +53,7 @@ def featurize(job: Job, parts: Partition, featurizer: Any = None) -> tuple[Any, 
         featurizer.fit(inputs, parts.train.class_indices(job.classes))
 
     def labelled(examples: Examples) -> tuple[Any, Ints]:
-        return transform(featurizer, examples), examples.class_indices(job.classes)
+        return transform(featurizer, examples, job.view), examples.class_indices(job.classes)
 
     coverage = getattr(featurizer, "coverage_", None)
     features = Features(
@@ -63,7 +63,7 @@ def featurize(job: Job, parts: Partition, featurizer: Any = None) -> tuple[Any, 
         coverage=float(coverage) if isinstance(coverage, float) else None,
     )
     if parts.scored:
-        features.scored = transform(featurizer, parts.scored)
+        features.scored = transform(featurizer, parts.scored, job.view)
         features.examples, record, texts = describe(parts.scored, job.classes)
         features.gold, features.specimens = record.gold, texts.specimens
     features.drew_random_numbers = generator_states() != before

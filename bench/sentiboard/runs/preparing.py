@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sentiboard.data.dataset import Dataset
-from sentiboard.data.splits import Handling, count_overlaps, with_fixed_splits
+from sentiboard.data.soundness import label_faults, leaks, overlaps
+from sentiboard.data.splits import Handling, with_fixed_splits
 from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder
 from sentiboard.keys import cache
@@ -26,6 +27,7 @@ class Prepared:
     has_node_labels: bool
     overlaps: dict[str, int]
     note: str
+    remarks: tuple[str, ...]
 
     @property
     def path(self) -> Path:
@@ -37,16 +39,20 @@ class Prepared:
 
 
 def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
-    dataset = source if isinstance(source, Dataset) else _build(source)
-    if not handling.resample:
-        dataset = with_fixed_splits(dataset, handling.split_seed)
-    overlaps = count_overlaps(dataset)
+    dataset = build(source)
+    for fault in label_faults(dataset):
+        raise InputError(fault)
+    dataset = handled(dataset, handling)
+    for leak in leaks(dataset):
+        raise InputError(leak)
     content = {name: examples.content() for name, examples in dataset.splits.items()}
     name = digest(dataset.classes, dataset.note, content)
     if not cache.recall(_path(name)):  # if sound it stays: Windows cannot replace a mapped file
         cache.save(_path(name), dataset)
     parsed = all(examples.parsed for examples in dataset.splits.values())
-    node_labels = dataset.train.node_labels(dataset.classes) if parsed else []
+    node_labels = (
+        dataset.train.node_labels(dataset.classes) if parsed and not handling.trees else []
+    )
     return Prepared(
         digest=name,
         size=_path(name).stat().st_size,
@@ -54,12 +60,24 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
         splits={name: len(examples) for name, examples in dataset.splits.items()},
         parsed=parsed,
         has_node_labels=any((labels[:-1] >= 0).any() for labels in node_labels),
-        overlaps=overlaps,
+        overlaps={" in ".join(pair): count for pair, count in overlaps(dataset).items()},
         note=dataset.note,
+        remarks=dataset.remarks,
     )
 
 
-def _build(component: Component) -> Dataset:
+def handled(dataset: Dataset, handling: Handling) -> Dataset:
+    if not handling.resample:
+        dataset = with_fixed_splits(dataset, handling.split_seed)
+    if handling.trees:
+        splits = (dataset.train, dataset.dev, dataset.test)
+        dataset = dataset.with_splits(*(split and split.with_balanced_trees() for split in splits))
+    return dataset
+
+
+def build(component: Component | Dataset) -> Dataset:
+    if isinstance(component, Dataset):
+        return component
     component.entry.factory()  # importing it may itself draw random numbers
     reset(seed=0, threads=1)
     dataset = component.build()

@@ -1,12 +1,13 @@
 """What the store keeps about the examples that a run is scored on."""
 
 from collections.abc import Sequence
+from heapq import nsmallest
 
 import msgspec
 import numpy as np
 
 from sentiboard.data.dataset import Examples
-from sentiboard.data.splits import group_names, text_hashes
+from sentiboard.data.splits import group_names
 from sentiboard.keys.digests import digest
 from sentiboard.store.records import Scored, Specimen, Texts
 
@@ -38,7 +39,7 @@ def describe(examples: Examples, classes: Sequence[str]) -> tuple[str, Scored, T
         groups=[numbers.setdefault(name, len(numbers)) for name in group_names(examples)],
         lengths=examples.corpus.lengths.tolist(),
         ids=None if examples.ids is None else list(examples.ids),
-        hashes=text_hashes(examples),
+        hashes=list(examples.hashes),
         slices={name: _rows_with(cues, examples) for name, cues in _CUES.items()},
     )
     texts = Texts(texts=list(examples.texts), specimens=_specimens(examples, scored))
@@ -60,7 +61,7 @@ def _specimens(examples: Examples, scored: Scored) -> list[Specimen]:
         return 0 if length in _LEGIBLE_LENGTHS else length, scored.hashes[row]
 
     specimens = []
-    for row in sorted(np.flatnonzero(scored.lengths).tolist(), key=preference)[:_SPECIMENS]:
+    for row in nsmallest(_SPECIMENS, np.flatnonzero(scored.lengths).tolist(), key=preference):
         one = examples.corpus[[row]]
         children = None if one.children is None else [(a, b) for a, b in one.children.tolist()]
         specimens.append(Specimen(row=row, tokens=next(one.tokens()), children=children))

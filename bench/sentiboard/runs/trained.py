@@ -24,7 +24,9 @@ class TrainedSystem:
     classes: tuple[str, ...]
     featurizer: Any
     model: Any
+    view: str
     needs_trees: bool
+    balanced_trees: bool
     plugin_files: dict[Plugin, Code]
 
     def predict(self, texts: Iterable[Any] | Examples) -> list[str]:
@@ -32,9 +34,9 @@ class TrainedSystem:
         examples = self._examples(texts)
         if not examples:
             return []
-        inputs = transform(self.featurizer, examples)
+        inputs = transform(self.featurizer, examples, self.view)
         indices = predict_classes(self.model, inputs, len(examples), self.classes)
-        return [self.classes[index] for index in indices]
+        return [(*self.classes, "")[index] for index in indices]
 
     @property
     def history(self) -> list[dict[str, float | None]]:
@@ -48,12 +50,15 @@ class TrainedSystem:
             items = list(texts)
             parsed = all(hasattr(item, "label") or self._is_bracketed(item) for item in items)
             texts = Examples(trees=items) if parsed else Examples(texts=items)
+        if self.balanced_trees:
+            return texts.with_balanced_trees()
         if self.needs_trees and not texts.parsed:
             raise InputError(f"{self.spec} needs parses: give nltk.Trees or bracketed strings")
         return texts
 
     def _is_bracketed(self, item: object) -> bool:
-        return self.needs_trees and isinstance(item, str) and item.lstrip().startswith("(")
+        needs_parses = self.needs_trees and not self.balanced_trees
+        return needs_parses and isinstance(item, str) and item.lstrip().startswith("(")
 
     def __repr__(self) -> str:
         return f"<TrainedSystem: {self.spec}>"
@@ -68,10 +73,12 @@ def _unpickle(plugin_files: dict[Plugin, Code], state: bytes) -> TrainedSystem:
     return TrainedSystem(**pickle.loads(state))
 
 
-def train(job: Job, spec: str) -> TrainedSystem:
+def train(job: Job, spec: str, balanced_trees: bool) -> TrainedSystem:
     featurizer, features = featurize(job, partition_of(job)._replace(scored=None))
     job.reset()
     model = job.build(job.model)
     fit_model(job, model, features)
     files = {part.entry.plugin: part.code for part in job.components if part.entry.plugin.file}
-    return TrainedSystem(spec, job.classes, featurizer, model, job.needs_trees, files)
+    return TrainedSystem(
+        spec, job.classes, featurizer, model, job.view, job.needs_trees, balanced_trees, files
+    )

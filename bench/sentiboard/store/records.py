@@ -43,7 +43,7 @@ class Outcome(Struct, kw_only=True):
     """What training produced."""
 
     examples: str  # names a Scored and a Texts
-    predictions: list[int]
+    predictions: list[int]  # one past the last class stands for an answer that is no class
     scores: dict[str, float]
     history: list[dict[str, float | None]]
     seconds: dict[str, float]
@@ -80,7 +80,9 @@ class Row(Struct, kw_only=True):
     metric: str
     note: str = ""
     overlaps: dict[str, int] = {}
+    remarks: list[str] = []  # on how the dataset was read
     uses_node_labels: bool = False
+    answer_sets: int = 0  # how many files of answers it replays, instead of training
     skipped: str | None = None
     key_parts: dict[str, str] = {}
     files: dict[str, str] = {}  # the name of each data file → its digest

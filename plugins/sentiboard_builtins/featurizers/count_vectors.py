@@ -1,11 +1,46 @@
 """Word vectors from co-occurrence: counts, then PMI, then LSA."""
 
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
 import numpy as np
+from msgspec import Meta
 from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from sentiboard import Corpus, InputError
-from sentiboard_builtins.annotations import Floats
+from sentiboard_builtins.annotations import Count, Floats
+from sentiboard_builtins.featurizers.word_vectors import WordVectors, select
+
+Table = tuple[list[str], Floats]
+Settings = tuple[int, int, bool, bool, int]  # words, window, scaled, positive, dim
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CountVectors(WordVectors):
+    """A subclass sets `vocabulary_` and `vectors_` in `fit`."""
+
+    dim: Count = 50
+    window: Annotated[int, Meta(ge=1, le=1000)] = 20
+    weighting: Literal["flat", "scaled"] = "flat"
+    positive: bool = False
+    words: Annotated[int, Meta(ge=2, le=20_000)] = 5000
+
+    @property
+    def settings(self) -> Settings:
+        return self.words, self.window, self.weighting == "scaled", self.positive, self.dim
+
+    def look_up(self, words: list[str]) -> Table:
+        return select(self.vocabulary_, self.vectors_, words)
+
+
+def count_vectors(corpus: Corpus, settings: Settings) -> Table:
+    """A corpus with fewer words than `dim` gives that many dimensions."""
+    words, window, scaled, positive, dim = settings
+    if not len(corpus.ids):
+        raise InputError("the corpus has no words")
+    vocabulary, counts = cooccurrences(corpus, words, window, scaled)
+    return vocabulary, reduced(counts, positive, min(dim, len(vocabulary)))
 
 
 def cooccurrences(corpus: Corpus, size: int, window: int, scaled: bool) -> tuple[list[str], Floats]:

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Self
 
 import numpy as np
-from msgspec import Meta
 
 from sentiboard import Archive, Corpus, Download, InputError, cached
-from sentiboard_builtins.annotations import Count, Floats
-from sentiboard_builtins.featurizers.count_vectors import cooccurrences, reduced
-from sentiboard_builtins.featurizers.word_vectors import WordVectors, select
+from sentiboard_builtins.featurizers.count_vectors import (
+    CountVectors,
+    Settings,
+    Table,
+    count_vectors,
+    reduced,
+)
 
 _ARCHIVE = (
     "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz",
@@ -23,7 +26,7 @@ _FOLDERS = [
 
 
 @dataclass(eq=False, repr=False)
-class Imdb(WordVectors):
+class Imdb(CountVectors):
     """Word vectors from co-occurrence in the IMDB training reviews, by PMI and LSA.
 
     The `words` commonest words are counted within `window` tokens of each other, with `weighting`
@@ -31,11 +34,6 @@ class Imdb(WordVectors):
     not used. `counts` reads a ready matrix instead, such as CS224u's imdb_window20-flat.csv.gz.
     """
 
-    dim: Count = 50
-    window: Annotated[int, Meta(ge=1, le=1000)] = 20
-    weighting: Literal["flat", "scaled"] = "flat"
-    positive: bool = False
-    words: Annotated[int, Meta(ge=2, le=20_000)] = 5000
     counts: Path | None = None
 
     def depends_on(self) -> list[Download]:
@@ -46,22 +44,13 @@ class Imdb(WordVectors):
             built = cached(_matrix_vectors, Path(self.counts), self.positive, self.dim)
         else:
             folders = [folder.fetch() for folder in _FOLDERS]
-            scaled = self.weighting == "scaled"
-            built = cached(
-                _imdb_vectors, folders, self.words, self.window, scaled, self.positive, self.dim
-            )
+            built = cached(_imdb_vectors, folders, self.settings)
         self.vocabulary_, self.vectors_ = built
         return super().fit(X, y)
 
-    def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
-        return select(self.vocabulary_, self.vectors_, words)
 
-
-def _imdb_vectors(
-    folders: list[Path], words: int, window: int, scaled: bool, positive: bool, dim: int
-) -> tuple[list[str], Floats]:
-    vocabulary, counts = cooccurrences(cached(_imdb_corpus, folders), words, window, scaled)
-    return vocabulary, reduced(counts, positive, dim)
+def _imdb_vectors(folders: list[Path], settings: Settings) -> Table:
+    return count_vectors(cached(_imdb_corpus, folders), settings)
 
 
 def _imdb_corpus(folders: list[Path]) -> Corpus:
@@ -72,7 +61,7 @@ def _imdb_corpus(folders: list[Path]) -> Corpus:
     return Corpus.from_texts(text.lower().replace("<br />", " ") for text in texts)
 
 
-def _matrix_vectors(path: Path, positive: bool, dim: int) -> tuple[list[str], Floats]:
+def _matrix_vectors(path: Path, positive: bool, dim: int) -> Table:
     import pandas as pd
 
     try:

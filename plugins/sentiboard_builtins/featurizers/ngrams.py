@@ -1,7 +1,8 @@
 """Bags of words and word sequences."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self, cast
+from unicodedata import normalize
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +15,7 @@ from sentiboard_builtins.annotations import Count, Ints
 
 @dataclass(eq=False, repr=False)
 class Ngrams(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Counts or TF-IDF weights of the sequences of up to `n` tokens.
+    """Counts or TF-IDF weights of the sequences of up to `n` words or characters.
 
     TF-IDF takes the logarithm of counts and scales each example to unit length. An n-gram is kept
     if it occurs in at least `min_count` training examples.
@@ -24,11 +25,14 @@ class Ngrams(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     weighting: Literal["tfidf", "counts"] = "tfidf"
     lowercase: bool = True
     min_count: Count = 1
+    unit: Literal["word", "character"] = "word"
 
-    reads: ClassVar[str] = "corpus"
+    @property
+    def reads(self) -> str:
+        return "corpus" if self.unit == "word" else "text"
 
-    def fit(self, X: Corpus, y: object = None) -> Self:
-        X = X.rewritten(self._units)
+    def fit(self, X: Any, y: object = None) -> Self:
+        X = self._units(X)
         self.words_ = {word: number for number, word in enumerate(X.vocabulary)}
         self.codes_: list[Ints] = []  # of the known pairs, then of the known triples, and so on
         counts = self._counts(X)
@@ -39,12 +43,15 @@ class Ngrams(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.idf_ = TfidfTransformer(sublinear_tf=True).fit(counts[:, self.kept_])
         return self
 
-    def transform(self, X: Corpus) -> Any:
-        counts = self._counts(X.rewritten(self._units))[:, self.kept_]
+    def transform(self, X: Any) -> Any:
+        counts = self._counts(self._units(X))[:, self.kept_]
         return self.idf_.transform(counts, copy=False) if self.weighting == "tfidf" else counts
 
-    def _units(self, token: str) -> list[str]:
-        return [token.lower() if self.lowercase else token]
+    def _units(self, X: Any) -> Corpus:
+        case = str.lower if self.lowercase else str
+        if self.unit == "character":
+            return Corpus.from_tokens(" ".join(normalize("NFC", case(text)).split()) for text in X)
+        return cast(Corpus, X).rewritten(lambda token: [case(token)])
 
     def _counts(self, X: Corpus) -> Any:
         """An n-gram's code joins the number of its first n - 1 words with that of its last."""

@@ -17,7 +17,7 @@ _MAX_DENSE = 500_000_000  # numbers
 def sklearn(classifier: str, **parameters: Any) -> Any:
     """One of scikit-learn's classifiers with its parameters, as in sklearn(LinearSVC, C=0.5).
 
-    A classifier that wraps another takes its name: sklearn(BaggingClassifier, estimator=SGDClassifier).
+    One that wraps another takes its name: sklearn(BaggingClassifier, estimator=SGDClassifier).
     """
     if "random_state" in parameters:
         raise InputError("random_state cannot be set here: it is the run's seed")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentiboard import Dataset, Examples, InputError
-from sentiboard.data.splits import count_overlaps, with_fixed_splits
+from sentiboard.data.splits import with_fixed_splits
 
 
 def examples(numbers, **columns):

@@ -32,7 +32,7 @@ def test_a_third_child_is_kept_and_an_only_child_passes_up():
     np.testing.assert_array_equal(examples.node_labels("01234")[0], [1, 2, 0, -1, 4])
 
 
-def test_depth_is_no_limit():
+def test_a_deep_tree_needs_no_recursion():
     examples = Examples(trees=["(1 (1 a) " * 5000 + "(1 b)" + ")" * 5000])
     assert examples.corpus.heights.max() == 5000
 

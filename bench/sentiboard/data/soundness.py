@@ -1,0 +1,51 @@
+"""What makes a dataset unfit to be scored on."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from sentiboard.data.dataset import Dataset
+
+MAX_CLASSES = 1000
+# Real corpora repeat a few short texts across splits. More than this share is a leak.
+MAX_OVERLAP = 0.1
+_ENOUGH = 20  # examples, for what they have in common to be no accident
+
+
+def overlaps(dataset: Dataset) -> dict[tuple[str, str], int]:
+    """How many examples of a (later, earlier) split repeat a text of the earlier, if any do."""
+    counts = {}
+    for (earlier, first), (later, second) in combinations(dataset.splits.items(), 2):
+        if repeats := sum(map(set(first.hashes).__contains__, second.hashes)):
+            counts[later, earlier] = repeats
+    return counts
+
+
+def label_faults(dataset: Dataset) -> Iterator[str]:
+    known, size = set(dataset.train.labels), len(dataset.train)
+    if size >= _ENOUGH and len(known) > size / 2:
+        yield (
+            f"{size:,} training examples have {len(known):,} different labels, such as "
+            f"{dataset.train.labels[0][:40]!r}: those are identifiers or measurements, not classes"
+        )
+    elif len(dataset.classes) > MAX_CLASSES:
+        yield f"there are {len(dataset.classes):,} classes, and the limit is {MAX_CLASSES:,}"
+    for name, examples in list(dataset.splits.items())[1:]:
+        labels = set(examples.labels)
+        if "-1" in labels - known:
+            yield (
+                f"{examples.labels.count('-1'):,} {name} examples have the label -1, which marks "
+                f"them as unlabelled; give a labelled split as {name}"
+            )
+        elif not labels & known:
+            yield f"no {name} label, such as {examples.labels[0]!r}, occurs in train"
+        elif len(labels) == 1 and len(examples) >= _ENOUGH:
+            yield f"every {name} example has the label {examples.labels[0]!r}"
+
+
+def leaks(dataset: Dataset) -> Iterator[str]:
+    for (later, earlier), repeats in overlaps(dataset).items():
+        if repeats > MAX_OVERLAP * (size := len(dataset.splits[later])):
+            yield (
+                f"{repeats:,} of the {size:,} {later} examples are also in {earlier}, "
+                f"which would inflate the scores; remove them from {earlier}"
+            )

@@ -1,0 +1,140 @@
+"""What a dataset holds, and whether it is fit to be scored on."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from sentiboard.boards.board import parse_datasets, parse_systems
+from sentiboard.boards.options import Paths, listed
+from sentiboard.data.dataset import Dataset, Examples
+from sentiboard.data.soundness import label_faults, leaks, overlaps
+from sentiboard.data.splits import Handling
+from sentiboard.errors import InputError, located, unknown
+from sentiboard.planning.resolver import Resolver, missing_downloads
+from sentiboard.plugins.components import Component
+from sentiboard.reports import COMPARISON_FORMATS, sheets
+from sentiboard.reports.sheets import Sheet
+from sentiboard.runs.pool import Pool
+from sentiboard.runs.preparing import build, handled
+
+_USUAL_VECTORS = "glove"  # shown unasked, if they are at hand
+_MOST_CLASSES = 60  # in a table
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection:
+    dataset: str
+    splits: dict[str, dict[str, Any]]
+    classes: dict[str, dict[str, int]]  # class → split → examples
+    overlaps: dict[str, int]
+    coverage: dict[str, float | None]  # featurizer → share of training tokens
+    remarks: list[str]
+    faults: list[str]  # why `run` would refuse it
+
+    def render(self, format: str = "table") -> str:
+        if format not in COMPARISON_FORMATS:
+            raise unknown("format", format, COMPARISON_FORMATS)
+        if format == "json":
+            return json.dumps(asdict(self), indent=2)
+        return "\n\n".join(
+            map(sheets.as_terminal if format == "table" else sheets.as_markdown, self._sheets())
+        )
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def _sheets(self) -> list[Sheet]:
+        facts = [
+            [fact.replace("_", " "), *(f"{split[fact]:,}" for split in self.splits.values())]
+            for fact in self.splits["train"]
+        ]
+        balance = [
+            [name, *(f"{n:,} ({n / self.splits[s]['examples']:.0%})" for s, n in counts.items())]
+            for name, counts in list(self.classes.items())[:_MOST_CLASSES]
+        ]
+        notes = [f"And {len(self.classes) - len(balance):,} more classes."] * (
+            len(self.classes) > len(balance)
+        )
+        shared = ", ".join(f"{count:,} of {pair}" for pair, count in self.overlaps.items())
+        notes.append(f"Texts that occur in two splits: {shared or 'none'}.")
+        for name, share in self.coverage.items():
+            notes.append(
+                f"Vectors from {name} cover {share:.1%} of the training tokens."
+                if share is not None
+                else f"{name} reports no coverage."
+            )
+        notes += [f"REFUSED: {fault}." for fault in self.faults]
+        return [
+            Sheet(self.dataset, ["", *self.splits], facts, self.remarks),
+            Sheet(f"{len(self.classes):,} classes", ["class", *self.splits], balance, notes),
+        ]
+
+
+def inspect(dataset: Any, *, vectors: Any = None, plugins: Paths = ()) -> Inspection:
+    """Describe a dataset as a board would split it. `vectors` are featurizers to give coverage for."""
+    (spec, *others) = parse_datasets(None, dataset)
+    if others:
+        raise InputError("give one dataset")
+    with Pool() as pool:
+        resolver = Resolver(pool, listed(plugins))
+        source = resolver.source(spec)
+        featurizers = {
+            system.spec: resolver.component("featurizer", system.calls[0])
+            for given in listed(vectors) or [f"builtins.{_USUAL_VECTORS}"]
+            for system in parse_systems(None, given)
+        }
+        if not listed(vectors):
+            at_hand = not missing_downloads(featurizers.values())
+            featurizers = {_USUAL_VECTORS: usual for usual in featurizers.values() if at_hand}
+        for component in [*source.components, *featurizers.values()]:
+            resolver.files(component)
+        plugins_used = [part.entry.plugin for part in [*source.components, *featurizers.values()]]
+        with located(f"dataset {spec.name}"):
+            arguments = spec.name, source.origin, source.handling, featurizers
+            return resolver.ask(plugins_used, _inspect, *arguments)
+
+
+def _inspect(
+    name: str, origin: Component | Dataset, handling: Handling, featurizers: dict[str, Component]
+) -> Inspection:
+    dataset = build(origin)
+    if not (faults := [*label_faults(dataset)]):
+        dataset = handled(dataset, handling)
+    counts = {split: Counter(examples.labels) for split, examples in dataset.splits.items()}
+    return Inspection(
+        dataset=f"{name} ({dataset.note})" if dataset.note else name,
+        splits={split: _facts(examples) for split, examples in dataset.splits.items()},
+        classes={c: {split: own[c] for split, own in counts.items()} for c in dataset.classes},
+        overlaps={" in ".join(pair): count for pair, count in overlaps(dataset).items()},
+        coverage={spec: _coverage(featurizer, dataset) for spec, featurizer in featurizers.items()},
+        remarks=list(dataset.remarks),
+        faults=[*faults, *leaks(dataset)],
+    )
+
+
+def _facts(examples: Examples) -> dict[str, int]:
+    labels = defaultdict(set)
+    for text, label in zip(examples.hashes, examples.labels, strict=True):
+        labels[text].add(label)
+    lengths = examples.corpus.lengths
+    return {
+        "examples": len(examples),
+        "distinct_words": len(examples.corpus.vocabulary),
+        "fewest_tokens": int(lengths.min()),
+        "median_tokens": int(np.median(lengths)),
+        "most_tokens": int(lengths.max()),
+        "empty_texts": int((lengths == 0).sum()),
+        "repeated_texts": len(examples) - len(labels),
+        "texts_with_conflicting_labels": sum(len(own) > 1 for own in labels.values()),
+    }
+
+
+def _coverage(component: Component, dataset: Dataset) -> float | None:
+    featurizer = component.build(random_state=0, device="cpu", classes=dataset.classes)
+    featurizer.fit(
+        dataset.train.read_as(component.reads), dataset.train.class_indices(dataset.classes)
+    )
+    return getattr(featurizer, "coverage_", None)

@@ -1,0 +1,1 @@
+"""Labelled texts from the files that people have."""

@@ -1,0 +1,38 @@
+"""Count vectors from the training texts, or from any corpus."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from sentiboard import Corpus, cached, read_texts
+from sentiboard_builtins.featurizers.count_vectors import (
+    CountVectors,
+    Settings,
+    Table,
+    count_vectors,
+)
+
+
+@dataclass(eq=False, repr=False)
+class Lsa(CountVectors):
+    """Word vectors by PMI and LSA, from the training texts or from a `corpus` of your own.
+
+    The corpus is a file with a document a line, a table, or a folder of text files. The other
+    parameters are those of imdb.
+    """
+
+    corpus: Path | None = None
+
+    def fit(self, X: Corpus, y: object = None) -> Self:
+        if self.corpus:
+            built = cached(_of_file, Path(self.corpus), self.lowercase, self.settings)
+        else:
+            spelt = dict(zip(X.vocabulary, self._spellings(X.vocabulary)[-1], strict=True))
+            built = count_vectors(X.rewritten(lambda token: [spelt[token]]), self.settings)
+        self.vocabulary_, self.vectors_ = built
+        return super().fit(X, y)
+
+
+def _of_file(path: Path, lowercase: bool, settings: Settings) -> Table:
+    texts = read_texts(path)
+    return count_vectors(Corpus.from_texts(map(str.lower, texts) if lowercase else texts), settings)

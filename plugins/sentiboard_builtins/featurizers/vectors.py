@@ -1,0 +1,24 @@
+"""Word vectors from a file of the user's."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sentiboard_builtins.annotations import Count, Floats
+from sentiboard_builtins.featurizers.vector_files import read_vectors
+from sentiboard_builtins.featurizers.word_vectors import WordVectors
+
+
+@dataclass(eq=False, repr=False)
+class Vectors(WordVectors):
+    """Word vectors from a file: GloVe's text, word2vec's text or binary, or fastText's .vec.
+
+    It may be compressed. `member` picks a file from a .zip that has several. `dim` is needed only
+    if the first word has a space in it.
+    """
+
+    path: Path
+    member: str | None = None
+    dim: Count | None = None
+
+    def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
+        return read_vectors(Path(self.path), words, self.dim, self.member)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sentiboard.boards.board import parse_datasets, parse_systems
+from sentiboard.boards.notation import Call
 from sentiboard.boards.options import Paths, listed
 from sentiboard.data.dataset import Dataset, Examples
 from sentiboard.data.soundness import label_faults, leaks, overlaps
@@ -74,21 +75,14 @@ class Inspection:
 
 
 def inspect(dataset: Any, *, vectors: Any = None, plugins: Paths = ()) -> Inspection:
-    """Describe a dataset as a board would split it. `vectors` are featurizers to give coverage for."""
+    """Describe a dataset as a board would split it, with the coverage of any `vectors`."""
     (spec, *others) = parse_datasets(None, dataset)
     if others:
         raise InputError("give one dataset")
     with Pool() as pool:
         resolver = Resolver(pool, listed(plugins))
         source = resolver.source(spec)
-        featurizers = {
-            system.spec: resolver.component("featurizer", system.calls[0])
-            for given in listed(vectors) or [f"builtins.{_USUAL_VECTORS}"]
-            for system in parse_systems(None, given)
-        }
-        if not listed(vectors):
-            at_hand = not missing_downloads(featurizers.values())
-            featurizers = {_USUAL_VECTORS: usual for usual in featurizers.values() if at_hand}
+        featurizers = _featurizers(listed(vectors), resolver)
         for component in [*source.components, *featurizers.values()]:
             resolver.files(component)
         plugins_used = [part.entry.plugin for part in [*source.components, *featurizers.values()]]
@@ -97,11 +91,19 @@ def inspect(dataset: Any, *, vectors: Any = None, plugins: Paths = ()) -> Inspec
             return resolver.ask(plugins_used, _inspect, *arguments)
 
 
+def _featurizers(specs: list[Any], resolver: Resolver) -> dict[str, Component]:
+    if not specs:
+        usual = resolver.component("featurizer", Call(f"builtins.{_USUAL_VECTORS}"))
+        return {} if missing_downloads([usual]) else {_USUAL_VECTORS: usual}
+    calls = [system.calls[0] for spec in specs for system in parse_systems(None, spec)]
+    return {str(call): resolver.component("featurizer", call) for call in calls}
+
+
 def _inspect(
     name: str, origin: Component | Dataset, handling: Handling, featurizers: dict[str, Component]
 ) -> Inspection:
     dataset = build(origin)
-    if not (faults := [*label_faults(dataset)]):
+    if not (faults := [*label_faults(dataset), *leaks(dataset)]):
         dataset = handled(dataset, handling)
     counts = {split: Counter(examples.labels) for split, examples in dataset.splits.items()}
     return Inspection(
@@ -111,7 +113,7 @@ def _inspect(
         overlaps={" in ".join(pair): count for pair, count in overlaps(dataset).items()},
         coverage={spec: _coverage(featurizer, dataset) for spec, featurizer in featurizers.items()},
         remarks=list(dataset.remarks),
-        faults=[*faults, *leaks(dataset)],
+        faults=faults,
     )
 
 

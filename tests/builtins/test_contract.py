@@ -2,27 +2,43 @@
 
 import re
 
+import numpy as np
 import pytest
 
+from sentiboard.authoring.easy_task import close_calls, easy_task, odd_texts
 from sentiboard.plugins.loading import Plugin, entries
 from sentiboard.testing import assert_conforms
 
 WITHOUT_DATA = [
     "[toy, ngrams, learned, majority, logreg, sklearn(LinearSVC), sklearn(GaussianNB)]",
-    "[numpy_rnn, numpy_attention, numpy_tree, torch_rnn, torch_attention, torch_tree(subtrees=true)]",
+    "[numpy_rnn, numpy_attention, numpy_tree, lsa, ngrams(n=3, unit=character)]",
+    "[torch_rnn, torch_attention, torch_tree(subtrees=true)]",
 ]
+WITH_FILES = '[table("all.csv"), vectors("words.txt"), predictions("all.csv", text=text)]'
 WITH_DATA = "[sst2, sst3, sst5, reviews, glove, imdb(words=2000)]"
 
 
 def test_no_built_in_is_left_out():
     builtins = entries(Plugin("builtins", "sentiboard", "sentiboard_builtins.plugin"))
-    named = re.findall(r"\w+", " ".join([*WITHOUT_DATA, WITH_DATA]))
+    named = re.findall(r"\w+", " ".join([*WITHOUT_DATA, WITH_FILES, WITH_DATA]))
     assert {entry.name for entry in builtins} <= set(named)
 
 
 @pytest.mark.parametrize("specs", WITHOUT_DATA)
 def test_built_ins_conform(specs):
     assert_conforms(specs)
+
+
+def test_built_ins_that_read_a_file_conform(write):
+    parts = [*easy_task().splits.values(), close_calls()]
+    answers = dict.fromkeys(odd_texts(parsed=False).texts, "neutral")
+    answers |= {
+        text: y for part in parts[::-1] for text, y in zip(part.texts, part.labels, strict=True)
+    }
+    write("all.csv", "text,label\n" + "".join(f"{text},{y}\n" for text, y in answers.items()))
+    words, rng = parts[0].corpus.vocabulary, np.random.default_rng(0)
+    write("words.txt", "".join(f"{w} {' '.join(map(str, rng.normal(size=30)))}\n" for w in words))
+    assert_conforms(WITH_FILES)
 
 
 @pytest.mark.long

@@ -87,8 +87,9 @@ def command_line(board: str | Path | None, options: Options) -> str:
 def listed(value: Any) -> list[Any]:
     if value is None:
         return []
-    single = isinstance(value, str) or hasattr(value, "fit") or hasattr(value, "columns")
-    return [value] if single or not isinstance(value, Iterable) else list(value)
+    whole = any(hasattr(value, name) for name in ("fit", "columns"))  # estimators and data frames
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return list(value) if several and not whole else [value]
 
 
 def _systems(options: Options) -> list[tuple[str | None, Any]]:

@@ -32,8 +32,7 @@ def read_grid(path: Path, reading: Reading, name: str = "") -> Grid:
     del raw
     if "\0" in text[:1000]:
         raise InputError(f"{name} is not text, a spreadsheet or Parquet")
-    separated = reading.separator or suffix_of(path) in _SEPARATED
-    format = format or ("delimited" if separated else _text_format(text))
+    format = format or _text_format(text, suffix_of(path), reading)
     if format == "json":
         return json_grid(name, text, reading)
     lines = list(lines_of(text, name))
@@ -60,9 +59,11 @@ def _binary_format(raw: bytes) -> Format | None:
     return "excel" if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else None
 
 
-def _text_format(text: str) -> Format | None:
+def _text_format(text: str, suffix: str, reading: Reading) -> Format | None:
     start = text[:10_000].lstrip()
-    if re.match(r'\{\s*["}]|\[\s*[\[{\]]', start):
+    if reading.separator or suffix in _SEPARATED:
+        return "delimited"
+    if "json" in suffix or re.match(r'\{\s*["}]|\[\s*[\[{\]]', start):
         return "json"
     if re.match(r"\(\s*[^\s()]*\s*\(|\([^\s()]+ [^\s()]+\)\s*\(", start):
         return "trees"

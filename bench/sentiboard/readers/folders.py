@@ -18,7 +18,7 @@ _NOT_EXAMPLES = re.compile(
 
 
 def read_splits(path: Path, reading: Reading) -> dict[str, Grid]:
-    """The examples of each split. A file, or a folder that names no training split, is all train."""
+    """The examples of each split. A file, or a folder with no split's name in it, is all train."""
     named = defaultdict(list)
     for entry in _entries(path, reading) if path.is_dir() else []:
         named[split_of(entry.name)].append(entry)

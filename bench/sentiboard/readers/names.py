@@ -17,7 +17,7 @@ _SPLITS = {
 
 
 def key_of(spelling: str) -> str:
-    """Equal for spellings that a person would take for one: `Positive ` and `positive`, 1.0 and 1."""
+    """Equal for what a person takes for one spelling: `Positive ` and `positive`, 1.0 and 1."""
     words = unicodedata.normalize("NFKC", spelling).casefold().replace("\N{MINUS SIGN}", "-")
     key = " ".join(words.replace("\N{ZERO WIDTH SPACE}", "").replace("\ufeff", "").split())
     whole = re.fullmatch(r"([-+]?\d{1,18})([.,]0*)?", key)

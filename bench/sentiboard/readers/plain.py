@@ -37,7 +37,7 @@ def read_answers(
 ) -> list[int]:
     """The class index that a table gives each example, or -1 for an answer that is no class.
 
-    Rows are matched by id. They are matched by text if `text` is given, or the examples have no ids.
+    Rows are matched by id, or by text if `text` is given, or the examples have no ids.
     """
     grid = read_grid(path, Reading(names=[id, text, label]))
     taken = [] if label is None else [grid.find(label)]

@@ -50,7 +50,7 @@ def _grid(name: str, content: Any, reading: Reading) -> Grid:
         k: v for k, v in content.items() if isinstance(v, list) and v and isinstance(v[0], dict)
     }
     if len(tables) == 1:
-        return _grid(name, *tables.values(), reading)
+        return _grid(name, next(iter(tables.values())), reading)
     if tables and all(map(split_of, tables)):
         pairs = [(split, record) for split, records in tables.items() for record in records]
         return _grid(
@@ -69,7 +69,7 @@ def _grid(name: str, content: Any, reading: Reading) -> Grid:
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": item for inner, item in _flat(value).items()}

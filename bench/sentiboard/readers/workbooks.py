@@ -17,7 +17,7 @@ def excel_grid(name: str, raw: bytes, reading: Reading) -> Grid:
         parts = zipfile.ZipFile(io.BytesIO(raw)).infolist() if raw.startswith(b"PK") else []
         if sum(part.file_size for part in parts) > MAX_BYTES:
             raise InputError(f"{name} unpacks to over {MAX_BYTES:,} bytes, which is the limit")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(raw), load_merged_cells=False)
         if reading.sheet not in (None, *book.sheet_names):
             raise unknown("sheet", reading.sheet, book.sheet_names)
         sheets = [

@@ -1,6 +1,7 @@
 """Loading a dataset once, and leaving it in the cache for the runs."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from sentiboard.data.dataset import Dataset
@@ -40,11 +41,9 @@ class Prepared:
 
 def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
     dataset = build(source)
-    for fault in label_faults(dataset):
+    if fault := next(chain(label_faults(dataset), leaks(dataset)), None):
         raise InputError(fault)
     dataset = handled(dataset, handling)
-    for leak in leaks(dataset):
-        raise InputError(leak)
     content = {name: examples.content() for name, examples in dataset.splits.items()}
     name = digest(dataset.classes, dataset.note, content)
     if not cache.recall(_path(name)):  # if sound it stays: Windows cannot replace a mapped file

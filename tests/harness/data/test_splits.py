@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentiboard import Dataset, Examples, InputError
+from sentiboard.data.soundness import leaks, overlaps
 from sentiboard.data.splits import with_fixed_splits
 
 
@@ -40,7 +41,7 @@ def test_groups_stay_whole_and_are_joined_by_a_shared_text():
     groups = [number // 3 for number in range(300)] + [n // 3 + 1 for n in range(0, 300, 6)]
     dataset = with_fixed_splits(Dataset(examples(numbers, groups=groups)), 0)
     assert sum(len(set(split.groups)) for split in dataset.splits.values()) == 100
-    assert count_overlaps(dataset) == {}
+    assert overlaps(dataset) == {}
 
 
 def test_a_missing_dev_split_comes_from_train():
@@ -51,9 +52,10 @@ def test_a_missing_dev_split_comes_from_train():
 
 def test_a_few_repeats_are_counted_and_many_refused():
     dev = examples(range(98, 150))
-    assert count_overlaps(Dataset(examples(range(100)), dev)) == {"dev in train": 2}
-    with pytest.raises(InputError, match="52 of the 52 dev examples are also in train"):
-        count_overlaps(Dataset(examples(range(150)), dev))
+    assert overlaps(few := Dataset(examples(range(100)), dev)) == {("dev", "train"): 2}
+    assert not list(leaks(few))
+    (leak,) = leaks(Dataset(examples(range(150)), dev))
+    assert leak.startswith("52 of the 52 dev examples are also in train")
 
 
 def test_too_few_examples_are_refused():

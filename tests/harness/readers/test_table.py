@@ -1,0 +1,216 @@
+import csv
+import gzip
+import io
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import polars
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentiboard import InputError, table
+
+TEXTS = [
+    "Fine, if a little slow; we'd go again",
+    'The café said "never again" \N{EM DASH} and meant it',
+    "NA",
+    "null",
+    "a first line\nand a second one",
+    "8\N{NO-BREAK SPACE}1/2 is naïve but très élégant",
+    *(f"visit number {number} went as expected" for number in range(10)),
+]
+LABELS = ["positive", "negative"] * 8
+FRAME = pd.DataFrame({"text": TEXTS, "label": LABELS})
+ONE_LINE = [text.replace("\n", " ") for text in TEXTS]
+RECORDS = FRAME.to_dict("records")
+
+
+def as_csv(frame=FRAME, **options):
+    return frame.to_csv(**{"index": False, "lineterminator": "\n"} | options)
+
+
+def binary(save):
+    save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def lines(pattern):
+    return "".join(pattern.format(text=t, label=y) for t, y in zip(ONE_LINE, LABELS, strict=True))
+
+
+def read(name, content, **options):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return table(name, **options)
+
+
+SAVED = {
+    "plain.csv": as_csv(),
+    "bom.csv": as_csv().encode("utf-8-sig"),
+    "crlf.csv": as_csv().replace("\n", "\r\n"),
+    "mac.csv": as_csv().replace("\n", "\r"),
+    "utf16.txt": as_csv(sep="\t").encode("utf-16"),
+    "cp1252.csv": as_csv().encode("cp1252"),
+    "semicolons.csv": "sep=;\n" + as_csv(sep=";"),
+    "pipes.txt": as_csv(sep="|"),
+    "quoted.csv": as_csv(quoting=csv.QUOTE_ALL),
+    "indexed.csv": as_csv(index=True),
+    "headless.csv": as_csv(header=False),
+    "label first.tsv": as_csv(FRAME[["label", "text"]], sep="\t", header=False),
+    "titled.csv": "Reviews, as exported\n,\n" + as_csv() + "\n,\nTotal,16\n",
+    "form.csv": "Our survey\n"
+    + as_csv(header=["How was your stay with us?", "Was it good, overall?"]),
+    "spelt.csv": as_csv().replace("positive", "Positive ", 2).replace("text,label", " Text ,LABEL"),
+    "packed.csv.gz": gzip.compress(as_csv().encode()),
+    "book.xlsx": binary(lambda file: FRAME.to_excel(file, startrow=2, startcol=1, index=False)),
+    "columns.parquet": binary(polars.from_dicts(RECORDS).write_parquet),
+    "records.json": json.dumps(RECORDS, indent=2),
+    "wrapped.json": json.dumps({"version": 1, "data": RECORDS}),
+    "columns.json": FRAME.to_json(),
+    "split.json": FRAME.to_json(orient="split"),
+    "by id.json": FRAME.to_json(orient="index"),
+    "lines.jsonl": "\n\n".join(json.dumps({"post": record}) for record in RECORDS),
+}
+LINE_BY_LINE = {
+    "fasttext.txt": lines("__label__{label} {text}\n"),
+    "label.first": lines("{label} {text}\n\n"),
+    "raw.txt": lines("{text}\t{label}\n"),
+}
+
+
+@pytest.mark.parametrize("name", [*SAVED, *LINE_BY_LINE])
+def test_however_it_was_saved_it_reads_the_same(name):
+    train = read(name, (SAVED | LINE_BY_LINE)[name]).train
+    assert list(train.texts) == (TEXTS if name in SAVED else ONE_LINE)
+    assert list(train.labels) == LABELS
+
+
+def test_a_data_frame_reads_the_same():
+    assert table(FRAME).train.texts == table(polars.from_dicts(RECORDS)).train.texts == (*TEXTS,)
+
+
+def test_unbalanced_quotes_and_odd_line_breaks_swallow_no_row():
+    texts = ['" an open quote', "next\x85line in a row", 'a closing one"', "and so it ends"] * 2
+    content = "".join(f"{text} {n}\t{n % 2}\n" for n, text in enumerate(texts))
+    assert read("a.txt", content).train.texts == tuple(f"{t} {n}" for n, t in enumerate(texts))
+
+
+@given(
+    st.lists(st.text('ab ,;"\n\té', max_size=12), min_size=8, max_size=8), st.sampled_from(",;\t")
+)
+def test_any_text_that_a_csv_writer_saves_is_read_back(tmp_path_factory, texts, separator):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    content = as_csv(pd.DataFrame({"text": texts, "label": LABELS[:8]}), sep=separator)
+    assert list(read(path, content.encode("utf-8-sig")).train.texts) == [t.strip() for t in texts]
+
+
+@given(
+    st.sampled_from(sorted(SAVED)), st.integers(0, 900), st.binary(max_size=4), st.integers(0, 9)
+)
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, name, at, junk, cut):
+    content = SAVED[name] if isinstance(SAVED[name], bytes) else SAVED[name].encode()
+    with suppress(InputError):
+        path = tmp_path_factory.getbasetemp() / name
+        assert len(read(path, content[:at] + junk + content[at + cut :]).train) <= len(TEXTS) + 3
+
+
+def test_labels_are_mapped_and_every_change_is_counted():
+    stars = ["1", "1.0", "2", "3", " 4", "5", "5.0", ""]
+    content = "stars,body\n" + "".join(f"{s},some words on {n} \n" for n, s in enumerate(stars))
+    assert read("a.csv", content).classes == ("1", "2", "3", "4", "5")
+    dataset = table("a.csv", labels={1: "bad", 2: "bad", 3: None, 4: "good", 5: "good"})
+    assert dataset.train.labels == ("bad",) * 3 + ("good",) * 3
+    assert dataset.remarks == (
+        "a.csv: 8 rows; text from column 'body', label from column 'stars'.",
+        "a.csv: labels mapped: 6.",
+        "a.csv: rows dropped by labels=: 1.",
+        "a.csv: rows without a label dropped: 1.",
+        "a.csv: texts trimmed of spaces: 6.",
+    )
+
+
+def test_columns_give_ids_groups_and_splits():
+    frame = FRAME.assign(review_id=range(16), author=["a", "b", "c", "d"] * 4)
+    frame["split"] = ["train"] * 10 + ["Validation"] * 2 + ["test"] * 4
+    dataset = read("a.csv", as_csv(frame), group="author")
+    assert (dataset.dev.ids, dataset.test.groups) == (("10", "11"), tuple("abcd"))
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {
+            "train/pos/1.txt": "a",
+            "train/neg/1.txt": "b",
+            "train/unsup/1.txt": "x",
+            "README": "",
+            "train/urls_pos.txt": "x",
+            "test/pos/1.txt": "c",
+            "test/neg/.DS_Store": "x",
+        },
+        {
+            "mr.train.pos": "a\n",
+            "mr.train.neg": "b\n",
+            "testing.jsonl": '{"text": "c", "y": "pos"}\n' * 2,
+        },
+        {
+            "train-0.csv": "text,label\nb,neg",
+            "train-1.csv": "text,label\na,pos",
+            "my_test.tsv": "label\ttext\npos\tc",
+        },
+    ],
+)
+def test_splits_and_classes_are_found_in_a_folder(write, layout):
+    for name, content in layout.items():
+        write(f"folder/{name}", content)
+    dataset = table("folder")
+    assert (dataset.train.texts, dataset.train.labels) == (("b", "a"), ("neg", "pos"))
+    assert (dataset.test.texts[0], dataset.test.labels[0]) == ("c", "pos")
+
+
+def test_a_treebank_may_be_indented_and_its_phrase_labels_are_mapped():
+    content = "(4\n  (2 a)\n  (3 treat))\n(0 (2 a) (1 bore))\n"
+    dataset = read("mine.txt", content, labels={0: "bad", 1: "bad", 2: None, 3: "good", 4: "good"})
+    assert [a.tolist() for a in dataset.train.node_labels(dataset.classes)] == [
+        [-1, 1, 1],
+        [-1, 0, 0],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (
+            "a.csv",
+            as_csv(FRAME.set_axis(["text", "mood"], axis=1).assign(stars=[1, 2] * 8)),
+            "label= from: 'mood', 'stars'",
+        ),
+        (
+            "a.csv",
+            as_csv(FRAME.set_axis(["pros", "label"], axis=1).assign(cons=TEXTS)),
+            "text= from: 'pros', 'cons'",
+        ),
+        (
+            "a.csv",
+            as_csv() + "one, two,positive\nlast,negative",
+            "line 19: expected 2 fields, not 3",
+        ),
+        ("a.csv", as_csv() + '"never closed,positive\nlast,negative', "line 19: unexpected end"),
+        ("a.csv", as_csv() + "unrated,NA", "'NA' may be a class or a missing value"),
+        ("a.csv", "text,label\n", "has no examples"),
+        ("a.txt", "".join(f"word{n} starts a line\n" for n in range(30)), "do not seem to start"),
+        ("a.txt", "__label__a __label__b text", "line 1 has 2 labels"),
+        ("a.jsonl", '{"text": "a", "labels": [1, 2]}\n' * 2, "several labels"),
+        ("a.jsonl", '{"text": "a", "label": 1}\n{"text": ', "line 2 is not valid JSON"),
+        ("a.json", "[" * 100_000, "nested too deeply"),
+        ("a.xlsx", SAVED["book.xlsx"][:-50], "cannot be read as a spreadsheet"),
+        ("a.txt", "(1 (1 a) (1 b))\n(0 (1 a) (1 b)\n", "line 2: malformed tree"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_is_ambiguous_or_broken_is_refused_with_its_cause(name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(name, content)

@@ -1,7 +1,11 @@
 import json
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 import sentiboard
 from sentiboard.keys.digests import digest
@@ -72,3 +76,23 @@ def stored(gold, systems, *, folder="sentiboard-results", dataset="made-up", tag
     )
     store.add(manifest.id, manifest)
     return sentiboard.report(folder)
+
+
+def start(*arguments, **options):
+    """The command, in the background."""
+    command = [sys.executable, "-m", "sentiboard", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

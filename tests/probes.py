@@ -1,8 +1,11 @@
 """Components that show what the harness does to them. They import little, to start fast."""
 
+import ctypes
 import json
 import os
 import random
+import re
+import subprocess
 import sys
 import time
 import uuid
@@ -146,13 +149,59 @@ class Faulty(Answer):
         if self.seed != 1 or Path("mended").exists():
             return
         note("fault", os.getpid())
+        print("last words")
         if self.how == "exits":
             sys.exit(3)
         if self.how == "dies":
             os._exit(9)
         if self.how == "hangs":
             time.sleep(120)
+        if self.how == "segfaults":
+            ctypes.string_at(0)
+        if self.how == "killed":
+            os.kill(os.getpid(), 9)  # as the kernel does when memory runs out
+        if self.how == "orphans" and os.fork():
+            os._exit(9)
+        if self.how in ("spins", "orphans"):
+            note(
+                "child",
+                subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"]).pid,
+            )
+            re.match("(a*)*b", "a" * 60)  # which never lets go of the GIL
+        if self.how in ("nan", "short"):
+            self.value, self.extra = ("nan", 0) if self.how == "nan" else (0, -1)
+            return
         raise ZeroDivisionError("seed one is cursed")
+
+
+class Slow(Answer):
+    """Guesses by its seed, after a while."""
+
+    def __init__(self, seconds: float = 0.1, random_state=None):
+        self.seconds, self.seed = seconds, random_state
+
+    def predict(self, X):
+        time.sleep(self.seconds)
+        return np.random.default_rng(self.seed).integers(3, size=len(X))
+
+
+class Vandal(Answer):
+    """Predicts from the state of its process, and then changes it."""
+
+    def predict(self, X):
+        state = [Path.cwd().name, os.environ.get("VANDAL"), np.geterr(), random.random()]
+        os.chdir("..")
+        os.environ["VANDAL"] = "was here"
+        np.seterr(all="raise")
+        return [random.Random(f"{state}{x}").randrange(3) for x in X]
+
+
+class Placed(Answer):
+    def __init__(self, device="cpu"):
+        super().__init__(int(device == "cuda"))
+
+    def fit(self, X, y):
+        self.history_ = [{"card": int(os.environ.get("CUDA_VISIBLE_DEVICES", -1))}]
 
 
 @sentiboard.hookimpl
@@ -167,4 +216,5 @@ def sentiboard_featurizers():
 
 @sentiboard.hookimpl
 def sentiboard_models():
-    return {"echo": Echo, "stopper": Stopper, "dice": Dice, "answer": Answer, "faulty": Faulty}
+    models = [Echo, Stopper, Dice, Answer, Faulty, Slow, Vandal, Placed]
+    return {model.__name__.lower(): model for model in models}

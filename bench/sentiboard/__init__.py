@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sentiboard.api import report as report
     from sentiboard.api import run as run
     from sentiboard.authoring.checking import check as check
+    from sentiboard.cleaning import clean as clean
     from sentiboard.data.corpus import Corpus as Corpus
     from sentiboard.data.corpus import Sequences as Sequences
     from sentiboard.data.corpus import Trees as Trees
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from sentiboard.keys.cache import cached as cached
     from sentiboard.metrics import score as score
     from sentiboard.plugins.functions import features as features
+    from sentiboard.plugins.hooks import Featurizer as Featurizer
     from sentiboard.plugins.hooks import depends_on as depends_on
     from sentiboard.plugins.hooks import hookimpl as hookimpl
     from sentiboard.readers.plain import read_answers as read_answers
@@ -38,10 +40,12 @@ if TYPE_CHECKING:
     from sentiboard.reports.comparison import Comparison as Comparison
     from sentiboard.reports.leaderboard import Leaderboard as Leaderboard
     from sentiboard.runs.trained import TrainedSystem as TrainedSystem
+    from sentiboard.verification import verify as verify
 
 _EXPORTS = {
     "api": ["fetch", "fit", "load", "report", "run"],
     "authoring.checking": ["check"],
+    "cleaning": ["clean"],
     "data.corpus": ["Corpus", "Sequences", "Trees"],
     "data.dataset": ["Dataset", "Examples", "read_trees"],
     "data.downloads": ["Archive", "Download"],
@@ -52,12 +56,13 @@ _EXPORTS = {
     "keys.cache": ["cached"],
     "metrics": ["score"],
     "plugins.functions": ["features"],
-    "plugins.hooks": ["depends_on", "hookimpl"],
+    "plugins.hooks": ["Featurizer", "depends_on", "hookimpl"],
     "readers.plain": ["read_answers", "read_texts"],
     "readers.table": ["table"],
     "reports.comparison": ["Comparison"],
     "reports.leaderboard": ["Leaderboard"],
     "runs.trained": ["TrainedSystem"],
+    "verification": ["verify"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

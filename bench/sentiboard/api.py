@@ -1,6 +1,8 @@
 """The Python API. The command line is a thin skin over it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, TypeVar, Unpack, cast, overload
 
@@ -15,8 +17,10 @@ from sentiboard.planning.forecast import Forecast, forecast
 from sentiboard.planning.plan import check_board, plan
 from sentiboard.planning.resolver import NamedSystem, Resolver, Source
 from sentiboard.planning.runner import Runner
+from sentiboard.planning.shards import parse_shard, share_of
 from sentiboard.reports.leaderboard import Leaderboard
 from sentiboard.runs.pool import InProcess, Pool
+from sentiboard.runs.site import Site, ThisMachine
 from sentiboard.runs.trained import TrainedSystem, train
 from sentiboard.store.folder import Store, find_manifests, stores_in
 
@@ -48,39 +52,61 @@ def run(
     adds rows; each takes a spec, a list of specs, or a mapping from names to specs. A system may
     also be an estimator, or a (featurizer, model) pair of specs or objects. The other
     options are seeds, only, score, metric, set, stop_fraction, threads, jobs, device, timeout,
-    plugins, results, tag, against and progress. With `dry_run`, says what would be trained.
+    plugins, results, tag, against, progress, debug, shard and scheduler.
+    With `dry_run`, says what would be trained.
     """
     settled = board_from(board, options)
     options = cast(Options, {name: value for name, value in options.items() if value is not None})
-    debug = options.get("debug", False)
-    results = Path(options.get("results", DEFAULT_RESULTS)).expanduser()
-    store = Store.temporary() if debug else Store(results)  # a debugger can change any result
-    jobs, timeout = options.get("jobs"), options.get("timeout")
-    if (jobs is not None and jobs < 1) or (timeout is not None and not timeout > 0):
-        raise InputError("jobs and timeout should be above 0")
     names = [system.name for system in settled.systems]
     if (against := options.get("against")) is not None and against not in names:
         raise unknown("row", against, names)
-    with (InProcess if debug else Pool)(jobs, settled.threads) as pool:
+    shard = parse_shard(str(options["shard"])) if "shard" in options else None
+    results = Path(options.get("results", DEFAULT_RESULTS)).expanduser()
+    # A debugger can change any result.
+    store = Store.temporary() if options.get("debug") else Store(results)
+
+    with _workplace(options, settled.threads) as (pool, site):
         resolver = Resolver(pool, listed(options.get("plugins")))
-        rows = plan(settled, resolver, options.get("device", "auto"), download=not dry_run)
+        rows = plan(settled, resolver, site, options.get("device", "auto"), download=not dry_run)
         if dry_run:
-            return forecast(rows, store)
+            return forecast(share_of(rows, *shard) if shard else rows, store)
         store.create()
-        runner = Runner(rows, pool, store, timeout, options.get("progress", True))
-        interrupted = False
+        runner, interrupted = Runner(site, store, options.get("progress", True)), False
         try:
-            runner.run()
+            runner.run(share_of(rows, *shard) if shard else rows)
         except KeyboardInterrupt:
             interrupted = True
         finally:
             tag = str(options["tag"]) if "tag" in options else None
-            manifest = runner.manifest(settled.name, tag, command_line(board, options))
+            titles = settled.name, tag, command_line(board, options)
+            manifest = runner.manifest(rows, *titles)
             store.add(manifest.id, manifest)
+    if shard:  # the stored record lists every run, so that a report misses a missing shard
+        manifest, against = runner.manifest(share_of(rows, *shard), *titles), None
     leaderboard = Leaderboard([(store, manifest)], against, manifest.computed)
     if interrupted:
         raise Interrupted(leaderboard)
     return leaderboard
+
+
+@contextmanager
+def _workplace(options: Options, threads: int) -> Iterator[tuple[Pool, Site]]:
+    """Where the board is checked, and where it is trained."""
+    jobs, timeout, debug = options.get("jobs"), options.get("timeout"), options.get("debug")
+    if (jobs is not None and jobs < 1) or (timeout is not None and not timeout > 0):
+        raise InputError("jobs and timeout should be above 0")
+    if debug and "scheduler" in options:
+        raise InputError("debug trains in this process, so it cannot use a scheduler")
+    with (InProcess if debug else Pool)(threads=threads) as pool:
+        site: Site = ThisMachine(pool, 1 if debug else jobs, timeout)
+        if "scheduler" in options:
+            if not find_spec("distributed"):
+                raise InputError("a scheduler needs Dask: pip install 'sentiboard[cluster]'")
+            from sentiboard.cluster.client import Cluster
+
+            site = Cluster(options["scheduler"], jobs, timeout)
+        with closing(site):
+            yield pool, site
 
 
 def report(
@@ -136,7 +162,9 @@ def fit(
         None, Options(dataset=dataset, systems=[system], seeds=[seed], metric=metric)
     )
     with Pool() as pool:
-        planned = _only_one(plan(board, Resolver(pool, listed(plugins)), device, scoring=False))
+        planned = _only_one(
+            plan(board, Resolver(pool, listed(plugins)), ThisMachine(pool), device, scoring=False)
+        )
         job = planned.job_for(seed)
         return pool.call(job.plugins, train, job, planned.row.spec, bool(planned.handling.trees))
 

@@ -1,6 +1,7 @@
 """The `sentiboard` command. Heavy imports wait until a subcommand needs them."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -71,6 +72,11 @@ _results_option: Callable[[Any], Any] = click.option(
 )
 
 
+_jobs_option: Callable[[Any], Any] = click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Runs at once. Default: a core each."
+)
+
+
 def _output_options(formats: tuple[str, ...]) -> Callable[[F], F]:
     return _together(
         click.option(
@@ -115,12 +121,12 @@ def main() -> None:
     help="The share of train to stop on when dev is scored.",
 )
 @click.option("--metric", metavar="macro_f1|accuracy", help="What to rank and stop by.")
-@click.option(
-    "--jobs", type=click.IntRange(1), metavar="N", help="Runs at once. Default: a core each."
-)
+@_jobs_option
 @click.option("--threads", type=int, metavar="N", help="Threads for each run. Default: 1.")
 @click.option("--device", default="auto", metavar="auto|cpu|cuda", help="Where torch models train.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="Fail a run that takes longer.")
+@click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
+@click.option("--shard", metavar="I/N", help="Train only the Ith of N fixed shares.")
 @_results_option
 @click.option("--tag", metavar="NAME", help="A name to find this leaderboard by later.")
 @click.option("--dry-run", is_flag=True, help="Say what would be trained and why, and stop.")
@@ -139,6 +145,7 @@ def run(board: str | None, dry_run: bool, **options: Any) -> None:
     if dry_run:
         _emit(api.run(board, dry_run=True, **options).render, looks["format"], looks["output"])
         return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a job scheduler sends
     try:
         leaderboard = api.run(board, **options)
     except api.Interrupted as interrupt:
@@ -200,6 +207,33 @@ def compare(
 
     comparison = api.report(results).compare(a, b, dataset=dataset, text=not no_text)
     _emit(comparison.render, format, output)
+
+
+@main.command()
+@_results_option
+@click.option("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
+@click.option("--sample", type=click.IntRange(0), default=1, metavar="N", help="Seeds of each row.")
+@click.option("--all", "everything", is_flag=True, help="Every seed of each row.")
+@_plugin_option
+@_jobs_option
+def verify(sample: int, everything: bool, **options: Any) -> None:
+    """Train stored runs again, and compare their predictions."""
+    from sentiboard import verification
+
+    click.echo(found := verification.verify(sample=None if everything else sample, **options))
+    if not found.passed:
+        raise SystemExit(RUN_FAILED)
+
+
+@main.command()
+@_results_option
+@click.option("--cache", is_flag=True, help="Remove whatever can be rebuilt.")
+@click.option("--runs", is_flag=True, help="Remove superseded runs. Tagged ones always stay.")
+def clean(**options: Any) -> None:
+    """Show the space that the cache and superseded runs take, or reclaim it."""
+    from sentiboard import cleaning
+
+    click.echo(cleaning.clean(**options))
 
 
 @main.command(name="list")

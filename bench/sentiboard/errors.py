@@ -1,7 +1,7 @@
 """The two ways in which things go wrong, and how they are put to the user."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -16,9 +16,9 @@ class InputError(ValueError):
 class RunError(RuntimeError):
     """A plugin's code raised, crashed or ran out of time."""
 
-    def __init__(self, message: str, traceback: str = "") -> None:
+    def __init__(self, message: str, traceback: str = "", output: str = "") -> None:
         super().__init__(message)
-        self.traceback = traceback
+        self.traceback, self.output = traceback, output
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
@@ -27,6 +27,12 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     if near := get_close_matches(str(name), choices, n=1):
         return InputError(f"unknown {kind} {name!r}; did you mean {near[0]!r}?")
     return InputError(f"unknown {kind} {name!r}; choose from: {', '.join(choices) or '(none)'}")
+
+
+def differences(ours: Mapping[str, str], theirs: Mapping[str, str]) -> list[str]:
+    """Each fact about two environments that is not the same in both."""
+    names = [name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)]
+    return [f"{n} {ours.get(n, 'absent')} against {theirs.get(n, 'absent')}" for n in names]
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 """Where files live, and how they are written."""
 
+import errno
 import getpass
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +13,10 @@ from pathlib import Path
 
 import platformdirs
 
+from sentiboard.errors import InputError
+
 DEFAULT_RESULTS = "sentiboard-results"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 def data_folder() -> Path:
@@ -50,10 +55,51 @@ def _user() -> str:
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """A path to write to, which becomes `target` by one rename if all goes well."""
-    target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         draft.replace(target)
+    except OSError as error:
+        if error.errno not in _NO_ROOM or error.filename not in (
+            None,
+            str(draft),
+            str(target.parent),
+        ):
+            raise
+        raise InputError(f"cannot write to {target.parent}: {error.strerror}") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder in the cache for one invocation. If that is killed, a later one removes it."""
+    from filelock import FileLock
+
+    folder = cache_folder() / "scratch" / uuid.uuid4().hex
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    sweep_scratch()
+    with FileLock(folder.with_suffix(".lock"), thread_local=False):
+        try:
+            folder.mkdir()
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+    folder.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def sweep_scratch() -> bool:
+    """Remove the folders that were abandoned, and say whether any is still in use."""
+    from filelock import FileLock, Timeout
+
+    in_use = False
+    for folder in (cache_folder() / "scratch").glob(f"{'[0-9a-f]' * 32}/"):
+        try:
+            with FileLock(folder.with_suffix(".lock"), timeout=0):
+                shutil.rmtree(folder, ignore_errors=True)
+            folder.with_suffix(".lock").unlink(missing_ok=True)
+        except (Timeout, OSError):
+            in_use = True
+    return in_use

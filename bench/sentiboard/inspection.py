@@ -85,7 +85,9 @@ def inspect(dataset: Any, *, vectors: Any = None, plugins: Paths = ()) -> Inspec
         featurizers = _featurizers(listed(vectors), resolver)
         for component in [*source.components, *featurizers.values()]:
             resolver.files(component)
-        plugins_used = [part.entry.plugin for part in [*source.components, *featurizers.values()]]
+        plugins_used = [
+            p for part in [*source.components, *featurizers.values()] for p in part.plugins
+        ]
         with located(f"dataset {spec.name}"):
             arguments = spec.name, source.origin, source.handling, featurizers
             return resolver.ask(plugins_used, _inspect, *arguments)

@@ -18,6 +18,7 @@ from sentiboard.plugins.loading import Kind
 from sentiboard.runs.job import Job
 from sentiboard.runs.pool import Pool
 from sentiboard.runs.preparing import prepare
+from sentiboard.runs.site import ThisMachine
 
 _TIME_LIMIT = 600  # seconds for one rule
 # Built-ins that keep the contract, so that any breach is the subject's. The first that trains wins.
@@ -78,6 +79,7 @@ class _Checker:
             Resolver(pool, plugins),
             skipped,
         )
+        self.site = ThisMachine(pool)
 
     def findings(self, calls: tuple[Call, ...]) -> Iterator[Finding]:
         if len(calls) == 2:
@@ -124,7 +126,7 @@ class _Checker:
         board = Board(
             None, [DatasetSpec("the easy task", easy_task())], [SystemSpec("", "", calls)]
         )
-        return plan(board, self.resolver, "auto")[0].job_for(0)
+        return plan(board, self.resolver, self.site, "auto")[0].job_for(0)
 
     def _breach(self, rule: str, job: Job) -> str | None:
         ask = partial(Pool.call, timeout=_TIME_LIMIT)

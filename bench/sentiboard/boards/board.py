@@ -10,7 +10,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from sentiboard.boards.notation import Call, parse_spec, parse_value
+from sentiboard.boards.notation import Call, map_values, parse_spec, parse_value
 from sentiboard.boards.objects import call_of
 from sentiboard.data.dataset import Dataset
 from sentiboard.errors import InputError, unknown
@@ -94,25 +94,28 @@ class Board:
             kept.update(matches)
         return replace(self, systems=[s for s in self.systems if {s.name, s.family} & kept])
 
-    def with_setting(self, target: str, value: Any) -> "Board":
+    def with_setting(self, target: str, setting: Any) -> "Board":
         """Set `component.parameter` wherever that component is used."""
         component, _, parameter = target.rpartition(".")
         if not component:
             raise InputError(f"expected component.parameter=value, not {target!r}")
         used = set()
 
-        def changed(call: Call) -> Call:
-            names = {call.name, call.name.rpartition(".")[2]}
-            used.update(names)
+        def changed(value: Any) -> Any:
+            if not isinstance(value, Call):
+                return value
+            used.update(names := {value.name, value.name.rpartition(".")[2]})
+            if component in value.args:  # a featurizer inside another, named by a bare word
+                inner = changed(Call(component, folder=value.folder))
+                value = replace(
+                    value, args=tuple(inner if a == component else a for a in value.args)
+                )
             if component not in names:
-                return call
-            return replace(call, overrides={**call.overrides, parameter: value})
+                return value
+            return replace(value, overrides={**value.overrides, parameter: setting})
 
-        datasets = [
-            replace(d, source=changed(d.source)) if isinstance(d.source, Call) else d
-            for d in self.datasets
-        ]
-        systems = [replace(s, calls=tuple(map(changed, s.calls))) for s in self.systems]
+        datasets = [replace(d, source=map_values(d.source, changed)) for d in self.datasets]
+        systems = [replace(s, calls=map_values(s.calls, changed)) for s in self.systems]
         if component not in used:
             raise InputError(
                 f"cannot set {target}: {unknown('component', component, sorted(used))}"

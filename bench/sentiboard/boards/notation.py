@@ -4,7 +4,8 @@ import ast
 import keyword
 import math
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,10 +55,41 @@ def parse_spec(text: str, folder: Path = Path()) -> list[Variant]:
 
 def parse_value(text: str) -> Any:
     with located(f"cannot read {text[:200]!r}"):
-        return _value(_parse(text))
+        if isinstance(node := _parse(text), ast.Call) and len(calls := _calls(node, Path())) == 1:
+            return calls[0].value
+        return _value(node)
+
+
+def map_values(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Apply `change` to each value in a call, innermost first, and then to the call itself."""
+    if isinstance(value, tuple):
+        return tuple(map_values(item, change) for item in value)
+    if isinstance(value, Call):
+        kwargs, overrides = (
+            {name: map_values(item, change) for name, item in named.items()}
+            for named in (value.kwargs, value.overrides)
+        )
+        value = replace(
+            value, args=map_values(value.args, change), kwargs=kwargs, overrides=overrides
+        )
+    return change(value)
+
+
+def values_in(call: Call) -> list[Any]:
+    """All that `map_values` would meet, but for the call itself."""
+    found: list[Any] = []
+
+    def note(value: Any) -> Any:
+        found.append(value)
+        return value
+
+    map_values(call, note)
+    return found[:-1]
 
 
 def format_value(value: Any) -> str:
+    if isinstance(value, Call):
+        return str(value)
     if value is None or isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, tuple | list):
@@ -105,14 +137,18 @@ def _calls(node: ast.expr, folder: Path) -> list[Variant]:
         Variant(
             choices, Call(name, v[:unnamed], dict(zip(names, v[unnamed:], strict=True)), folder)
         )
-        for choices, v in _combine([_values(value) for value in values])
+        for choices, v in _combine([_values(value, folder) for value in values])
     ]
 
 
-def _values(node: ast.expr) -> list[Variant]:
+def _values(node: ast.expr, folder: Path) -> list[Variant]:
+    if isinstance(node, ast.Call):
+        return _calls(node, folder)
     if not isinstance(node, ast.List):
         return [Variant((), _value(node))]
-    values = map(_value, _items(node))
+    if any(isinstance(item, ast.List) for item in node.elts):
+        raise InputError("a list cannot hold a list; write a tuple, as in [(1, 1), (1, 2)]")
+    values = (value for item in _items(node) for _, value in _values(item, folder))
     return [Variant((v if isinstance(v, str) else format_value(v),), v) for v in values]
 
 

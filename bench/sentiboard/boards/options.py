@@ -36,6 +36,8 @@ class Options(TypedDict, total=False):
     against: str | None
     progress: bool
     debug: bool
+    scheduler: Any  # an address, or a Dask client
+    shard: str | None
 
 
 def board_from(name: str | Path | None, options: Options) -> Board:
@@ -65,7 +67,7 @@ def command_line(board: str | Path | None, options: Options) -> str:
     """The command line that makes the same runs, as far as a command line can."""
     words = ["sentiboard", "run", *map(str, listed(board))]
     settings = parse_settings(options.get("set") or {})
-    values = {
+    values: dict[str, list[Any]] = {
         "--dataset": [
             spec for _, spec in _named(options.get("dataset")) if isinstance(spec, str | Path)
         ],

@@ -21,12 +21,16 @@ _OFF_THE_RUN_PATH = {
     "api",
     "authoring",
     "boards",
+    "cleaning",
     "cli",
+    "cluster",
     "inspection",
     "planning",
     "reports",
     "statistics",
     "store",
+    "testing",
+    "verification",
 }
 
 
@@ -42,6 +46,12 @@ class Code:
     def add_source(self, name: str, path: Path) -> None:
         self.stamps[path] = stamp(path)
         self.sources[name] = digest(path)
+
+    def include(self, other: "Code") -> None:
+        self.sources |= other.sources
+        self.libraries |= other.libraries
+        self.stamps |= other.stamps
+        self.complete &= other.complete
 
     def add_library(self, name: str) -> None:
         """Add an installed distribution, and all that it requires."""

@@ -1,9 +1,9 @@
 """The rows of a board, with a job and a key for every run."""
 
 import logging
-import platform
 from dataclasses import dataclass, field, replace
 from importlib import metadata
+from pathlib import Path
 
 from sentiboard.boards.board import Board
 from sentiboard.data.splits import Handling, Protocol
@@ -11,9 +11,11 @@ from sentiboard.errors import InputError, located, printable, unknown
 from sentiboard.folders import anonymous
 from sentiboard.keys.digests import digest
 from sentiboard.planning.resolver import NamedSystem, Resolver, Source, missing_downloads
-from sentiboard.runs.devices import processor
+from sentiboard.plugins.components import Component
+from sentiboard.runs.devices import platform_name, processor
 from sentiboard.runs.job import Job
 from sentiboard.runs.preparing import Prepared
+from sentiboard.runs.site import Site
 from sentiboard.store.records import Row
 
 DEVICES = ("auto", "cpu", "cuda")
@@ -48,12 +50,18 @@ def check_board(board: Board, resolver: Resolver) -> tuple[list[Source], list[Na
 
 
 def plan(
-    board: Board, resolver: Resolver, device: str, *, download: bool = True, scoring: bool = True
+    board: Board,
+    resolver: Resolver,
+    site: Site,
+    device: str,
+    *,
+    download: bool = True,
+    scoring: bool = True,
 ) -> list[PlannedRow]:
     if device not in DEVICES:
         raise unknown("device", device, DEVICES)
     sources, systems = check_board(board, resolver)
-    if device == "cuda" and not resolver.card:
+    if device == "cuda" and not site.card:
         raise InputError("--device cuda was asked for, but torch finds no CUDA device")
 
     rows = []
@@ -69,7 +77,8 @@ def plan(
             if not download:
                 planned.missing = [*_missing(source), *_missing(system)]
             if data and not planned.row.skipped and not planned.missing:
-                _add_job(planned, board, source, system, data, resolver, device)
+                card = site.card if "device" in system.supplied and device != "cpu" else None
+                _add_job(planned, board, source, system, data, resolver, card)
             rows.append(planned)
 
     nothing_runs = all(planned.row.skipped for planned in rows)
@@ -121,11 +130,9 @@ def _add_job(
     system: NamedSystem,
     data: Prepared,
     resolver: Resolver,
-    device: str,
+    card: str | None,
 ) -> None:
     row, featurizer, model = planned.row, system.featurizer, system.model
-    supplied = {name for component in system.components for name in component.supplied}
-    card = resolver.card if "device" in supplied and device != "cpu" else None
     stop_fraction = float(board.stop_fraction) if model.wants_dev else None
     job = planned.job = Job(
         data=data.path,
@@ -147,14 +154,16 @@ def _add_job(
         **{part: digest([identity[part] for identity in identities]) for part in identities[0]},
         "data": data.digest,
         "splits": digest(vars(job.protocol)),
-        "metric": board.metric if "stop_metric" in supplied else "any",
+        "metric": board.metric if "stop_metric" in system.supplied else "any",
         "harness": digest(resolver.harness.sources, resolver.harness.libraries),
-        "python": f"{platform.python_version()} {platform.system()} {platform.machine()}",
+        "python": platform_name(),
         "threads": str(board.threads),
         "device": card or "cpu",
     }
     files = [file for component in components for file in resolver.files(component)]
     row.files = {"/".join(path.parts[-2:]) if path.is_dir() else path.name: d for path, d in files}
+    row.stop_fraction = float(board.stop_fraction)
+    row.folders = [_folder_of(part.components) for part in (source, system)]
     row.runs = {seed: digest(row.key_parts, seed) for seed in planned.seeds}
 
     if not source.handling.resample and not (featurizer and featurizer.seeded):
@@ -170,3 +179,14 @@ def _add_job(
         **resolver.harness.libraries,
         **{name: version for c in components for name, version in c.code.libraries.items()},
     }
+
+
+def _folder_of(components: list[Component]) -> str:
+    """What the paths in their specs are relative to, if there are any."""
+    for component in components:
+        if any(isinstance(file, Path) for file in component.files):
+            folder, here = component.call.folder.absolute(), Path.cwd()
+            return anonymous(
+                str(folder.relative_to(here) if folder.is_relative_to(here) else folder)
+            )
+    return "."

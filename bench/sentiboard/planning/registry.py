@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
+from sentiboard.boards.notation import Call, values_in
 from sentiboard.errors import InputError, RunError, unknown
 from sentiboard.plugins.loading import KINDS, Entry, Kind, Plugin, entries
 from sentiboard.runs.pool import Pool
@@ -31,18 +32,30 @@ class Registry:
                 )
 
     def named(self, name: str) -> list[Entry]:
-        return [entry for entry in self.entries if name in (entry.name, _qualified(entry))]
+        return [entry for entry in self.entries if name in entry.names]
 
     def name_of(self, entry: Entry) -> str:
         """The shortest name that picks this entry."""
         rivals = [other for other in self.named(entry.name) if other.kind == entry.kind]
-        return entry.name if len(rivals) == 1 else _qualified(entry)
+        return entry.name if len(rivals) == 1 else entry.names[1]
+
+    def featurizers_in(self, call: Call) -> list[Entry]:
+        """Those that its arguments name, if they are meant to."""
+        names = {
+            v.name if isinstance(v, Call) else v
+            for v in values_in(call)
+            if isinstance(v, Call | str)
+        }
+        named = [
+            name for name in sorted(names) if any(e.kind == KINDS[1] for e in self.named(name))
+        ]
+        return [self.find("featurizer", name) for name in named]
 
     def find(self, kind: Kind, name: str) -> Entry:
         named = self.named(name)
         matches = [entry for entry in named if entry.kind == kind]
         if len(matches) > 1:
-            claims = " or ".join(f"{_qualified(e)} (from {e.plugin.origin})" for e in matches)
+            claims = " or ".join(f"{e.names[1]} (from {e.plugin.origin})" for e in matches)
             raise InputError(f"{len(matches)} plugins offer the {kind} {name!r}; write {claims}")
         if matches:
             return matches[0]
@@ -50,10 +63,6 @@ class Registry:
             hint = "" if KINDS[0] in (kind, named[0].kind) else "; a system is featurizer + model"
             raise InputError(f"{name} is a {named[0].kind}, not a {kind}{hint}")
         raise unknown(kind, name, [self.name_of(e) for e in self.entries if e.kind == kind])
-
-
-def _qualified(entry: Entry) -> str:
-    return f"{entry.plugin.name}.{entry.name}"
 
 
 def _identifier(name: str) -> str:

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,7 +22,6 @@ from sentiboard.planning.registry import Registry
 from sentiboard.plugins.components import Component, System, examine
 from sentiboard.plugins.loading import OBJECTS, Entry, Kind, Plugin
 from sentiboard.plugins.parameters import SPLIT_PARAMETERS, check
-from sentiboard.runs.devices import built_for_gpus, cuda_cards
 from sentiboard.runs.pool import Pool
 from sentiboard.runs.preparing import Prepared, prepare
 
@@ -58,12 +57,6 @@ class Resolver:
         self._components: dict[tuple[Kind, str], Component] = {}
         self._digests: dict[Path, tuple[str, str]] = {}
 
-    @cached_property
-    def card(self) -> str | None:
-        """The kind of GPU that runs would use. The pool learns where those are."""
-        kind, self.pool.cards = self.ask([], cuda_cards) if built_for_gpus() else (None, [])
-        return kind
-
     def ask(self, plugins: list[Plugin], function: Callable[..., T], *arguments: Any) -> T:
         try:
             return self.pool.call(plugins, function, *arguments)
@@ -77,8 +70,10 @@ class Resolver:
             else:
                 entry = self.registry.find(kind, call.name)
             with located(call.name):
-                ask = partial(self.ask, [entry.plugin], examine, entry, call)
-                self._components[key] = self._memory.component(entry, call, ask)
+                parts = self.registry.featurizers_in(call) if kind == "featurizer" else []
+                plugins = [one.plugin for one in (entry, *parts)]
+                ask = partial(self.ask, plugins, examine, entry, call, parts)
+                self._components[key] = ask() if parts else self._memory.component(entry, call, ask)
         return self._components[key]
 
     def system(self, spec: SystemSpec) -> NamedSystem:

@@ -1,22 +1,24 @@
 """Training the runs that the store lacks, and storing each as soon as it ends."""
 
 import sys
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from pathlib import Path
+from functools import cache
 from typing import Never
 
 from tqdm import tqdm
 
 from sentiboard.errors import InputError, RunError
-from sentiboard.folders import anonymous, cache_folder
+from sentiboard.folders import anonymous
+from sentiboard.keys.digests import digest
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.runs.features import partition_of
-from sentiboard.runs.pool import Pool
+from sentiboard.runs.job import Job
 from sentiboard.runs.scored import describe
-from sentiboard.runs.training import train_and_score
+from sentiboard.runs.site import Site
 from sentiboard.store.folder import Store, new_manifest_id
 from sentiboard.store.records import Failure, Manifest, Run, Scored, Texts
 
@@ -24,68 +26,63 @@ Task = tuple[PlannedRow, int]
 
 
 def unstored_seeds(planned: PlannedRow, store: Store) -> list[int]:
-    if planned.job is None:
-        return list(planned.seeds)
-    runs = {seed: store.read(Run, key) for seed, key in planned.row.runs.items()}
-    examples = {run.outcome.examples for run in runs.values() if run}
-    sound = {name for name in examples if store.read(Scored, name)}
-    return [seed for seed, run in runs.items() if not run or run.outcome.examples not in sound]
+    is_sound = cache(lambda name: store.read(Scored, name) is not None)
+
+    def is_stored(seed: int) -> bool:
+        run = store.read(Run, planned.row.runs[seed]) if planned.job else None
+        return run is not None and is_sound(run.outcome.examples)
+
+    return [seed for seed in planned.seeds if not is_stored(seed)]
 
 
 @dataclass
 class Runner:
-    rows: list[PlannedRow]
-    pool: Pool
+    site: Site
     store: Store
-    timeout: float | None = None
     progress: bool = True
-    _computed: set[str] = field(default_factory=set)
-    _failures: dict[str, Failure] = field(default_factory=dict)
+    computed: set[str] = field(default_factory=set)
+    failures: dict[str, Failure] = field(default_factory=dict)
     _stored_examples: set[str] = field(default_factory=set)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+    _stopping: bool = False
 
-    def run(self) -> None:
-        tasks = self._tasks()
-        if not tasks:
+    def run(self, rows: list[PlannedRow]) -> None:
+        if not (tasks := self._tasks(rows)):
             return
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        with (
-            tempfile.TemporaryDirectory(
-                prefix="features-", dir=cache_folder(), ignore_cleanup_errors=True
-            ) as scratch,
-            ThreadPoolExecutor(self.pool.jobs) as threads,
-            self._progress_bar(len(tasks)) as bar,
-        ):
+        jobs = min(len(tasks), self.site.open([planned.job for planned in rows if planned.job]))
+        with self._progress_bar(len(tasks)) as bar, ThreadPoolExecutor(jobs) as threads:
+            work = self._work, iter(tasks), bar.update
             try:
-                each = map if self.pool.jobs == 1 else threads.map
-                for _ in each(lambda task: self._run(task[0], task[1], Path(scratch)), tasks):
-                    bar.update()
+                if jobs == 1:
+                    self._work(*work[1:])  # in this thread, where a debugger expects it
+                for future in as_completed([threads.submit(*work) for _ in range(jobs)]):
+                    future.result()
             except BaseException:
-                threads.shutdown(wait=False, cancel_futures=True)
-                self.pool.close()
+                self._stopping = True
+                self.site.close()
                 raise
 
-    def manifest(self, board: str | None, tag: str | None, command: str) -> Manifest:
+    def manifest(
+        self, rows: list[PlannedRow], board: str | None, tag: str | None, command: str
+    ) -> Manifest:
         """The record of what has happened so far."""
-        rows = [planned.row for planned in self.rows]
-        for row in rows:
-            failed = [seed for seed, key in row.runs.items() if key in self._failures]
-            row.failures = {seed: self._failures[row.runs[seed]] for seed in failed}
+        for row in (planned.row for planned in rows):
+            row.failures |= {s: self.failures[k] for s, k in row.runs.items() if k in self.failures}
         return Manifest(
             id=new_manifest_id(),
             board=board,
             tag=tag,
             command=anonymous(command),
-            computed=len(self._computed),
-            rows=rows,
+            computed=len(self.computed),
+            rows=[planned.row for planned in rows],
         )
 
-    def _tasks(self) -> list[Task]:
+    def _tasks(self, rows: list[PlannedRow]) -> list[Task]:
         """One task for each key that is not stored, however many rows have it."""
         tasks: dict[str, Task] = {}
-        for planned in self.rows:
-            if planned.job:
-                for seed in unstored_seeds(planned, self.store):
-                    tasks.setdefault(planned.row.runs[seed], (planned, seed))
+        for planned in rows:
+            for seed in unstored_seeds(planned, self.store) if planned.job else []:
+                tasks.setdefault(planned.row.runs[seed], (planned, seed))
 
         # Runs of the same plugins stay together, to keep their workers warm. Within those, going
         # seed by seed makes the time remaining an honest estimate and a half-done board useful.
@@ -106,37 +103,27 @@ class Runner:
             disable=not self.progress,
         )
 
-    def _run(self, planned: PlannedRow, seed: int, scratch: Path) -> None:
+    def _work(self, tasks: Iterator[Task], tick: Callable[[], object]) -> None:
+        for planned, seed in tasks:
+            if self._stopping:
+                return
+            self._run(planned, seed)
+            with self._lock:
+                tick()
+
+    def _run(self, planned: PlannedRow, seed: int) -> None:
         job, row = planned.job_for(seed), planned.row
         key = row.runs[seed]
-        features = scratch / f"{planned.features_key}.cache" if planned.features_key else None
         try:
-            outcome = self.pool.call(
-                job.plugins,
-                train_and_score,
-                job,
-                features,
-                timeout=self.timeout,
-                warm_up=job.import_code,
-                on_gpu=job.device == "cuda",
-            )
+            outcome, processor = self.site.train(job, digest(row.key_parts), planned.features_key)
         except InputError as error:  # the user can mend it, and should hear of it now
-            self._failures[key] = Failure(message=anonymous(str(error)))
+            self.failures[key] = Failure(message=anonymous(str(error)))
             raise InputError(f"{row.system}: {error}") from None
         except RunError as error:
-            if not self.pool.closed:
-                self._failures[key] = Failure(
-                    message=anonymous(str(error)), traceback=anonymous(error.traceback)
-                )
+            if not self._stopping:
+                self._record_failure(key, f"{row.system} on {row.dataset}, seed {seed}", error)
             return
-        if (name := outcome.examples) not in self._stored_examples:
-            if not (self.store.read(Scored, name) and self.store.has(Texts, name)):
-                examples = partition_of(job).scored
-                assert examples is not None
-                _, scored, texts = describe(examples, job.classes)
-                self.store.add(name, scored)
-                self.store.add(name, texts)
-            self._stored_examples.add(name)
+        self._store_examples(outcome.examples, job)
         run = Run(
             key=key,
             key_parts=row.key_parts,
@@ -144,8 +131,28 @@ class Runner:
             spec=row.spec,
             seed=seed,
             created=datetime.now(UTC).isoformat(timespec="seconds"),
-            environment=planned.environment,
+            environment=planned.environment | {"processor": processor},
             outcome=outcome,
         )
         self.store.add(key, run)
-        self._computed.add(key)
+        self.computed.add(key)
+
+    def _record_failure(self, key: str, title: str, error: RunError) -> None:
+        text = "\n\n".join(filter(None, [f"{title}: {error}", error.output, error.traceback]))
+        self.failures[key] = Failure(
+            message=anonymous(str(error)),
+            traceback=anonymous(error.traceback),
+            log=self.store.add_log(anonymous(text)),
+        )
+
+    def _store_examples(self, name: str, job: Job) -> None:
+        with self._lock:  # or every thread would hold a copy of the dataset
+            if name in self._stored_examples:
+                return
+            if not (self.store.read(Scored, name) and self.store.read(Texts, name)):
+                examples = partition_of(job).scored
+                assert examples is not None
+                _, scored, texts = describe(examples, job.classes)
+                self.store.add(name, scored)
+                self.store.add(name, texts)
+            self._stored_examples.add(name)

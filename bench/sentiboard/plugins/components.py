@@ -3,7 +3,7 @@
 import inspect
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,9 @@ import msgspec
 from sentiboard.boards.notation import Call
 from sentiboard.data.dataset import READS
 from sentiboard.data.downloads import Download
-from sentiboard.errors import InputError, unknown
+from sentiboard.errors import InputError, located, unknown
 from sentiboard.keys.code import Code, drop_stale_bytecode, module_code
-from sentiboard.plugins.loading import Entry, factories
+from sentiboard.plugins.loading import Entry, Plugin, factories
 from sentiboard.plugins.objects import fingerprint, may_read_text
 from sentiboard.plugins.parameters import (
     SUPPLIED,
@@ -47,12 +47,19 @@ class Component:
     uses_node_labels: bool = False
     answer_sets: int = 0  # of a model that replays answers made elsewhere
     stamps: dict[Path, str] = field(default_factory=dict)  # of its code and files, when keyed
+    parts: list[Entry] = field(default_factory=list)  # the featurizers that its arguments may name
+    inner: dict[str, "Component"] = field(default_factory=dict)  # those that they do, by parameter
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        return [entry.plugin for entry in (self.entry, *self.parts)]
 
     def build(self, **supplies: Any) -> Any:
         """A new instance, given those `supplies` that it asks for, at any depth for the seed."""
         wanted = {name: supplies[name] for name in self.supplied if name in supplies}
         factory = self.entry.factory()
-        built = factory(**bind(self.call, parameters_of(factory)), **wanted)
+        inner = {name: part.build(**supplies) for name, part in self.inner.items()}
+        built = factory(**bind(self.call, parameters_of(factory)) | inner, **wanted)
         if nested := _seed_parameters(built):
             built.set_params(**dict.fromkeys(nested, supplies["random_state"]))
         return built
@@ -71,11 +78,22 @@ class System:
         return [self.featurizer, self.model] if self.featurizer else [self.model]
 
     @property
+    def supplied(self) -> set[str]:
+        return {name for part in self._whole for name in part.supplied}
+
+    @property
     def needs_trees(self) -> bool:
-        return self.view == "trees" or any(part.reads == "nltk" for part in self.components)
+        return self.view == "trees" or any(part.reads == "nltk" for part in self._whole)
+
+    @property
+    def _whole(self) -> list[Component]:
+        parts = self.components
+        for part in parts:  # which grows
+            parts += part.inner.values()
+        return parts
 
 
-def examine(entry: Entry, call: Call) -> Component:
+def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     """Check a call and learn about its component. Datasets are not loaded, nor models fitted."""
     state, code, files = (
         fingerprint(entry.pickled) if entry.pickled else (None, _code_of(entry), [])
@@ -85,10 +103,15 @@ def examine(entry: Entry, call: Call) -> Component:
     factory = entry.factory()
     parameters = parameters_of(factory)
     arguments = bind(call, parameters)
+    calls = {name: value for name, value in arguments.items() if isinstance(value, Call)}
+    inner = {name: _examine_part(call, parts) for name, call in calls.items()}
+    arguments = {name: value for name, value in arguments.items() if name not in inner}
     plain = msgspec.to_builtins(arguments, enc_hook=_stand_in, order="deterministic")
+    plain |= {name: [part.entry.name, part.arguments] for name, part in inner.items()}
     component = Component(
         entry, call, state or plain, code, [n for n in SUPPLIED if n in parameters]
     )
+    component.parts, component.inner = list(parts), inner
     built = factory if entry.kind == "dataset" else _examine_instance(component, factory)
 
     declared = getattr(built, "depends_on", getattr(factory, "depends_on", None))
@@ -97,7 +120,19 @@ def examine(entry: Entry, call: Call) -> Component:
     component.files += _declared_files(declared, entry)
     component.may_name_files = bool(names) or any(isinstance(f, Path) for f in component.files)
     component.declares_files = declared is not None or bool(component.files)
+    for part in inner.values():
+        code.include(part.code)
+        component.files += part.files
+        component.may_name_files |= part.may_name_files
+        component.seeded |= part.seeded
     return component
+
+
+def _examine_part(call: Call, parts: Sequence[Entry]) -> Component:
+    if not (entry := next((part for part in parts if call.name in part.names), None)):
+        raise InputError(f"{call.name} is not a featurizer; `sentiboard list` names them")
+    with located(call.name):
+        return examine(entry, call, parts)
 
 
 def _code_of(entry: Entry) -> Code:

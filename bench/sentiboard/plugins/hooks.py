@@ -6,7 +6,7 @@ processes, when a command starts and again in each worker that needs the plugin.
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import pluggy
 
@@ -33,6 +33,14 @@ def sentiboard_featurizers() -> Factories:
 def sentiboard_models() -> Factories:
     """Factories of objects with `fit(X, y)` and `predict(X)`."""
     raise NotImplementedError
+
+
+class Featurizer(Protocol):
+    """A featurizer's parameter with this annotation takes another's spec, and gets it built."""
+
+    def fit(self, X: Any, y: Any) -> object: ...
+
+    def transform(self, X: Any) -> Any: ...
 
 
 def depends_on(*files: object) -> Callable[[Factory], Factory]:

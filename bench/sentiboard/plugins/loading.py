@@ -50,6 +50,11 @@ class Entry:
     name: str
     pickled: bytes | None = None  # an object from Python
 
+    @property
+    def names(self) -> tuple[str, str]:
+        """Bare, and with its plugin's."""
+        return self.name, f"{self.plugin.name}.{self.name}"
+
     def factory(self) -> Callable[..., Any]:
         if self.pickled:
             from sentiboard.plugins.objects import factory_of

@@ -13,6 +13,7 @@ import msgspec
 
 from sentiboard.boards.notation import Call, format_value
 from sentiboard.errors import InputError, located, unknown
+from sentiboard.plugins.hooks import Featurizer
 
 # The harness fills these in, so a spec may not. Each maps to the way to choose it.
 SUPPLIED = {
@@ -77,7 +78,7 @@ def bind(call: Call, parameters: Mapping[str, Parameter]) -> dict[str, Any]:
             if type(value) is not type(default) or value != default:
                 arguments[name] = value
         elif any(other.kind is Parameter.VAR_KEYWORD for other in parameters.values()):
-            arguments[name] = value
+            arguments[name] = check(value, Parameter.empty)
         else:
             raise unknown("parameter", name, named)
     for name, parameter in named.items():
@@ -97,9 +98,15 @@ def check(value: Any, annotation: Any, folder: Path = Path()) -> Any:
                 missing.append(raw)
         return raw
 
-    if annotation is Parameter.empty:
-        return value
     options = _options(annotation)
+    if Featurizer in options and isinstance(value, str | Call):
+        return Call(value, folder=folder) if isinstance(value, str) else value
+    if isinstance(value, Call) or (Featurizer in options and value is not None):
+        raise InputError(
+            f"expected {describe(annotation) or 'a plain value'}, not {format_value(value)}"
+        )
+    if annotation is Parameter.empty or Featurizer in options:
+        return value
     for option in sorted(options, key=lambda option: option is not Path):
         try:
             converted = msgspec.convert(value, option, dec_hook=convert_other)
@@ -132,7 +139,14 @@ def describe(annotation: Any) -> str:
             if (bound := getattr(extra, name, None)) is not None
         ]
         return ", ".join([describe(arguments[0]), *bounds])
-    words = {**_WORDS, NoneType: "none", Path: "a path", Parameter.empty: "", Any: ""}
+    words = {
+        **_WORDS,
+        NoneType: "none",
+        Path: "a path",
+        Featurizer: "a featurizer",
+        Parameter.empty: "",
+        Any: "",
+    }
     return words.get(annotation, inspect.formatannotation(annotation))
 
 

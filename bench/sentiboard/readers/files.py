@@ -30,7 +30,7 @@ def read_grid(path: Path, reading: Reading, name: str = "") -> Grid:
         return parquet_grid(name, raw)
     text = decode(raw, name, reading.encoding).removeprefix("\ufeff").removesuffix("\x1a")
     del raw
-    if "\0" in text[:1000]:
+    if text.count("\0", 0, 1000) > 20:
         raise InputError(f"{name} is not text, a spreadsheet or Parquet")
     format = format or _text_format(text, suffix_of(path), reading)
     if format == "json":

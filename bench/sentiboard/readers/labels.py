@@ -9,7 +9,8 @@ from sentiboard.errors import InputError, unknown
 from sentiboard.readers.grid import as_text
 from sentiboard.readers.names import key_of
 
-_MAYBE_MISSING = {"na", "n/a", "#n/a", "nan", "null", "?", "\\n", "<na>", "-"}
+_MAYBE_MISSING = {"na", "n/a", "#n/a", "nan", "null", "?", "\\n", "<na>", "-", "#value!", "#ref!"}
+_STRAYS = 0.03  # of the rows
 
 
 class Classes:
@@ -37,7 +38,11 @@ class Classes:
         keys = {key_of(label): label for label in self.counts}
         if self.mapping and not self.mapping.keys() & keys:
             raise InputError(f"labels: {unknown('label', min(self.mapping), sorted(keys)[:30])}")
-        doubtful = keys.keys() & _MAYBE_MISSING - self.mapping.keys() - {"-" * ("+" in keys)}
+        unmapped = keys.keys() - self.mapping.keys() - {""}
+        doubtful = unmapped & _MAYBE_MISSING - {"-" * ("+" in keys)}
+        words = [label for label in self.counts if re.search(r"[^-\d.,]", key_of(label))]
+        if sum(map(self.counts.__getitem__, words)) <= self.counts.total() * _STRAYS:
+            doubtful |= unmapped & {*map(key_of, words)}  # a few words among numbers
         for label in map(keys.__getitem__, sorted(doubtful)):
             raise InputError(
                 f"the label {label!r} may be a class or a missing value; write "

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 
 TEXTS = {"text", "sentence", "review", "content", "body", "comment", "tweet", "document"}
 TEXTS |= {"message", "utterance", "phrase", "question", "tree"}
@@ -20,8 +21,10 @@ def key_of(spelling: str) -> str:
     """Equal for what a person takes for one spelling: `Positive ` and `positive`, 1.0 and 1."""
     words = unicodedata.normalize("NFKC", spelling).casefold().replace("\N{MINUS SIGN}", "-")
     key = " ".join(words.replace("\N{ZERO WIDTH SPACE}", "").replace("\ufeff", "").split())
-    whole = re.fullmatch(r"([-+]?\d{1,18})([.,]0*)?", key)
-    return str(int(whole[1])) if whole else key
+    if re.fullmatch(r"[-+]?\d{1,15}([.,]\d*)?(e[-+]?\d{1,2})?", key):
+        number = Decimal(key.replace(",", "."))
+        return str(int(number)) if number == int(number) else key
+    return re.sub(r"(?<=\w)\.$", "", key)
 
 
 def words_of(name: str) -> list[str]:

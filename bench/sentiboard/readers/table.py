@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 else:
     Source = Path  # all that a spec can give
 
-_SPACES = " \t\n\r"
+_SPACES = " \t\n\r\0"
 
 
 def table(
@@ -195,6 +195,8 @@ def _examples(split: str, rows: _Rows, classes: Classes, reading: Reading) -> Ex
         rows = rows.only([row for row, label in enumerate(rows.labels) if names[label]])
     texts = [text.replace("\r\n", "\n").strip(_SPACES) for text in rows.texts]
     reading.count(rows.name, sum(map(str.__ne__, texts, rows.texts)), "texts trimmed of spaces")
+    if texts and not any(texts):
+        raise InputError(f"every {split} text of {rows.name} is empty")
     reading.count(rows.name, texts.count(""), "empty texts kept")
     ids, groups = (cells and [cell.strip() for cell in cells] for cells in (rows.ids, rows.groups))
     given: dict[str, Any] = {"trees": t} if (t := _parses(texts, classes)) else {"texts": texts}

@@ -17,12 +17,11 @@ def excel_grid(name: str, raw: bytes, reading: Reading) -> Grid:
         parts = zipfile.ZipFile(io.BytesIO(raw)).infolist() if raw.startswith(b"PK") else []
         if sum(part.file_size for part in parts) > MAX_BYTES:
             raise InputError(f"{name} unpacks to over {MAX_BYTES:,} bytes, which is the limit")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(raw), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         if reading.sheet not in (None, *book.sheet_names):
             raise unknown("sheet", reading.sheet, book.sheet_names)
-        sheets = [
-            *map(book.get_sheet_by_name, [reading.sheet] if reading.sheet else book.sheet_names)
-        ]
+        names = [reading.sheet] if reading.sheet else book.sheet_names
+        sheets = [book.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in names]
         tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 5] or sheets[:1]
         if len(tables) != 1:
             choices = [sheet.name for sheet in tables]

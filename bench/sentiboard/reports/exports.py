@@ -76,7 +76,7 @@ def as_csv(nested_rows: list[dict[str, Any]]) -> str:
     rows = [flat(row) for row in nested_rows]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(rows[0])
+    writer.writerows(rows[:1])
     writer.writerows(map(_inert, row.values()) for row in rows)
     return text.getvalue().removesuffix("\n")
 

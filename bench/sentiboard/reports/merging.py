@@ -2,12 +2,13 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 
 import msgspec
 import numpy as np
 
+from sentiboard.errors import differences
 from sentiboard.reports.results import Answers, Result, Split
 from sentiboard.store.folder import Store
 from sentiboard.store.records import Failure, Manifest, Row, Run, Scored
@@ -38,12 +39,6 @@ def gather(sources: Iterable[tuple[Store, Manifest]]) -> list[list[Result]]:
     return [sorted(results, key=_standing) for results in tables.values()]
 
 
-def differences(ours: Mapping[str, str], theirs: Mapping[str, str]) -> list[str]:
-    """Each fact of two environments that is not the same in both."""
-    names = [name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)]
-    return [f"{n} {ours.get(n, 'absent')} against {theirs.get(n, 'absent')}" for n in names]
-
-
 class _Reader:
     """Keeps one copy of whatever runs have in common, since there may be very many."""
 
@@ -56,10 +51,7 @@ class _Reader:
         if not run or not (split := self._split(store, run.outcome.examples)):
             return None
         predictions, classes = np.array(run.outcome.predictions), len(split.scored.classes)
-        if (
-            len(predictions) != len(split.gold)
-            or not min(predictions.min(), classes - predictions.max()) >= 0
-        ):
+        if not split.scored.admits(run.outcome.predictions):
             return Failure(
                 message=f"its predictions do not fit its examples; delete runs/{key}.json"
             )

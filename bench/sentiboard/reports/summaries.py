@@ -233,10 +233,15 @@ def _coverage(results: list[Result]) -> list[str]:
 def _mishaps(result: Result) -> list[str]:
     if result.row.skipped:
         return [f"Skipped {result.system}: {result.row.skipped}."]
-    seeds_by_cause = defaultdict(list)
+    seeds_by_cause, logs = defaultdict(list), dict[str, str]()
     for seed, failure in sorted(result.failures.items()):
-        seeds_by_cause[" ".join(failure.message.split())[:300]].append(str(seed))
+        seeds_by_cause[cause := " ".join(failure.message.split())[:300]].append(str(seed))
+        logs.setdefault(cause, f"; see {failure.log}" if failure.log else "")
     return [
-        f"FAILED {result.system}, seed{'s' * (len(seeds) > 1)} {', '.join(seeds)}: {cause}"
+        f"FAILED {result.system}, seed{'s' * (len(seeds) > 1)} {_some(seeds)}: {cause}{logs[cause]}"
         for cause, seeds in seeds_by_cause.items()
     ]
+
+
+def _some(items: list[str], most: int = 20) -> str:
+    return ", ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)

@@ -29,12 +29,13 @@ class Job(System):
 
     @property
     def plugins(self) -> list[Plugin]:
-        return [component.entry.plugin for component in self.components]
+        return [plugin for component in self.components for plugin in component.plugins]
 
     def import_code(self) -> None:
         with _lasting():
             for component in self.components:
-                component.entry.factory()
+                for entry in (component.entry, *component.parts):
+                    entry.factory()
                 if "torch" in component.code.libraries:
                     import_module("torch")  # it cannot be seeded if fit is the first to import it
 

@@ -1,103 +1,34 @@
-"""Warm worker processes, each kept to one set of third-party plugins.
+"""Warm worker processes, each kept to one set of third-party plugins."""
 
-Workers are fresh interpreters, not `multiprocessing` children: they need an environment of their
-own, and must not run the user's script or notebook again.
-"""
-
-import os
 import pickle
-import subprocess
 import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import redirect_stdout, suppress
-from functools import cached_property
+from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from sentiboard.errors import InputError, RunError
 from sentiboard.plugins.loading import Plugin
-from sentiboard.runs.devices import default_jobs
+from sentiboard.runs.process import Worker, worker_environment
 
 T = TypeVar("T")
 
-_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 RUNS_PER_CARD = 8  # one small model cannot fill a GPU, but each process takes memory on it
 _SPARE_WORKERS = 2  # kept idle beyond the busy ones, in case their plugins come up again
-
-
-class Worker:
-    def __init__(self, plugins: frozenset[Plugin], threads: int, card: str | None) -> None:
-        self.plugins, self.card = plugins, card
-        self._timed_out = False
-        environment = {
-            **os.environ,
-            **{f"{library}_NUM_THREADS": str(threads) for library in _THREAD_VARIABLES},
-            "VECLIB_MAXIMUM_THREADS": str(threads),
-            "CUBLAS_WORKSPACE_CONFIG": ":4096:8",
-            # glibc would hand each batch's buffers back, to be faulted in again for the next.
-            "MALLOC_MMAP_THRESHOLD_": str(1 << 25),
-            "MALLOC_TRIM_THRESHOLD_": str(1 << 28),
-            **({"CUDA_VISIBLE_DEVICES": card} if card else {}),
-            "PYTHONHASHSEED": "0",
-            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
-        }
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", "sentiboard.runs.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=environment,
-        )
-
-    def exchange(self, request: bytes, timeout: float | None) -> tuple[str, Any]:
-        assert self.process.stdin
-        assert self.process.stdout
-        timer = threading.Timer(min(timeout or 0, threading.TIMEOUT_MAX), self._time_out)
-        if timeout:
-            timer.start()
-        try:
-            pickle.dump(request, self.process.stdin)
-            self.process.stdin.flush()
-            reply: tuple[str, Any] = pickle.load(self.process.stdout)
-            return reply
-        except (EOFError, OSError, pickle.UnpicklingError):
-            with suppress(subprocess.TimeoutExpired):
-                self.process.wait(timeout=2)
-            if self._timed_out:
-                raise RunError(f"stopped at the time limit of {timeout:g} s") from None
-            status = self.process.returncode
-            cause = f"signal {-status}" if status and status < 0 else f"exit status {status}"
-            raise RunError(f"the worker process died ({cause})") from None
-        finally:
-            timer.cancel()
-
-    def _time_out(self) -> None:
-        self._timed_out = True
-        self.process.kill()
-
-    @property
-    def alive(self) -> bool:
-        return not self._timed_out and self.process.poll() is None
-
-    def stop(self) -> None:
-        with suppress(OSError), self.process:  # leaving it closes the pipes and waits
-            self.process.kill()
 
 
 class Pool:
     """Calls functions in workers. Each calling thread has a worker to itself while it waits."""
 
-    def __init__(self, jobs: int | None = 1, threads: int = 1) -> None:
-        self._jobs, self.threads = jobs, threads
+    def __init__(self, jobs: int = 1, threads: int = 1, folder: Path | None = None) -> None:
+        self.jobs, self.environment, self.folder = jobs, worker_environment(threads), folder
         self.cards: list[str] = []  # the GPUs to spread workers over
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self._lock = threading.Condition()
         self.closed = False
-
-    @cached_property
-    def jobs(self) -> int:
-        return self._jobs or default_jobs(self.threads)
 
     def call(
         self,
@@ -119,13 +50,16 @@ class Pool:
             if timeout and warm_up:
                 worker.exchange(pickle.dumps((warm_up, ())), None)
             outcome, value = worker.exchange(request, timeout)
+        except RunError as error:
+            value = str(error), ""
         finally:
             # After a failure nobody knows what state the worker is in.
             self._release(worker, reusable=outcome != "failed")
         if outcome == "bad input":
             raise InputError(value)
         if outcome == "failed":
-            raise RunError(*value)
+            message, traceback = value
+            raise RunError(message, traceback, worker.output)
         result: T = value
         return result
 
@@ -142,7 +76,8 @@ class Pool:
                     self._dismiss(able[0])
                 elif self._idle and len(self._idle) + len(self._busy) >= self.jobs + _SPARE_WORKERS:
                     self._dismiss(self._idle[0])
-                worker = Worker(plugins, self.threads, self._card_for([*self._busy, *self._idle]))
+                card = self._card_for([*self._busy, *self._idle])
+                worker = Worker(plugins, card, self.environment, self.folder)
             self._busy.add(worker)
             return worker
 
@@ -168,8 +103,9 @@ class Pool:
     def close(self) -> None:
         with self._lock:
             self.closed = True
+            self._lock.notify_all()
             for worker in self._busy:
-                worker.process.kill()  # the thread that waits on it does the rest
+                worker.kill()  # the thread that waits on it does the rest
             while self._idle:
                 self._idle.pop().stop()
 
@@ -182,8 +118,6 @@ class Pool:
 
 class InProcess(Pool):
     """For debugging: no worker, no time limit, and an exception goes to the caller as it is."""
-
-    jobs = 1
 
     def call(
         self, plugins: Iterable[Plugin], function: Callable[..., T], *arguments: Any, **_: Any

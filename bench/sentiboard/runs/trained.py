@@ -78,7 +78,7 @@ def train(job: Job, spec: str, balanced_trees: bool) -> TrainedSystem:
     job.reset()
     model = job.build(job.model)
     fit_model(job, model, features)
-    files = {part.entry.plugin: part.code for part in job.components if part.entry.plugin.file}
+    files = {p: part.code for part in job.components for p in part.plugins if p.file}
     return TrainedSystem(
         spec, job.classes, featurizer, model, job.view, job.needs_trees, balanced_trees, files
     )

@@ -14,13 +14,21 @@ from sentiboard.data.corpus import Ints
 from sentiboard.metrics import METRICS, score
 from sentiboard.runs.features import Features, shared_features
 from sentiboard.runs.job import Job, check_unchanged
+from sentiboard.runs.state import restored
 from sentiboard.store.records import Explanation, Outcome
 
 log = logging.getLogger("sentiboard")
 
 
 def train_and_score(job: Job, features_path: Path | None) -> Outcome:
-    features = shared_features(job, features_path)
+    job.import_code()
+    with restored():  # by itself, since a run that finds its features stored skips this
+        features = shared_features(job, features_path)
+    with restored():
+        return _outcome(job, features)
+
+
+def _outcome(job: Job, features: Features) -> Outcome:
     train_counts = np.bincount(features.train[1], minlength=len(job.classes)).tolist()
     job.reset()
     model = job.build(job.model)
@@ -29,7 +37,8 @@ def train_and_score(job: Job, features_path: Path | None) -> Outcome:
     fitted = time.perf_counter()
     predictions = predict_classes(model, features.scored, len(features.gold), job.classes)
     finished = time.perf_counter()
-    check_unchanged(job.model)
+    for component in job.components:
+        check_unchanged(component)
     return Outcome(
         examples=features.examples,
         predictions=predictions.tolist(),

@@ -1,5 +1,6 @@
 """A worker process: it reads calls from standard input and answers each on standard output."""
 
+import faulthandler
 import os
 import pickle
 import signal
@@ -11,6 +12,7 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from sentiboard.errors import InputError
+from sentiboard.runs.process import NEW_CALL
 
 
 def serve() -> None:
@@ -19,6 +21,13 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    faulthandler.enable()
+    if sys.platform != "win32":
+        faulthandler.register(signal.SIGUSR1, all_threads=False)
+        # A plugin's forked child would hold these open, and so hide this process's death.
+        os.register_at_fork(after_in_child=lambda: _disconnect(requests, replies))
+    if sys.platform == "linux":
+        _die_with_parent(int(sys.argv[1]))
     inbox: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     while True:
@@ -26,16 +35,34 @@ def serve() -> None:
         replies.flush()
 
 
+def _disconnect(*pipes: BinaryIO) -> None:
+    for pipe in pipes:
+        os.dup2(os.open(os.devnull, os.O_RDWR), pipe.fileno())
+
+
+def _die_with_parent(lifeline: int) -> None:
+    """The kernel kills our group when the pipe closes, even if a plugin holds the GIL."""
+    import fcntl
+
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
 def _listen(requests: BinaryIO, inbox: SimpleQueue[bytes]) -> None:
     try:
         while True:
             inbox.put(pickle.load(requests))
     finally:
-        os._exit(0)  # the pipe closes when the parent dies, however it dies
+        # The pipe closes when the parent dies, however it dies.
+        if sys.platform != "win32":
+            os.killpg(os.getpid(), signal.SIGKILL)
+        os._exit(0)
 
 
 def _answer(request: bytes) -> bytes:
     try:
+        os.write(2, NEW_CALL.encode())
         function, arguments = pickle.loads(request)
         return pickle.dumps(("done", function(*arguments)))
     except InputError as error:

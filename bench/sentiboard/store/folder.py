@@ -21,6 +21,7 @@ from sentiboard.store.records import FORMAT, Manifest, Run, Scored, Texts
 Record = TypeVar("Record", Manifest, Run, Scored, Texts)
 
 _FOLDERS = {Manifest: "boards", Run: "runs", Scored: "examples", Texts: "texts"}
+_LOGS = "logs"
 
 log = logging.getLogger("sentiboard")
 
@@ -42,21 +43,35 @@ class Store:
 
     def create(self) -> None:
         """Fails now, rather than after training, if the folder cannot be written to."""
-        ignore = self.root / _FOLDERS[Texts] / ".gitignore"
-        ignore.parent.mkdir(parents=True, exist_ok=True)
-        if not os.access(self.root, os.W_OK):
+        if self.root.is_dir() and not os.access(self.root, os.W_OK):
             raise InputError(f"the results folder {self.root} is read-only")
-        if not ignore.exists():
-            ignore.write_text("# Datasets have licences of their own.\n*\n")
+        for name in (_FOLDERS[Texts], _LOGS):
+            if not (ignore := self.root / name / ".gitignore").exists():
+                with staged(ignore) as draft:
+                    draft.write_text("# These can quote a dataset, which has its own licence.\n*\n")
 
-    def _path(self, kind: type[Record], name: str) -> Path:
+    def add_log(self, text: str) -> str:
+        """Returns its name within the results folder."""
+        name = f"{_LOGS}/{new_manifest_id()}.txt"
+        with staged(self.root / name) as draft:
+            draft.write_text(text, encoding="utf-8", errors="replace")
+        return name
+
+    def logs(self) -> dict[str, Path]:
+        return {f"{_LOGS}/{path.name}": path for path in (self.root / _LOGS).glob("*.txt")}
+
+    def names(self, kind: type[Record]) -> list[str]:
+        paths = (self.root / _FOLDERS[kind]).glob("*.json")
+        return sorted(path.stem for path in paths if path.stem.replace("-", "").isalnum())
+
+    def path(self, kind: type[Record], name: str) -> Path:
         if not name.replace("-", "").isalnum():
             raise InputError(f"{self.root} refers to {name!r}, which is not the name of a record")
         return self.root / _FOLDERS[kind] / f"{name}.json"
 
     def read(self, kind: type[Record], name: str) -> Record | None:
         """The record, or None if it is absent or damaged."""
-        path = self._path(kind, name)
+        path = self.path(kind, name)
         try:
             raw = path.read_bytes()
             if (version := msgspec.json.decode(raw, type=_Versioned).format) > FORMAT:
@@ -71,18 +86,18 @@ class Store:
     def add(self, name: str, record: Record) -> None:
         """Write a record, unless a sound one already has that name."""
         if self.read(type(record), name) is None:
-            with staged(self._path(type(record), name)) as draft, draft.open("wb") as file:
+            with staged(self.path(type(record), name)) as draft, draft.open("wb") as file:
                 file.write(msgspec.json.encode(record))
                 file.flush()
                 os.fsync(file.fileno())
 
     def has(self, kind: type[Record], name: str) -> bool:
-        return self._path(kind, name).exists()
+        return self.path(kind, name).exists()
 
     def manifests(self) -> Iterator[Manifest]:
         """Newest first."""
-        for path in sorted((self.root / _FOLDERS[Manifest]).glob("[0-9]*.json"), reverse=True):
-            if manifest := self.read(Manifest, path.stem):
+        for name in reversed(self.names(Manifest)):
+            if manifest := self.read(Manifest, name):
                 yield manifest
 
 

@@ -17,6 +17,10 @@ class Scored(Struct, kw_only=True):
     hashes: list[str]  # of the texts, to know an example again in another resample
     slices: dict[str, list[int]]  # a kind of example → the rows of that kind
 
+    def admits(self, predictions: list[int]) -> bool:
+        fits = len(predictions) == len(self.gold) > 0
+        return fits and 0 <= min(predictions) <= max(predictions) <= len(self.classes)
+
 
 class Specimen(Struct, kw_only=True):
     """One of the few examples that models are asked to explain."""
@@ -67,6 +71,15 @@ class Run(Struct, kw_only=True):
 class Failure(Struct, kw_only=True):
     message: str
     traceback: str = ""
+    log: str | None = None  # a file in logs/, with what the run printed
+
+
+class Trial(Struct, kw_only=True):
+    """One setting that a tuned row tried."""
+
+    setting: str
+    runs: dict[int, str]
+    score: float | None = None
 
 
 class Row(Struct, kw_only=True):
@@ -83,9 +96,13 @@ class Row(Struct, kw_only=True):
     remarks: list[str] = []  # on how the dataset was read
     uses_node_labels: bool = False
     answer_sets: int = 0  # how many files of answers it replays, instead of training
+    stop_fraction: float = 0.1
+    folders: list[str] = []  # that paths in dataset_spec, and in spec, are relative to
     skipped: str | None = None
     key_parts: dict[str, str] = {}
     files: dict[str, str] = {}  # the name of each data file → its digest
+    chosen: str | None = None  # the spec that tuning settled on
+    trials: list[Trial] = []
     runs: dict[int, str] = {}  # seed → key
     failures: dict[int, Failure] = {}
 

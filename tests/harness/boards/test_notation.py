@@ -61,7 +61,12 @@ words = st.text(st.characters(exclude_categories=["C"], exclude_characters="'"))
 scalars = st.none() | st.booleans() | st.integers() | st.floats(-1e9, 1e9) | words
 
 
-@given(st.recursive(scalars, lambda inner: st.lists(inner, max_size=3).map(tuple)))
+def containers(inner):
+    mappings = st.dictionaries(st.text("a1 -", max_size=3), inner, max_size=3)
+    return st.lists(inner, max_size=3).map(tuple) | mappings
+
+
+@given(st.recursive(scalars, containers))
 def test_a_value_reads_back_as_it_is_printed(value):
     assert parse_value(format_value(value)) == value
 

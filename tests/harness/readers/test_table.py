@@ -63,7 +63,10 @@ SAVED = {
     "titled.csv": "Reviews, as exported\n,\n" + as_csv() + "\n,\nTotal,16\n",
     "form.csv": "Our survey\n"
     + as_csv(header=["How was your stay with us?", "Was it good, overall?"]),
-    "spelt.csv": as_csv().replace("positive", "Positive ", 2).replace("text,label", " Text ,LABEL"),
+    "spelt.csv": as_csv()
+    .replace("positive", "Positive ", 2)
+    .replace("negative", "negative.", 1)
+    .replace("text,label", " Text ,LABEL"),
     "packed.csv.gz": gzip.compress(as_csv().encode()),
     "book.xlsx": binary(lambda file: FRAME.to_excel(file, startrow=2, startcol=1, index=False)),
     "columns.parquet": binary(polars.from_dicts(RECORDS).write_parquet),
@@ -118,7 +121,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, n
 
 
 def test_labels_are_mapped_and_every_change_is_counted():
-    stars = ["1", "1.0", "2", "3", " 4", "5", "5.0", ""]
+    stars = ["1", "1.0", "2", "3", " 4", "5", "5.00E+00", ""]
     content = "stars,body\n" + "".join(f"{s},some words on {n} \n" for n, s in enumerate(stars))
     assert read("a.csv", content).classes == ("1", "2", "3", "4", "5")
     dataset = table("a.csv", labels={1: "bad", 2: "bad", 3: None, 4: "good", 5: "good"})
@@ -201,6 +204,8 @@ def test_a_treebank_may_be_indented_and_its_phrase_labels_are_mapped():
         ("a.csv", as_csv() + '"never closed,positive\nlast,negative', "line 19: unexpected end"),
         ("a.csv", as_csv() + "unrated,NA", "'NA' may be a class or a missing value"),
         ("a.csv", "text,label\n", "has no examples"),
+        ("a.csv", "text,label\n" + "a,1\nb,2\n" * 20 + "c,about 3", "'about 3' may be a class"),
+        ("a.csv", "text,label\n,1\n,2", "every train text of a.csv is empty"),
         ("a.txt", "".join(f"word{n} starts a line\n" for n in range(30)), "do not seem to start"),
         ("a.txt", "__label__a __label__b text", "line 1 has 2 labels"),
         ("a.jsonl", '{"text": "a", "labels": [1, 2]}\n' * 2, "several labels"),

@@ -1,0 +1,1 @@
+"""Training on an existing Dask cluster, with no shared file system."""

@@ -1,0 +1,31 @@
+"""A fixed share of a plan, for one task of a job array."""
+
+import re
+from dataclasses import replace
+from itertools import cycle
+
+import msgspec
+
+from sentiboard.errors import InputError
+from sentiboard.planning.plan import PlannedRow
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", str(text).strip())
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(f"shard should be I/N with I from 1 to N, such as 2/8, not {text!r}")
+    return int(match[1]), int(match[2])
+
+
+def share_of(rows: list[PlannedRow], shard: int, shards: int) -> list[PlannedRow]:
+    """Runs are dealt out in the board's order, so what is stored already makes no difference."""
+    turns, share = cycle(range(1, shards + 1)), []
+    for planned in rows:
+        if not planned.row.skipped and (
+            seeds := [s for s in planned.seeds if next(turns) == shard]
+        ):
+            runs = {seed: planned.row.runs[seed] for seed in seeds if seed in planned.row.runs}
+            failures = {seed: why for seed, why in planned.row.failures.items() if seed in seeds}
+            row = msgspec.structs.replace(planned.row, runs=runs, failures=failures)
+            share.append(replace(planned, row=row, seeds=tuple(seeds)))
+    return share

@@ -51,7 +51,7 @@ class Verification:
         notes = [
             *self.wrong_scores,
             f"{same:,} of {len(rows):,} runs trained again gave identical predictions.",
-            f"{sound:,} of {self.scores_checked:,} stored runs have the scores of their predictions.",
+            f"{sound:,} of {self.scores_checked:,} stored scores follow from their predictions.",
         ]
         return as_terminal(
             Sheet("", ["dataset", "system", "seed", "finding"], rows, notes, (0, 1, 3))

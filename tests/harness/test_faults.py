@@ -136,11 +136,11 @@ def test_a_read_only_folder_is_refused_before_any_training(probes, cli):
 
 def test_every_cache_file_that_is_cut_short_is_named_and_rebuilt(cli):
     command = ["run", "--dataset", "toy(size=200)", "--system", "majority", "--seeds", 1]
-    cli(*command, SENTIBOARD_CACHE="cache")
-    files = [*Path("cache").rglob("*.cache"), *Path("cache").rglob("*.note")]
+    cli(*command, SENTIBOARD_CACHE="the-cache")
+    files = [*Path("the-cache").rglob("*.cache"), *Path("the-cache").rglob("*.note")]
     for path in files:
         path.write_bytes(path.read_bytes()[:-20])
-    done = cli(*command, SENTIBOARD_CACHE="cache")
+    done = cli(*command, SENTIBOARD_CACHE="the-cache")
     assert [f"{path.name} is damaged" in done.stderr for path in files] == [True] * 4
     assert "0 runs trained" in done.stderr
 

@@ -13,6 +13,7 @@ from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, unknown
 from sentiboard.folders import DEFAULT_RESULTS
 from sentiboard.keys import cache
+from sentiboard.planning import tuning
 from sentiboard.planning.forecast import Forecast, forecast
 from sentiboard.planning.plan import check_board, plan
 from sentiboard.planning.resolver import NamedSystem, Resolver, Source
@@ -51,7 +52,7 @@ def run(
     `board` is a shipped board's name or a path. `dataset` replaces its datasets, and `systems`
     adds rows; each takes a spec, a list of specs, or a mapping from names to specs. A system may
     also be an estimator, or a (featurizer, model) pair of specs or objects. The other
-    options are seeds, only, score, metric, set, stop_fraction, threads, jobs, device, timeout,
+    options are seeds, only, score, metric, set, stop_fraction, budget, threads, jobs, device, timeout,
     plugins, results, tag, against, progress, debug, shard and scheduler.
     With `dry_run`, says what would be trained.
     """
@@ -73,6 +74,8 @@ def run(
         store.create()
         runner, interrupted = Runner(site, store, options.get("progress", True)), False
         try:
+            runner.run(tuning.trials_of(rows))
+            rows = [tuning.settled(planned, store, runner.failures) for planned in rows]
             runner.run(share_of(rows, *shard) if shard else rows)
         except KeyboardInterrupt:
             interrupted = True
@@ -131,7 +134,8 @@ def fetch(board: str | Path | None = None, **options: Unpack[Options]) -> list[P
     """Download whatever a board needs, and return where it all is."""
     with Pool() as pool:
         resolver = Resolver(pool, listed(options.get("plugins")))
-        sources, systems = check_board(board_from(board, options), resolver)
+        sources, contenders = check_board(board_from(board, options), resolver)
+    systems = [system for contender in contenders for system in contender.settings.values()]
     parts: list[Source | NamedSystem] = [*sources, *systems]
     files = [file for part in parts for component in part.components for file in component.files]
     return list(dict.fromkeys(file.fetch() for file in files if isinstance(file, Download)))
@@ -165,6 +169,8 @@ def fit(
         planned = _only_one(
             plan(board, Resolver(pool, listed(plugins)), ThisMachine(pool), device, scoring=False)
         )
+        if planned.options:
+            raise InputError("fit takes one setting; a board's row says which `tune` chose")
         job = planned.job_for(seed)
         return pool.call(job.plugins, train, job, planned.row.spec, bool(planned.handling.trees))
 

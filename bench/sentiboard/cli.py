@@ -21,7 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 RUN_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _LOOKS = ("format", "output", "per_class", "no_text")
-_SUFFIXES = {".md": "markdown", ".json": "json", ".csv": "csv", ".tex": "latex", ".html": "html"}
+_SUFFIXES = {".md": "markdown", ".tex": "latex"} | {f".{format}": format for format in FORMATS}
 
 
 class _Commands(click.Group):
@@ -121,6 +121,7 @@ def main() -> None:
     help="The share of train to stop on when dev is scored.",
 )
 @click.option("--metric", metavar="macro_f1|accuracy", help="What to rank and stop by.")
+@click.option("--budget", type=int, metavar="N", help="Trials for each tuned row. Default: 20.")
 @_jobs_option
 @click.option("--threads", type=int, metavar="N", help="Threads for each run. Default: 1.")
 @click.option("--device", default="auto", metavar="auto|cpu|cuda", help="Where torch models train.")

@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -100,9 +100,10 @@ def verify(
 
 def _replan(row: Row, seeds: list[int], resolver: Resolver, site: ThisMachine) -> PlannedRow:
     folders = [Path(personal(name)).expanduser() for name in row.folders or [".", "."]]
+    systems = parse_systems(row.system, personal(row.chosen or row.spec), folders[1])
     board = Board(
         datasets=parse_datasets(row.dataset, personal(row.dataset_spec), folders[0]),
-        systems=parse_systems(row.system, personal(row.chosen or row.spec), folders[1]),
+        systems=[replace(system, phrases=row.phrases) for system in systems],
         seeds=tuple(seeds),
         score="dev" if row.split == "dev" else "test",
         metric=row.metric,

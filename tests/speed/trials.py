@@ -79,7 +79,7 @@ def imdb_vectors(exact):
     from sentiboard_builtins.featurizers import count_vectors, imdb
     from sentiboard_builtins.models.logreg import Logreg
 
-    corpus = imdb._imdb_corpus([folder.fetch() for folder in imdb._FOLDERS])
+    corpus = imdb.imdb_corpus([folder.fetch() for folder in imdb.FOLDERS])
     featurizer, data = imdb.Imdb(), sentiboard.load("sst3")
     featurizer.vocabulary_, counts = count_vectors.cooccurrences(corpus, 5000, 20, False)
 

@@ -38,6 +38,7 @@ class SystemSpec:
     seeds: tuple[int, ...] | None = None
     place: str = ""
     may_skip: bool = False  # it was written for another dataset
+    phrases: bool = False  # as if the dataset had phrases=true, for this row alone
 
     @property
     def spec(self) -> str:
@@ -54,6 +55,7 @@ class Board:
     metric: str = "macro_f1"
     stop_fraction: float = 0.1
     threads: int = 1
+    budget: int = 20  # trials for each tuned row
 
     def __post_init__(self) -> None:
         if self.score not in SCORES:
@@ -62,8 +64,9 @@ class Board:
             raise unknown("metric", self.metric, METRICS)
         if type(self.stop_fraction) not in (int, float) or not 0 <= self.stop_fraction < 1:
             raise InputError("stop_fraction should be at least 0 and below 1")
-        if type(self.threads) is not int or self.threads < 1:
-            raise InputError("threads should be a whole number, at least 1")
+        for name in ("threads", "budget"):
+            if type(count := getattr(self, name)) is not int or count < 1:
+                raise InputError(f"{name} should be a whole number, at least 1")
         for kind, items in (("datasets", self.datasets), ("systems", self.systems)):
             for name, count in Counter(item.name for item in items).items():
                 if count > 1:

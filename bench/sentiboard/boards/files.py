@@ -12,7 +12,7 @@ from sentiboard.boards.shipped import shipped_boards
 from sentiboard.data.text import read_text
 from sentiboard.errors import InputError, located, unknown
 
-SETTINGS = ("score", "metric", "stop_fraction", "threads")
+SETTINGS = ("score", "metric", "stop_fraction", "threads", "budget")
 _KEYS = ("description", "dataset", "datasets", "systems", "seeds", *SETTINGS)
 
 
@@ -66,12 +66,15 @@ def _systems(name: str, entry: Any, folder: Path) -> list[SystemSpec]:
         raise InputError(f"{name} belongs above [systems], or it is read as a row's name")
     if not isinstance(entry, dict):
         return parse_systems(name, entry, folder)
-    if strange := entry.keys() - {"spec", "seeds"}:
-        raise unknown("key", min(strange), ["spec", "seeds"])
+    if strange := entry.keys() - {"spec", "seeds", "phrases"}:
+        raise unknown("key", min(strange), ["spec", "seeds", "phrases"])
     if "spec" not in entry:
         raise InputError(f"the row {name!r} has no spec")
     seeds = parse_seeds(entry["seeds"]) if "seeds" in entry else None
-    return [replace(system, seeds=seeds) for system in parse_systems(name, entry["spec"], folder)]
+    if not isinstance(phrases := entry.get("phrases", False), bool):
+        raise InputError("phrases should be true or false")
+    systems = parse_systems(name, entry["spec"], folder)
+    return [replace(system, seeds=seeds, phrases=phrases) for system in systems]
 
 
 def _place(path: Path, text: str, *keys: str) -> str:

@@ -27,6 +27,7 @@ class Options(TypedDict, total=False):
     set: Mapping[str, Any] | Iterable[str] | None
     stop_fraction: float | None
     threads: int | None
+    budget: int | None
     jobs: int | None
     device: str
     timeout: float | None

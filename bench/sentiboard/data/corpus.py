@@ -117,6 +117,34 @@ class Corpus:
     def _with_words(self, used: Ints) -> Self:
         return replace(self, vocabulary=tuple(self.vocabulary[word] for word in used.tolist()))
 
+    def node_spans(self) -> tuple[Ints, Ints]:
+        """Where in `ids` each node's tokens start, and how many it has."""
+        assert self.children is not None
+        assert self.heights is not None
+        below = self.children + np.repeat(self.node_offsets[:-1], 2 * self.lengths - 1)[:, None]
+        starts, lengths = np.cumsum(self.heights == 0) - 1, np.ones(len(below), np.int64)
+        order = np.argsort(self.heights, kind="stable")
+        for level in np.split(order, np.cumsum(np.bincount(self.heights))[:-1])[1:]:
+            starts[level], lengths[level] = starts[below[level, 0]], lengths[below[level]].sum(1)
+        return starts, lengths
+
+    def subtrees(self, nodes: Ints) -> Self:
+        """An example for each node. None may be one that was added to make a tree binary."""
+        assert self.children is not None
+        assert self.heights is not None
+        starts, lengths = (spans[nodes] for spans in self.node_spans())
+        firsts, sizes = nodes - 2 * (lengths - 1), 2 * lengths - 1
+        (tokens, offsets), (members, _) = _gather(starts, lengths), _gather(firsts, sizes)
+        trees = self.node_offsets[np.searchsorted(self.node_offsets, nodes, side="right") - 1]
+        shifts, children = np.repeat(firsts - trees, sizes)[:, None], self.children[members]
+        return replace(
+            self,
+            ids=self.ids[tokens],
+            offsets=offsets,
+            children=np.where(children < 0, children, children - shifts).astype(np.int32),
+            heights=self.heights[members],
+        )
+
     def to_nltk(self, labels: Iterable[str] | None = None) -> list[Any]:
         """An `nltk.Tree` for each example. Nodes are blank unless `labels` names them all."""
         from nltk import Tree

@@ -139,6 +139,22 @@ class Examples:
         indices = np.array([index.get(name, -1) for name in self._node_labels.vocabulary])
         return np.split(indices[self._node_labels.ids], self._node_labels.offsets[1:-1])
 
+    def phrases(self, classes: Sequence[str]) -> Self:
+        """Each distinct labelled phrase as an example. A sentence's own label wins."""
+        labels, roots = np.concatenate(self.node_labels(classes)), self.corpus.node_offsets[1:] - 1
+        labels[roots] = self.class_indices(classes)
+        candidates = np.concatenate([roots, np.flatnonzero(labels >= 0)])
+        starts, lengths = (spans[candidates].tolist() for spans in self.corpus.node_spans())
+        distinct: dict[bytes, int] = {}
+        for node, start, length in zip(candidates.tolist(), starts, lengths, strict=True):
+            distinct.setdefault(self.corpus.ids[start : start + length].tobytes(), node)
+        nodes, found = np.array([*distinct.values()]), object.__new__(type(self))
+        found.corpus, found.ids, found.groups = self.corpus.subtrees(nodes), None, None
+        found.texts = tuple(map(" ".join, found.corpus.tokens()))
+        found.labels = tuple(classes[label] for label in labels[nodes].tolist())
+        found._node_labels = _blank_labels(found.corpus)
+        return found
+
     def content(self) -> list[Any]:
         """Everything that tells these examples from others, for hashing."""
         nodes = None if self._node_labels is None else vars(self._node_labels)

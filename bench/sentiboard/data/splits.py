@@ -19,6 +19,7 @@ class Handling:
     split_seed: int = 0
     resample: float | None = None
     trees: str | None = None
+    phrases: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Protocol:
     stop_fraction: float | None  # None for a model that does not ask for examples to stop on
     split_seed: int = 0
     resample: float | None = None
+    phrases: bool = False  # train on each labelled phrase of the training examples
+    trial: bool = False  # score the examples to stop on instead
 
 
 class Partition(NamedTuple):
@@ -55,7 +58,7 @@ def partition(dataset: Dataset, protocol: Protocol, seed: int) -> Partition:
         stop = None
     elif stop is None and (share := protocol.stop_fraction):
         train, stop = divide(train, [1 - share, share], f"stop {protocol.split_seed}")
-    return Partition(train, stop, scored)
+    return Partition(train, stop, stop if protocol.trial else scored)
 
 
 def divide(examples: Examples, shares: Sequence[float], salt: str) -> list[Examples]:

@@ -8,6 +8,7 @@ from tabulate import tabulate
 from sentiboard.errors import InputError, printable
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.planning.runner import unstored_seeds
+from sentiboard.planning.tuning import settled, trials_of
 from sentiboard.store.folder import Store
 from sentiboard.store.records import Row
 
@@ -47,12 +48,13 @@ def forecast(rows: list[PlannedRow], store: Store) -> Forecast:
         for row in manifest.rows:
             earlier.setdefault((row.dataset, row.system), row)
     forecasts = []
-    for planned in rows:
+    for planned in (settled(planned, store, {}) for planned in rows):
         row = planned.row
+        trials = sum(len(unstored_seeds(trial, store)) for trial in trials_of([planned]))
         seeds = [] if row.skipped else unstored_seeds(planned, store)
         stored = 0 if row.skipped else len(planned.seeds) - len(seeds)
         why = _why(planned, seeds, earlier.get((row.dataset, row.system)))
-        forecasts.append(RowForecast(row.dataset, row.system, stored, len(seeds), why))
+        forecasts.append(RowForecast(row.dataset, row.system, stored, len(seeds) + trials, why))
     return Forecast(forecasts)
 
 
@@ -60,6 +62,8 @@ def _why(planned: PlannedRow, seeds: list[int], earlier: Row | None) -> str:
     row = planned.row
     if row.skipped:
         return f"skipped: {row.skipped}"
+    if planned.options:
+        return f"after trials of {len(planned.options)} settings"
     if planned.job is None:
         return f"after downloading {', '.join(planned.missing)}"
     if not seeds:

@@ -4,8 +4,12 @@ import logging
 from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
-from sentiboard.boards.board import Board
+import msgspec
+
+from sentiboard.boards.board import Board, SystemSpec
+from sentiboard.boards.tuning import candidates
 from sentiboard.data.splits import Handling, Protocol
 from sentiboard.errors import InputError, located, printable, unknown
 from sentiboard.folders import anonymous
@@ -19,13 +23,14 @@ from sentiboard.runs.site import Site
 from sentiboard.store.records import Row
 
 DEVICES = ("auto", "cpu", "cuda")
+_TRIAL_SEEDS = 3
 
 log = logging.getLogger("sentiboard")
 
 
 @dataclass
 class PlannedRow:
-    """A row without a job is skipped or, in a dry run, waits for the downloads that it names."""
+    """A row without a job is skipped, awaits tuning or, in a dry run, its `missing` downloads."""
 
     row: Row
     seeds: tuple[int, ...]
@@ -34,19 +39,40 @@ class PlannedRow:
     environment: dict[str, str] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     handling: Handling = field(default_factory=Handling)
+    options: list["Option"] = field(default_factory=list)
 
     def job_for(self, seed: int) -> Job:
         assert self.job is not None
         return replace(self.job, seed=seed)
 
 
-def check_board(board: Board, resolver: Resolver) -> tuple[list[Source], list[NamedSystem]]:
+class Option(NamedTuple):
+    """One setting of a tuned row: the runs that try it, and those that follow if it wins."""
+
+    setting: str
+    trial: PlannedRow
+    final: PlannedRow
+
+
+class Contender(NamedTuple):
+    spec: SystemSpec
+    settings: dict[str, NamedSystem]  # one, called "", unless it is tuned
+    choices: int
+
+
+def check_board(board: Board, resolver: Resolver) -> tuple[list[Source], list[Contender]]:
     """Refuse every mistake that shows without data, before anything is downloaded."""
     if not board.datasets:
         raise InputError("no dataset is named; give a board, such as quickstart, or --dataset")
     if not board.systems:
         raise InputError("no system is named; give a board, or --system 'ngrams + logreg'")
-    return [*map(resolver.source, board.datasets)], [*map(resolver.system, board.systems)]
+    sources, contenders = [*map(resolver.source, board.datasets)], []
+    for spec in board.systems:
+        with located(spec.place):
+            settings, choices = candidates(spec, board.budget)
+        systems = {setting: resolver.system(system) for setting, system in settings.items()}
+        contenders.append(Contender(spec, systems, choices))
+    return sources, contenders
 
 
 def plan(
@@ -60,9 +86,20 @@ def plan(
 ) -> list[PlannedRow]:
     if device not in DEVICES:
         raise unknown("device", device, DEVICES)
-    sources, systems = check_board(board, resolver)
+    sources, contenders = check_board(board, resolver)
     if device == "cuda" and not site.card:
         raise InputError("--device cuda was asked for, but torch finds no CUDA device")
+
+    def planned_row(system: NamedSystem, trial: bool = False) -> PlannedRow:
+        row = _row(board, source, system, data)
+        seeds = _seeds(board, system, row)[: _TRIAL_SEEDS if trial else None]
+        planned = PlannedRow(row, seeds, handling=source.handling)
+        if not download:
+            planned.missing = [*_missing(source), *_missing(system)]
+        if data and not row.skipped and not planned.missing:
+            card = site.card if "device" in system.supplied and device != "cpu" else None
+            _add_job(planned, board, source, system, data, resolver, card, trial)
+        return planned
 
     rows = []
     for source in sources:
@@ -71,23 +108,42 @@ def plan(
             log.warning("%s", printable(remark))
         if scoring and data and not source.handling.resample and board.score not in data.splits:
             raise InputError(f"{source.spec.name} has no {board.score} split; use --score dev")
-        for system in systems:
-            row = _row(board, source, system, data)
-            planned = PlannedRow(row, _seeds(board, system, row), handling=source.handling)
-            if not download:
-                planned.missing = [*_missing(source), *_missing(system)]
-            if data and not planned.row.skipped and not planned.missing:
-                card = site.card if "device" in system.supplied and device != "cpu" else None
-                _add_job(planned, board, source, system, data, resolver, card)
-            rows.append(planned)
+        for contender in contenders:
+            if untuned := contender.settings.get(""):
+                rows.append(planned_row(untuned))
+                continue
+            _refuse_unfair_tuning(board, source)
+            options = [
+                Option(setting, planned_row(system, trial=True), planned_row(system))
+                for setting, system in contender.settings.items()
+            ]
+            rows.append(_tuned(contender, options))
 
     nothing_runs = all(planned.row.skipped for planned in rows)
-    for position, system in enumerate(systems):
-        reasons = [planned.row.skipped for planned in rows[position :: len(systems)]]
-        if all(reasons) and (nothing_runs or not system.spec.may_skip):
-            with located(system.spec.place):
-                raise InputError(f"{system.spec.spec} cannot run: {reasons[0]}")
+    for position, (spec, *_) in enumerate(contenders):
+        reasons = [planned.row.skipped for planned in rows[position :: len(contenders)]]
+        if all(reasons) and (nothing_runs or not spec.may_skip):
+            with located(spec.place):
+                raise InputError(f"{spec.spec} cannot run: {reasons[0]}")
     return rows
+
+
+def _refuse_unfair_tuning(board: Board, source: Source) -> None:
+    if source.handling.resample:
+        raise InputError(
+            "tune cannot be used with resample: some seed scores each training example"
+        )
+    if board.score == "dev" and not board.stop_fraction:
+        raise InputError("tune needs examples to choose on, and stop_fraction = 0 leaves none")
+
+
+def _tuned(contender: Contender, options: list[Option]) -> PlannedRow:
+    """The row until its setting is chosen. No run is ever stored under its keys."""
+    waiting = next((option.final for option in options if not option.final.job), None)
+    first = waiting or options[0].final
+    row = msgspec.structs.replace(first.row, spec=contender.spec.spec, choices=contender.choices)
+    row.runs = {seed: digest("untuned", key) for seed, key in row.runs.items()}
+    return replace(first, row=row, job=None, options=[] if waiting else options)
 
 
 def _missing(part: Source | NamedSystem) -> list[str]:
@@ -102,6 +158,7 @@ def _seeds(board: Board, system: NamedSystem, row: Row) -> tuple[int, ...]:
 
 
 def _row(board: Board, source: Source, system: NamedSystem, data: Prepared | None) -> Row:
+    phrases = (source.handling.phrases or system.spec.phrases) and not system.model.answer_sets
     row = Row(
         dataset=source.spec.name,
         dataset_spec=str(source.spec.source),
@@ -109,7 +166,9 @@ def _row(board: Board, source: Source, system: NamedSystem, data: Prepared | Non
         spec=system.spec.spec,
         split="resample" if source.handling.resample else board.score,
         metric=board.metric,
-        uses_node_labels=system.model.uses_node_labels,
+        uses_node_labels=system.model.uses_node_labels or phrases,
+        # A model that learns from every node meets each phrase already.
+        phrases=phrases and not system.model.uses_node_labels,
         answer_sets=system.model.answer_sets,
     )
     if data is None:
@@ -131,14 +190,16 @@ def _add_job(
     data: Prepared,
     resolver: Resolver,
     card: str | None,
+    trial: bool,
 ) -> None:
     row, featurizer, model = planned.row, system.featurizer, system.model
-    stop_fraction = float(board.stop_fraction) if model.wants_dev else None
+    stop_fraction = float(board.stop_fraction) if model.wants_dev or trial else None
+    handling = source.handling
     job = planned.job = Job(
         data=data.path,
         classes=data.classes,
         protocol=Protocol(
-            row.split, stop_fraction, source.handling.split_seed, source.handling.resample
+            row.split, stop_fraction, handling.split_seed, handling.resample, row.phrases, trial
         ),
         featurizer=featurizer,
         model=model,
@@ -168,7 +229,8 @@ def _add_job(
 
     if not source.handling.resample and not (featurizer and featurizer.seeded):
         planned.features_key = digest(
-            [data.digest, row.key_parts["splits"], system.view, model.uses_node_labels, job.device],
+            [data.digest, row.key_parts["splits"], system.view, job.device],
+            [model.uses_node_labels, model.wants_dev],
             identities[-2] if featurizer else None,
             sorted(repr(plugin) for plugin in job.plugins if not plugin.builtin),
         )

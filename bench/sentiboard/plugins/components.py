@@ -4,7 +4,7 @@ import inspect
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -113,6 +113,10 @@ def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     )
     component.parts, component.inner = list(parts), inner
     built = factory if entry.kind == "dataset" else _examine_instance(component, factory)
+
+    if pins := getattr(built, "pinned", dict)():
+        pinned = examine(entry, replace(call, overrides=call.overrides | pins), parts)
+        return replace(pinned, may_name_files=True)  # so that it is asked again next time
 
     declared = getattr(built, "depends_on", getattr(factory, "depends_on", None))
     names = list(_possible_files(parameters, arguments))

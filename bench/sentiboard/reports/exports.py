@@ -44,6 +44,8 @@ def _nested(table: Table, result: Result) -> dict[str, Any]:
         "marks": table.marks[result],
         "dataset_note": row.note or None,
         "dataset_remarks": row.remarks,
+        "chosen": row.chosen,
+        "trials": {trial.setting: trial.score for trial in row.trials},
         "no_class": sum(result.no_class),
         "uses_node_labels": row.uses_node_labels,
         "dev_score": result.dev_score,
@@ -61,7 +63,7 @@ def flat(row: dict[str, Any]) -> dict[str, Any]:
     for name, value in row.items():
         if name in METRICS:
             columns |= {f"{name}_{part}": v for part, v in value.items() if part != "values"}
-        elif name in ("seeds", "failed_seeds"):
+        elif name in ("seeds", "failed_seeds", "trials"):
             columns[name] = len(value)
         elif name == "rank":
             columns["rank_best"], columns["rank_worst"] = value or (None, None)

@@ -34,9 +34,16 @@ class Leaderboard:
         if against is not None:
             self._named(against)
         finished = {a.run.key for result in self.results for a in result.answers.values()}
+        finished |= {
+            k
+            for r in self.results
+            for t in r.row.trials
+            if t.score is not None
+            for k in t.runs.values()
+        }
         self.runs = {
             "computed": computed,
-            "reused": len(finished) - computed,
+            "reused": max(0, len(finished) - computed),
             "failed": sum(len(result.failures) for result in self.results),
         }
         self.rulings: list[baseline.Ruling] = []
@@ -64,6 +71,7 @@ class Leaderboard:
                 return "\n\n\n".join(map(sheets.as_terminal, shown))
             case "markdown":
                 shown = summaries.on_screen(tables, per_class) + rulings
+                shown.append(summaries.provenance(tables, [m.command for _, m in self._sources]))
                 return "\n\n".join(map(sheets.as_markdown, shown))
             case "latex":
                 drawn = map(sheets.as_latex, summaries.on_paper(tables, per_class))
@@ -72,6 +80,10 @@ class Leaderboard:
                 from sentiboard.reports.page import as_page
 
                 return as_page(tables, [manifest for _, manifest in self._sources], rulings, text)
+            case "svg":
+                from sentiboard.reports.page import as_plot
+
+                return as_plot(tables)
             case "json":
                 report = {"format": FORMAT, "rows": exports.rows_of(tables), "runs": self.runs}
                 if self.rulings:

@@ -26,9 +26,7 @@ class Explained(NamedTuple):
     predicted: str
 
 
-def as_page(
-    tables: list[Table], manifests: list[Manifest], rulings: list[Sheet], text: bool
-) -> str:
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("sentiboard.reports"),
         autoescape=True,
@@ -46,13 +44,29 @@ def as_page(
         "zip": zip,
     }
     environment.globals |= helpers
+    return environment
+
+
+def as_plot(tables: list[Table]) -> str:
+    """Every seed's score with its row's interval, as one SVG image."""
+    sections = [_scores(table) for table in tables if table.finished]
+    return _templates().get_template("plot.svg").render(sections=sections)
+
+
+def as_page(
+    tables: list[Table], manifests: list[Manifest], rulings: list[Sheet], text: bool
+) -> str:
     names = dict.fromkeys(summaries.dataset_label(table) for table in tables)
-    return environment.get_template("page.html").render(
-        name=", ".join(names),
-        overviews=rulings + ([summaries.overview(tables)] if len(tables) > 1 else []),
-        sections=[_section(table, text) for table in tables],
-        commands=list(dict.fromkeys(manifest.command for manifest in manifests)),
-        environment=_environment([result for table in tables for result in table.finished]),
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            name=", ".join(names),
+            overviews=rulings + ([summaries.overview(tables)] if len(tables) > 1 else []),
+            sections=[_section(table, text) for table in tables],
+            commands=list(dict.fromkeys(manifest.command for manifest in manifests)),
+            environment=_environment([result for table in tables for result in table.finished]),
+        )
     )
 
 
@@ -61,24 +75,31 @@ def _as_text(value: object) -> object:
     return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
 
 
-def _section(table: Table, text: bool) -> dict[str, Any]:
-    section: dict[str, Any] = {"table": table, "metric": METRIC_NAMES[table.metric]}
-    if not (finished := table.finished):
-        return section
+def _scores(table: Table) -> dict[str, Any]:
     # A row that predicts one class would squash the plots, and says nothing about examples.
-    telling = [result for result in finished if "one class" not in table.marks[result]] or finished
+    telling = [r for r in table.finished if "one class" not in table.marks[r]] or table.finished
     scores = {result: result.scores[table.metric] for result in telling}
     intervals = {result: table.interval(result) for result in telling}
-    seconds = {result: max(result.seconds or 0, _QUICKEST) for result in telling}
     spans = [value for r in telling for value in [*scores[r].values, *(intervals[r] or ())]]
-    split = finished[0].first.split
-    return section | {
+    return {
+        "table": table,
+        "metric": METRIC_NAMES[table.metric],
         "scores": scores,
         "intervals": intervals,
-        "seconds": seconds,
-        "left_out": [result.system for result in finished if result not in telling],
-        "mean_axis": Axis.covering(spread.mean or 0 for spread in scores.values()),
+        "left_out": [result.system for result in table.finished if result not in telling],
         "score_axis": Axis.covering(spans),
+    }
+
+
+def _section(table: Table, text: bool) -> dict[str, Any]:
+    if not (finished := table.finished):
+        return {"table": table}
+    section, split = _scores(table), finished[0].first.split
+    telling = list(section["scores"])
+    seconds = {result: max(result.seconds or 0, _QUICKEST) for result in telling}
+    return section | {
+        "seconds": seconds,
+        "mean_axis": Axis.covering(spread.mean or 0 for spread in section["scores"].values()),
         "time_axis": Axis.of_decades(list(seconds.values())),
         "classes": split.scored.classes,
         "colours": _colours(split.scored.classes),

@@ -134,6 +134,17 @@ def per_class(table: Table) -> Sheet:
     return sheet
 
 
+def provenance(tables: list[Table], commands: list[str]) -> Sheet:
+    results = [result for table in tables for result in table.finished]
+    facts = {"command": commands, "files": [name for r in results for name in r.row.files]}
+    for fact in ("processor", "device", "python", "sentiboard"):
+        facts[fact] = [r.environment[fact] for r in results if fact in r.environment]
+    rows = [
+        [fact, "; ".join(dict.fromkeys(values))] for fact, values in facts.items() if any(values)
+    ]
+    return Sheet("How this was made", ["what", "value"], rows, text_columns=(0, 1))
+
+
 def overview(tables: list[Table]) -> Sheet:
     """Systems by datasets."""
     cells: dict[str, list[str]] = defaultdict(lambda: ["-"] * len(tables))
@@ -165,6 +176,7 @@ def notes(table: Table) -> list[str]:
         lines.append(_PHRASE_NOTE)
     if table.rare_classes:
         lines.append(rare_classes_note(table.rare_classes))
+    lines += _tuning(table)
     lines += _coverage(table.results)
     lines += [line for result in table.finished for line in about_answers(result)]
     lines += [remark for result in table.results for remark in result.remarks]
@@ -172,6 +184,18 @@ def notes(table: Table) -> list[str]:
         counts = ", ".join(f"{count:,} of {pair}" for pair, count in overlaps.items())
         lines.append(f"Texts that occur in two splits: {counts}.")
     return lines + [line for result in table.results for line in _mishaps(result)]
+
+
+def _tuning(table: Table) -> list[str]:
+    lines, place = [], "dev" if table.row.split == "test" else "a part of train"
+    for result in (result for result in table.results if result.row.chosen):
+        trials, choices = result.row.trials, result.row.choices
+        best = max(trials, key=lambda trial: trial.score or 0)
+        sampled = f" of {choices:,} settings" * (choices > len(trials))
+        lines.append(
+            f"{result.system} chose {best.setting} on {place}, in {len(trials)} trials{sampled}."
+        )
+    return lines + ["The other rows had no trials."] * (0 < len(lines) < len(table.results))
 
 
 def about_answers(result: Result) -> list[str]:

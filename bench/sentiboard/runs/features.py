@@ -47,6 +47,8 @@ def featurize(job: Job, parts: Partition, featurizer: Any = None) -> tuple[Any, 
     """The featurizer, fitted on the training examples alone, and its output for every part."""
     job.reset()
     started, before = time.perf_counter(), generator_states()
+    if job.protocol.phrases:
+        parts = parts._replace(train=parts.train.phrases(job.classes))
     if job.featurizer:
         featurizer = job.build(job.featurizer) if featurizer is None else featurizer
         inputs = parts.train.read_as(job.featurizer.reads)
@@ -58,7 +60,7 @@ def featurize(job: Job, parts: Partition, featurizer: Any = None) -> tuple[Any, 
     coverage = getattr(featurizer, "coverage_", None)
     features = Features(
         train=labelled(parts.train),
-        stop=labelled(parts.stop) if parts.stop else None,
+        stop=labelled(parts.stop) if parts.stop and job.model.wants_dev else None,
         node_labels=parts.train.node_labels(job.classes) if job.model.uses_node_labels else None,
         coverage=float(coverage) if isinstance(coverage, float) else None,
     )

@@ -95,6 +95,7 @@ class Row(Struct, kw_only=True):
     overlaps: dict[str, int] = {}
     remarks: list[str] = []  # on how the dataset was read
     uses_node_labels: bool = False
+    phrases: bool = False  # it was trained on each labelled phrase as an example
     answer_sets: int = 0  # how many files of answers it replays, instead of training
     stop_fraction: float = 0.1
     folders: list[str] = []  # that paths in dataset_spec, and in spec, are relative to
@@ -103,6 +104,7 @@ class Row(Struct, kw_only=True):
     files: dict[str, str] = {}  # the name of each data file → its digest
     chosen: str | None = None  # the spec that tuning settled on
     trials: list[Trial] = []
+    choices: int = 0  # how many settings there were to try
     runs: dict[int, str] = {}  # seed → key
     failures: dict[int, Failure] = {}
 

@@ -19,7 +19,7 @@ _ARCHIVE = (
     "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz",
     "sha256:c40f74a18d3b61f90feba1e17730e0d38e8b97c05fde7008942e91923d1658fe",
 )
-_FOLDERS = [
+FOLDERS = [
     Download(name, [Archive(*_ARCHIVE, member=name)])
     for name in ("aclImdb/train/neg", "aclImdb/train/pos")
 ]
@@ -37,23 +37,23 @@ class Imdb(CountVectors):
     counts: Path | None = None
 
     def depends_on(self) -> list[Download]:
-        return [] if self.counts else _FOLDERS
+        return [] if self.counts else FOLDERS
 
     def fit(self, X: Corpus, y: object = None) -> Self:
         if self.counts:
             built = cached(_matrix_vectors, Path(self.counts), self.positive, self.dim)
         else:
-            folders = [folder.fetch() for folder in _FOLDERS]
+            folders = [folder.fetch() for folder in FOLDERS]
             built = cached(_imdb_vectors, folders, self.settings)
         self.vocabulary_, self.vectors_ = built
         return super().fit(X, y)
 
 
 def _imdb_vectors(folders: list[Path], settings: Settings) -> Table:
-    return count_vectors(cached(_imdb_corpus, folders), settings)
+    return count_vectors(cached(imdb_corpus, folders), settings)
 
 
-def _imdb_corpus(folders: list[Path]) -> Corpus:
+def imdb_corpus(folders: list[Path]) -> Corpus:
     paths = [path for folder in folders for path in sorted(folder.glob("*.txt"))]
     if not paths:
         raise InputError(f"there are no reviews (*.txt) in {folders[0].parent}")

@@ -1,4 +1,4 @@
-"""The time loops of torch's RNN, GRU and LSTM, compiled for the CPU.
+"""The time loops of torch's RNN, GRU and LSTM, and the Tree-LSTM's cell, compiled for the CPU.
 
 Rows are tokens in time-step order (see `by_time_step`), and gates are in torch's order. Numba
 notices edits to this file only, so everything that it compiles stays here.
@@ -254,3 +254,46 @@ def backward(
             _add(d_w_hh_t.ravel(), np.dot(h[before].T, d_recalled[:size]).ravel())
             np.dot(d_recalled[:size], w_hh, d_h[:size])
     return d_w_hh_t.T, d_b_hh
+
+
+# One level of a Tree-LSTM. Its gates are: admit, keep left, keep right, show, new.
+
+
+@_kernel(_CUBE, _MATRIX, "intp[:, ::1]", "intp", _MATRIX, _MATRIX)
+def tree_up(gates: Floats, b: Floats, children: Ints, first: int, h: Floats, c: Floats) -> None:
+    """Turns `gates` into activations, and fills in the states from row `first` on."""
+    hidden = h.shape[1]
+    for p in range(len(gates)):
+        g, left, right = gates[p], c[children[p, 0]], c[children[p, 1]]
+        sums, bias, own_c, own_h = g.ravel(), b.ravel(), c[first + p], h[first + p]
+        for j in range(4 * hidden):
+            sums[j] = _sigmoid(sums[j] + bias[j])
+        for j in range(hidden):
+            g[4, j] = _tanh(g[4, j] + b[4, j])
+        for j in range(hidden):
+            own_c[j] = g[0, j] * g[4, j] + g[1, j] * left[j] + g[2, j] * right[j]
+        for j in range(hidden):
+            own_h[j] = g[3, j] * _tanh(own_c[j])
+
+
+@_kernel(_CUBE, "intp[:, ::1]", "intp", _MATRIX, _MATRIX, _MATRIX, _CUBE)
+def tree_down(
+    gates: Floats, children: Ints, first: int, c: Floats, d_h: Floats, d_c: Floats, d_below: Floats
+) -> None:
+    """Turns `gates` into the gradients of their sums. `d_below` gets those of the children's c."""
+    hidden = c.shape[1]
+    for p in range(len(gates)):
+        admit, show, new, own_c = gates[p, 0], gates[p, 3], gates[p, 4], c[first + p]
+        d_own_h, d = d_h[p], d_c[p]
+        for j in range(hidden):
+            o, squashed = show[j], _tanh(own_c[j])
+            show[j] = _flushed(d_own_h[j] * squashed * o * (_ONE - o))
+            d[j] = _flushed(d[j] + d_own_h[j] * o * (_ONE - squashed * squashed))
+        for j in range(hidden):
+            i, u = admit[j], new[j]
+            admit[j], new[j] = d[j] * u * i * (_ONE - i), d[j] * i * (_ONE - u * u)
+        for side in range(2):
+            keep, child, d_child = gates[p, 1 + side], c[children[p, side]], d_below[p, side]
+            for j in range(hidden):
+                d_child[j] = d[j] * keep[j]
+                keep[j] = d_child[j] * child[j] * (_ONE - keep[j])

@@ -1,46 +1,35 @@
-"""What every network is as an estimator: epochs, history, early stopping and prediction."""
+"""A network over word vectors, which it may train too."""
 
-import copy
-import math
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 
-from sentiboard import Sequences, score
-from sentiboard_builtins.annotations import Count, Floats, Fraction, Ints, NonNegative, Positive
-from sentiboard_builtins.models.balance import example_weights
+from sentiboard import Sequences
+from sentiboard_builtins.annotations import Floats, Fraction, Ints, NonNegative, Positive
 from sentiboard_builtins.models.batches import Batch, by_length, shuffled
+from sentiboard_builtins.models.epochs import Learner
 from sentiboard_builtins.models.optimizers import Array
-from sentiboard_builtins.models.trainer import Lesson, Net, Trainer, assign
+from sentiboard_builtins.models.trainer import Lesson, Net, Trainer
 
 _TOKENS_PER_PREDICTION = 8192
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Network(Learner):
     """A subclass implements `build`. docs/components.md describes these parameters."""
 
-    epochs: Count = 30
-    patience: Count | None = 4
-    batch_size: Count = 64
-    bucket: Count = 8
     optimizer: Literal["adam", "sgd"] = "adam"
     learning_rate: Positive = 0.003
     weight_decay: NonNegative = 0.0
     clip: Positive | None = 5.0
     dropout: Fraction = 0.3
     adversarial: NonNegative = 0.0
-    balance: NonNegative = 1.0
     averaging: bool = True
     center: bool = True
     train_vectors: bool = True
     vector_rate: Positive | None = 0.02
-    stop_metric: str = "macro_f1"
-    random_state: int | None = None
 
     takes: ClassVar[str] = "sequences"
 
@@ -58,17 +47,14 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         dev: tuple[Sequences, Any] | None = None,
         node_labels: Sequence[Ints] | None = None,
     ) -> Self:
-        """With `dev`, keeps the epoch that scores best on it, unless `patience` is None."""
         rng = np.random.default_rng(self.random_state)
-        self.classes_, classes = np.unique(y, return_inverse=True)
-        importance = example_weights(classes, self.balance).astype(np.float32)
+        classes, importance = self.targets(y)
         X = _without_empty_examples(X)
         shares = np.bincount(X.ids, minlength=len(X.vectors)) / len(X.ids)
         self.origin_ = (shares @ X.vectors * self.center).astype(np.float32)
         self.net_ = self.build(X.vectors.shape[1], len(self.classes_), rng)
         self.rows_ = {word: row for row, word in enumerate(X.vocabulary)}
         self.table_ = self.net_.place(X.vectors - self.origin_)
-        self.history_: list[dict[str, float]] = []
 
         def lessons() -> Iterator[Lesson]:
             for rows in shuffled(X.lengths, self.batch_size, self.bucket, rng):
@@ -77,31 +63,8 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 yield self.with_phrases(lesson, phrases)
 
         trainer, learnt = Trainer(self), [*self.net_.weights, *self.net_.statistics, self.table_]
-        patience = None if dev is None else self.patience
-        best, best_score = learnt, -math.inf
-        for epoch in range(1, self.epochs + 1):
-            started = time.perf_counter()
-            record = {"epoch": epoch, "train_loss": float(trainer.run_epoch(lessons())) / len(X)}
-            if not math.isfinite(record["train_loss"]):
-                raise FloatingPointError(f"training diverged in epoch {epoch}; lower learning_rate")
-            if dev is not None:
-                record |= self._evaluate(*dev)
-            self.history_.append({**record, "seconds": time.perf_counter() - started})
-            if patience is None:
-                self.best_epoch_ = epoch
-            elif record["dev_score"] > best_score:
-                best, self.best_epoch_ = copy.deepcopy(learnt), epoch
-                best_score = record["dev_score"]
-            elif epoch - self.best_epoch_ == patience:
-                break
-        assign(learnt, best)
+        self.run_epochs(lambda: float(trainer.run_epoch(lessons())) / len(X), learnt, dev)
         return self
-
-    def predict_proba(self, X: Sequences) -> Floats:
-        return np.exp(self._log_probabilities(X))
-
-    def predict(self, X: Sequences) -> Any:
-        return self.classes_[self._log_probabilities(X).argmax(axis=1)]
 
     def one_batch(self, X: Sequences) -> tuple[Array, Batch]:
         """All of `X`, ready for `net_`."""
@@ -109,20 +72,13 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         batch = Batch.of(X)
         return table[self.net_.place(batch.words)], batch
 
-    def _evaluate(self, X: Sequences, y: Any) -> dict[str, float]:
-        log_probabilities = self._log_probabilities(X)
-        names = [y, self.classes_[log_probabilities.argmax(axis=1)]]
-        gold, predicted = np.unique(names, return_inverse=True)[1].reshape(2, -1)
-        loss = -log_probabilities[np.asarray(y)[:, None] == self.classes_].mean()
-        return {"dev_loss": float(loss), "dev_score": score(self.stop_metric, gold, predicted)}
-
-    def _log_probabilities(self, X: Sequences) -> Floats:
+    def logits(self, X: Sequences) -> Floats:
         X, table = self._with_trained_vectors(X)
         logits = np.empty((len(X), len(self.classes_)))
         for rows in by_length(X.lengths, _TOKENS_PER_PREDICTION):
             batch = Batch.of(X[rows])
             logits[rows] = self.net_.logits(table[self.net_.place(batch.words)], batch)
-        return log_softmax(logits)
+        return logits
 
     def _with_trained_vectors(self, X: Sequences) -> tuple[Sequences, Array]:
         """Words met in training take their trained vectors. The rest keep their own."""
@@ -131,12 +87,6 @@ class Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         table = place(X.vectors - self.origin_)
         table[place(np.flatnonzero(rows >= 0))] = self.table_[place(rows[rows >= 0])]
         return X, table
-
-
-def log_softmax(logits: Floats) -> Floats:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    normalized: Floats = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-    return normalized
 
 
 def _without_empty_examples(X: Sequences) -> Sequences:

@@ -12,7 +12,7 @@ from scipy.sparse import csc_array
 from sentiboard_builtins.annotations import Floats, Ints
 from sentiboard_builtins.models.batches import Batch
 from sentiboard_builtins.models.dropout import dropout_mask
-from sentiboard_builtins.models.network import log_softmax
+from sentiboard_builtins.models.epochs import log_softmax
 
 # From the gradient of an encoder's output to those of its input and of its weights.
 Backward = Callable[[Floats], tuple[Floats, list[Floats]]]

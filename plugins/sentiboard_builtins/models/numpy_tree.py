@@ -8,11 +8,11 @@ from sentiboard_builtins.annotations import Floats
 from sentiboard_builtins.models.batches import Batch, by_height
 from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, sum_rows
 from sentiboard_builtins.models.trainer import Net
-from sentiboard_builtins.models.tree_network import TreeNetwork
+from sentiboard_builtins.models.tree_network import TreeNN
 
 
 @dataclass(eq=False, repr=False)
-class NumpyTree(TreeNetwork):
+class NumpyTree(TreeNN):
     """A TreeNN in NumPy, with a softmax on the root.
 
     A leaf is its word's vector, and a parent is tanh([left; right] W + b). With `subtrees`, the

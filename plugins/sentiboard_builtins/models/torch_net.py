@@ -77,7 +77,7 @@ class TorchNet(nn.Module):
         return logits
 
     def logits(self, vectors: Array, batch: Batch) -> Floats:
-        with torch.no_grad(), _repeatable(self.trained[0]):
+        with torch.no_grad(), repeatable(self.trained[0]):
             return self.eval().forward(torch.as_tensor(vectors), batch).cpu().numpy()
 
     def gradients(
@@ -86,7 +86,7 @@ class TorchNet(nn.Module):
         if not self.training:
             self.train()
         vectors = torch.as_tensor(vectors).requires_grad_()
-        with _repeatable(vectors):
+        with repeatable(vectors):
             logits = self.forward(vectors, batch)
             losses = nn.functional.cross_entropy(logits, beside(logits, targets), reduction="none")
             loss = losses @ beside(losses, importance)
@@ -126,7 +126,7 @@ def _for_updates(tensor: Tensor) -> Array:
 
 
 @contextmanager
-def _repeatable(tensor: Tensor) -> Iterator[None]:
+def repeatable(tensor: Tensor) -> Iterator[None]:
     """By default CUDA adds in no fixed order, and cuDNN's RNNs round to TF32."""
     if not tensor.is_cuda:
         yield

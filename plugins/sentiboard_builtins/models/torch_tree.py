@@ -11,11 +11,11 @@ from sentiboard_builtins.models import numpy_tree
 from sentiboard_builtins.models.batches import Batch, by_height
 from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet, as_one_node, beside
 from sentiboard_builtins.models.trainer import Net
-from sentiboard_builtins.models.tree_network import TreeNetwork
+from sentiboard_builtins.models.tree_network import TreeNN
 
 
 @dataclass(eq=False, repr=False)
-class TorchTree(TreeNetwork):
+class TorchTree(TreeNN):
     """A TreeNN in torch, with a softmax on the root.
 
     A leaf is its word's vector, and a parent is tanh([left; right] W + b). With `subtrees`, the

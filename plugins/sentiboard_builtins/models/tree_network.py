@@ -1,4 +1,4 @@
-"""What the two TreeNNs share: their parameters, first weights and use of phrase labels."""
+"""What tree models share: their use of phrase labels, and for the two TreeNNs, first weights."""
 
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
@@ -14,19 +14,12 @@ from sentiboard_builtins.models.trainer import Lesson
 @dataclass(eq=False, repr=False, kw_only=True)
 class TreeNetwork(Network):
     subtrees: bool = False
-    start: Literal["average", "random"] = "average"
 
     takes: ClassVar[str] = "trees"
 
     @property
     def uses_node_labels(self) -> bool:
         return self.subtrees
-
-    def first_composition(self, dim: int, rng: np.random.Generator) -> Floats:
-        """Starting near the mean of the children lets a leaf's signal reach the root at once."""
-        noise = rng.uniform(-1, 1, (2 * dim, dim)) * (2 / dim) ** 0.5
-        average = np.vstack([np.eye(dim)] * 2) / 2
-        return np.asarray(noise if self.start == "random" else average + noise / 10, np.float32)
 
     def explain(self, X: Sequences) -> list[dict[str, Any]]:
         """The class that the root's softmax gives to every node."""
@@ -49,3 +42,14 @@ class TreeNetwork(Network):
         node_targets[roots], node_importance[roots], labelled[roots] = targets, importance, True
         nodes = np.flatnonzero(labelled)
         return replace(batch, nodes=nodes), node_targets[nodes], node_importance[nodes]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TreeNN(TreeNetwork):
+    start: Literal["average", "random"] = "average"
+
+    def first_composition(self, dim: int, rng: np.random.Generator) -> Floats:
+        """Starting near the mean of the children lets a leaf's signal reach the root at once."""
+        noise = rng.uniform(-1, 1, (2 * dim, dim)) * (2 / dim) ** 0.5
+        average = np.vstack([np.eye(dim)] * 2) / 2
+        return np.asarray(noise if self.start == "random" else average + noise / 10, np.float32)

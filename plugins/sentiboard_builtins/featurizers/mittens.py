@@ -1,0 +1,90 @@
+"""Mittens (Dingwall and Potts 2018): GloVe, adapted to the counts of the IMDB reviews."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+from threadpoolctl import threadpool_limits
+
+from sentiboard import Download, cached
+from sentiboard_builtins.annotations import Count, Floats, NonNegative
+from sentiboard_builtins.featurizers.count_vectors import Table, cooccurrences
+from sentiboard_builtins.featurizers.glove import Glove
+from sentiboard_builtins.featurizers.imdb import FOLDERS, imdb_corpus
+from sentiboard_builtins.featurizers.vector_files import read_vectors
+from sentiboard_builtins.featurizers.word_vectors import WordVectors, select
+
+_RATE, _X_MAX, _ALPHA = 0.05, 100, 0.75
+_ROWS_AT_ONCE = 128  # so that their errors stay in the processor's cache
+
+
+@dataclass(eq=False, repr=False)
+class Mittens(WordVectors):
+    """GloVe 6B vectors, trained further on co-occurrence in the IMDB training reviews.
+
+    The `words` commonest are adapted, and the rest stay as they are. A larger `mu` keeps vectors
+    nearer to where they began. Pairs within `window` tokens count 1 / distance.
+    """
+
+    dim: Literal[50, 100, 200, 300] = 50
+    mu: NonNegative = 0.1
+    iterations: Count = 200
+    window: Annotated[int, Meta(ge=1, le=1000)] = 10
+    words: Annotated[int, Meta(ge=2, le=20_000)] = 5000
+
+    def depends_on(self) -> list[Download]:
+        return [Glove(self.dim).depends_on(), *FOLDERS]
+
+    def look_up(self, words: list[str]) -> Table:
+        glove, *folders = (download.fetch() for download in self.depends_on())
+        settings = self.dim, self.words, self.window, self.mu, self.iterations
+        adapted, vectors = select(*cached(_adapted, glove, folders, *settings), words)
+        others, originals = read_vectors(glove, sorted({*words} - {*adapted}), self.dim)
+        return adapted + others, np.vstack([vectors, originals])
+
+
+def _adapted(
+    glove: Path, folders: list[Path], dim: int, words: int, window: int, mu: float, iterations: int
+) -> Table:
+    vocabulary, counts = cooccurrences(cached(imdb_corpus, folders), words, window, scaled=True)
+    found, vectors = read_vectors(glove, vocabulary, dim)
+    rows = [*map({word: row for row, word in enumerate(vocabulary)}.__getitem__, found)]
+    start = np.random.default_rng(0).normal(0, 0.1, (len(vocabulary), dim))
+    pull = np.zeros(len(vocabulary))
+    start[rows], pull[rows] = vectors, mu
+    with threadpool_limits(1):  # the result is cached, so it may not depend on who asks first
+        return vocabulary, mittens(counts, start, pull, iterations)
+
+
+def mittens(counts: Floats, start: Floats, pull: Floats, iterations: int) -> Floats:
+    """w + c, after Adagrad on the objective
+
+        sum f(X_ij) (w_i · c_j + b_i + d_j - ln X_ij)² + sum pull_i |w_i + c_i - start_i|²
+
+    The counts are symmetric and both halves begin at start / 2, so c stays equal to w, and d to b.
+    Only one half is worked out.
+    """
+    counts = counts.astype(np.float32)
+    weights, logs = np.minimum(counts / _X_MAX, 1) ** _ALPHA, np.log(counts + (counts == 0))
+    ones = np.ones((len(counts), 1), np.float32)
+    learnt = np.hstack([start / 2, 0 * ones], dtype=np.float32)  # [w, b]
+    squares, gradient = np.full_like(learnt, 0.1), np.empty_like(learnt)
+    for _ in range(iterations):
+        w, b = learnt[:, :-1], learnt[:, -1:]
+        left, right, slopes = (
+            np.hstack([w, b, ones]),
+            np.vstack([w.T, ones.T, b.T]),
+            np.hstack([w, ones]),
+        )
+        for first in range(0, len(counts), _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            errors = left[rows] @ right
+            errors -= logs[rows]
+            errors *= weights[rows]
+            gradient[rows] = 2 * (errors @ slopes)
+        gradient[:, :-1] += 2 * pull[:, None] * (2 * w - start)
+        squares += gradient**2
+        learnt -= _RATE * gradient / squares**0.5
+    return 2 * learnt[:, :-1]

@@ -12,6 +12,7 @@ import sentiboard
 from sentiboard.folders import data_folder
 
 REAL_DATA = data_folder()
+PROXIES = {name: os.environ.get(name) for name in ("https_proxy", "no_proxy")}
 PROBES = Path(__file__).with_name("probes.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -46,6 +47,21 @@ def real_data(monkeypatch):
         return REAL_DATA
 
     return require
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """The way to the Hugging Face hub, and the name of a small model there."""
+    from huggingface_hub import hf_hub_download
+
+    for name, value in PROXIES.items():
+        monkeypatch.setenv(name, value) if value else monkeypatch.delenv(name)
+    model = "sentence-transformers/all-MiniLM-L6-v2"
+    try:
+        hf_hub_download(model, "config.json")
+    except OSError:
+        pytest.skip("needs the Hugging Face hub")
+    return model
 
 
 @pytest.fixture

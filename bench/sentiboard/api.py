@@ -18,12 +18,13 @@ from sentiboard.planning.forecast import Forecast, forecast
 from sentiboard.planning.plan import check_board, plan
 from sentiboard.planning.resolver import NamedSystem, Resolver, Source
 from sentiboard.planning.runner import Runner
-from sentiboard.planning.shards import parse_shard, share_of
+from sentiboard.planning.shards import parse_shard, refuse_unmergeable, share_of
 from sentiboard.reports.leaderboard import Leaderboard
 from sentiboard.runs.pool import InProcess, Pool
 from sentiboard.runs.site import Site, ThisMachine
 from sentiboard.runs.trained import TrainedSystem, train
 from sentiboard.store.folder import Store, find_manifests, stores_in
+from sentiboard.store.records import Manifest
 
 T = TypeVar("T")
 
@@ -33,6 +34,14 @@ class Interrupted(KeyboardInterrupt):
 
     def __init__(self, leaderboard: Leaderboard) -> None:
         super().__init__()
+        self.leaderboard = leaderboard
+
+
+class PartlyRefused(InputError):
+    """Bad input that showed only in training, with the leaderboard of the rows that went on."""
+
+    def __init__(self, message: str, leaderboard: Leaderboard) -> None:
+        super().__init__(message)
         self.leaderboard = leaderboard
 
 
@@ -50,11 +59,9 @@ def run(
     """Train every run of a board that is not stored yet, and return the leaderboard.
 
     `board` is a shipped board's name or a path. `dataset` replaces its datasets, and `systems`
-    adds rows; each takes a spec, a list of specs, or a mapping from names to specs. A system may
-    also be an estimator, or a (featurizer, model) pair of specs or objects. The other
-    options are seeds, only, score, metric, set, stop_fraction, budget, threads, jobs, device, timeout,
-    plugins, results, tag, against, progress, debug, shard and scheduler.
-    With `dry_run`, says what would be trained.
+    adds rows; each takes one, a list, or a mapping from names. A system is a spec, an estimator,
+    or a (featurizer, model) pair of either. The other options are those of the command, by the
+    same names. With `dry_run`, says what would be trained.
     """
     settled = board_from(board, options)
     options = cast(Options, {name: value for name, value in options.items() if value is not None})
@@ -67,28 +74,34 @@ def run(
     store = Store.temporary() if options.get("debug") else Store(results)
 
     with _workplace(options, settled.threads) as (pool, site):
-        resolver = Resolver(pool, listed(options.get("plugins")))
+        resolver = Resolver(pool, listed(options.get("plugins")), options.get("timeout"))
         rows = plan(settled, resolver, site, options.get("device", "auto"), download=not dry_run)
+        if shard:
+            refuse_unmergeable(rows)
         if dry_run:
-            return forecast(share_of(rows, *shard) if shard else rows, store)
+            return forecast(share_of(rows, shard), store)
         store.create()
         runner, interrupted = Runner(site, store, options.get("progress", True)), False
+        tag = str(options["tag"]) if "tag" in options else None
+        titles = settled.name, tag, command_line(board, options)
+        # If this process is killed, its record shows what was meant and what was done.
+        store.add((intent := runner.manifest(rows, *titles)).id, intent)
         try:
             runner.run(tuning.trials_of(rows))
             rows = [tuning.settled(planned, store, runner.failures) for planned in rows]
-            runner.run(share_of(rows, *shard) if shard else rows)
+            runner.run(share_of(rows, shard))
         except KeyboardInterrupt:
             interrupted = True
         finally:
-            tag = str(options["tag"]) if "tag" in options else None
-            titles = settled.name, tag, command_line(board, options)
-            manifest = runner.manifest(rows, *titles)
-            store.add(manifest.id, manifest)
+            store.add((manifest := runner.manifest(rows, *titles)).id, manifest)
+            store.path(Manifest, intent.id).unlink(missing_ok=True)
     if shard:  # the stored record lists every run, so that a report misses a missing shard
-        manifest, against = runner.manifest(share_of(rows, *shard), *titles), None
+        manifest, against = runner.manifest(share_of(rows, shard), *titles), None
     leaderboard = Leaderboard([(store, manifest)], against, manifest.computed)
     if interrupted:
         raise Interrupted(leaderboard)
+    if runner.refusals:
+        raise PartlyRefused("\n".join(runner.refusals.values()), leaderboard)
     return leaderboard
 
 

@@ -149,6 +149,10 @@ def run(board: str | None, dry_run: bool, **options: Any) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a job scheduler sends
     try:
         leaderboard = api.run(board, **options)
+    except api.PartlyRefused as refusal:
+        if any(result.answers for result in refusal.leaderboard.results):
+            _show(refusal.leaderboard, **looks)
+        raise
     except api.Interrupted as interrupt:
         _show(interrupt.leaderboard, **looks)
         click.echo("Interrupted. The same command continues from here.", err=True)

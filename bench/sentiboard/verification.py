@@ -23,6 +23,8 @@ from sentiboard.runs.site import ThisMachine
 from sentiboard.store.folder import Store, find_manifests
 from sentiboard.store.records import Row, Run, Scored
 
+_HINT = ". A plugin file needs --plugin, and a Python object cannot be rebuilt from its name"
+
 
 class Retrial(NamedTuple):
     dataset: str
@@ -80,11 +82,13 @@ def verify(
         resolver = Resolver(pool, listed(plugins))
         for row in manifest.rows:
             stored = [seed for seed, key in row.runs.items() if store.read(Run, key)]
+            lost = sorted(row.runs.keys() - {*stored, *row.failures})
+            retrials += [Retrial(row.dataset, row.system, s, False, "NOT STORED") for s in lost[:1]]
             seeds = sorted(random.sample(stored, len(stored))[:sample])
             try:
                 planned += [(row, _replan(row, seeds, resolver, site))] if seeds else []
             except InputError as error:
-                finding = f"CANNOT BE TRAINED: {error}"
+                finding = f"CANNOT BE TRAINED: {error}" + _HINT * ("unknown" in str(error))
                 retrials += [Retrial(row.dataset, row.system, s, False, finding) for s in seeds]
         (runner := Runner(site, again, progress)).run([new for _, new in planned])
     for row, new in planned:

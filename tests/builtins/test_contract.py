@@ -12,15 +12,18 @@ from sentiboard.testing import assert_conforms
 WITHOUT_DATA = [
     "[toy, ngrams, learned, majority, logreg, sklearn(LinearSVC), sklearn(GaussianNB)]",
     "[numpy_rnn, numpy_attention, numpy_tree, lsa, ngrams(n=3, unit=character)]",
-    "[torch_rnn, torch_attention, torch_tree(subtrees=true)]",
+    "[torch_rnn, torch_attention, torch_tree(subtrees=true), tree_lstm(hidden=20)]",
+    "[text, nbsvm, cnn(filters=8), concat(learned, lsa), concat(ngrams, concat(lsa, lsa(5)))]",
 ]
 WITH_FILES = '[table("all.csv"), vectors("words.txt"), predictions("all.csv", text=text)]'
-WITH_DATA = "[sst2, sst3, sst5, reviews, glove, imdb(words=2000)]"
+WITH_DATA = "[sst2, sst3, sst5, reviews, glove, imdb(words=2000), mittens(words=2000)]"
+MINILM = "'sentence-transformers/all-MiniLM-L6-v2'"
+WITH_HUB = f"[encoder({MINILM}), finetune({MINILM}, layers=2, epochs=1, learning_rate=1e-3)]"
 
 
 def test_no_built_in_is_left_out():
     builtins = entries(Plugin("builtins", "sentiboard", "sentiboard_builtins.plugin"))
-    named = re.findall(r"\w+", " ".join([*WITHOUT_DATA, WITH_FILES, WITH_DATA]))
+    named = re.findall(r"\w+", " ".join([*WITHOUT_DATA, WITH_FILES, WITH_DATA, WITH_HUB]))
     assert {entry.name for entry in builtins} <= set(named)
 
 
@@ -45,3 +48,8 @@ def test_built_ins_that_read_a_file_conform(write):
 def test_built_ins_that_need_data_conform(real_data):
     real_data("trees", "glove.6B", "aclImdb", "all_sentiment_shuffled.txt")
     assert_conforms(WITH_DATA)
+
+
+@pytest.mark.long
+def test_transformers_conform(hub):
+    assert_conforms(WITH_HUB)

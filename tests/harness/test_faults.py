@@ -77,7 +77,23 @@ def test_no_process_outlives_the_parent_even_if_it_holds_the_gil(probes, name):
         parent.send_signal(signal.Signals[name])
         table, _ = parent.communicate(timeout=30)
     wait_until(lambda: all(is_gone(process.pid) for process in family), seconds=10)
-    assert ("2/3" in table) == (name != "SIGKILL")
+    assert "2/3" in (str(sentiboard.report()) if name == "SIGKILL" else table)
+
+
+def test_bad_input_met_in_training_stops_its_row_alone(probes, cli, write):
+    write("words.txt", "good 1 2\nbad 3")
+    done = cli(*board(probes, "vectors(words.txt) + echo", "slow(0)"), "--format", "csv", status=2)
+    assert "words.txt, line 2" in done.stderr
+    assert [line.split(",")[6] for line in done.stdout.splitlines()] == ["status", "ok", "failed"]
+
+
+def test_a_plugin_edited_while_it_is_imported_stores_nothing(run, write, probes):
+    edit = "import time; time.sleep(0.05)\nwith open(__file__, 'a') as own: own.write('#')"
+    plugin = write("edited.py", f"{probes.read_text()}\n{edit}\n")
+    with pytest.raises(
+        sentiboard.InputError, match="edited.py changed while the board was running"
+    ):
+        run("answer", plugins=plugin, jobs=1)
 
 
 @pytest.mark.parametrize("kills", [4, pytest.param(50, marks=pytest.mark.long)])

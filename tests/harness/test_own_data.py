@@ -73,6 +73,9 @@ def test_answers_made_elsewhere_are_matched_by_id_and_judged_as_one_file(cli):
     assert "about its one file" in board.compare("one", "majority").conclusion
     assert "(no class)" in board.render("html")
 
+    save("both.csv", answers.assign(label=test.labels))
+    with pytest.raises(sentiboard.InputError, match="label= from: 'said', 'label'"):
+        sentiboard.run(dataset="a.csv", systems="predictions(both.csv, id=key)")
     save("llm/1.csv", answers[2:])
     done = cli("run", "--dataset", "a.csv", "--system", systems["one"], status=2)
     assert f"no answer for 2 of the {len(test)} scored examples" in done.stderr

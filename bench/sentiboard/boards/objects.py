@@ -1,6 +1,16 @@
 """Estimators and other objects that stand in a system in place of a name."""
 
+import inspect
+import io
+import os
+import pickle
 import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
 
 from sentiboard.boards.notation import Call
 from sentiboard.errors import InputError
@@ -10,12 +20,10 @@ _LONGEST_NAME = 200
 
 def call_of(given: object) -> Call:
     """The object travels to workers by value if they could not import it, as from a notebook."""
-    import cloudpickle
-
     if not (hasattr(given, "fit") or callable(given)):
         raise InputError(f"expected a spec in quotes or an estimator, not {given!r}")
     try:
-        return Call(_name(given), pickled=cloudpickle.dumps(given))
+        return Call(_name(given), pickled=cloudpickle.dumps((_variables(given), given)))
     except Exception as error:
         raise InputError(f"{_name(given)} cannot be sent to a worker: {error}") from None
 
@@ -25,3 +33,56 @@ def _name(given: object) -> str:
         return str(getattr(given, "__name__", type(given).__name__))
     text = " ".join(re.sub(r" at 0x\w+", "", repr(given)).split())
     return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 1]}…"
+
+
+def _variables(given: object) -> dict[str, dict[str, Any]]:
+    """Those of the user's own modules that it refers to: the caller may have set them."""
+    (inventory := Inventory(io.BytesIO())).dump(given)
+    found: dict[str, dict[str, Any]] = {}
+    for name in (pending := sorted(inventory.by_name)):
+        if name not in found and _is_own(module := sys.modules.get(name)):
+            found[name] = {}
+            for variable, value in vars(module).items():
+                if inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value):
+                    pending.append(getattr(value, "__module__", None) or value.__name__)
+                elif not variable.startswith("__"):
+                    with suppress(Exception):  # such as a lock, which its import makes again
+                        pickle.dumps(value)
+                        found[name][variable] = value
+    return found
+
+
+def _is_own(module: Any) -> bool:
+    file = getattr(module, "__file__", None) or sys.prefix
+    installed = file.startswith((sys.prefix, sys.base_prefix)) or "-packages" in file
+    return not (installed or re.match(r"__main__|sentiboard(_builtins)?\b", module.__name__))
+
+
+class Inventory(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.modules: set[str] = set()
+        self.by_name: set[str] = set()  # those that a worker will import
+        self.files: dict[Path, None] = {}
+        self.importable = True
+
+    def persistent_id(self, value: object) -> None:
+        """Called with everything that is pickled."""
+        if inspect.ismodule(value):
+            self.modules.add(value.__name__)
+            self.by_name.add(value.__name__)
+        elif inspect.isclass(value) or inspect.isfunction(value):
+            self.modules.add(module := value.__module__ or "__main__")
+            found: object = sys.modules.get(module) if module != "__main__" else None
+            for name in value.__qualname__.split("."):
+                found = getattr(found, name, None)
+            self.importable &= found is value or module == "builtins"
+            self.by_name |= {module} if found is value else set()
+        elif isinstance(value, str | Path) and _names_a_file(value):
+            self.files[Path(value).absolute()] = None
+
+
+def _names_a_file(value: str | Path) -> bool:
+    # A bare word that is also a folder, such as "data" or "/", is a coincidence.
+    is_path = isinstance(value, Path) or "/" in value.strip("./")
+    return (os.path.exists if is_path else os.path.isfile)(value)

@@ -50,21 +50,24 @@ def read_bytes(path: Path, member: str | None = None) -> bytes:
     return content.getvalue()
 
 
-def decode(raw: bytes, name: object, encoding: str | None = None) -> str:
-    """Text from bytes, whatever their encoding and line endings."""
+def decode(raw: bytes, name: object, encoding: str | None = None) -> tuple[str, str]:
+    """Text from bytes, whatever their line endings, and their encoding.
+
+    If that is given, bytes that are not valid in it become U+FFFD.
+    """
     import chardet
 
     # UTF-7 is ruled out because ordinary ASCII, such as "A+AAAAAA- seller", can pass for it.
     options: dict[str, Any] = {"prefer_superset": True, "exclude_encodings": ["utf-7"]}
-    encoding = encoding or chardet.detect(raw, max_bytes=len(raw) + 1, **options)["encoding"]
+    used = encoding or chardet.detect(raw, max_bytes=len(raw) + 1, **options)["encoding"] or "utf-8"
     try:
-        return io.TextIOWrapper(io.BytesIO(raw), encoding or "utf-8").read()
+        return io.TextIOWrapper(io.BytesIO(raw), used, "replace" if encoding else None).read(), used
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{name} cannot be read as text: {error}") from None
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
+    return decode(read_bytes(path), path)[0]
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -17,12 +17,16 @@ log = logging.getLogger("sentiboard")
 class Registry:
     """Third-party plugins are asked for their names in workers, so none runs in this process."""
 
-    def __init__(self, pool: Pool, files: Iterable[str | Path] = ()) -> None:
+    def __init__(
+        self, pool: Pool, files: Iterable[str | Path] = (), timeout: float | None = None
+    ) -> None:
         self.entries: list[Entry] = []
         for plugin in dict.fromkeys([*_installed(), *map(_from_file, files)]):
             try:
                 self.entries += (
-                    entries(plugin) if plugin.builtin else pool.call([plugin], entries, plugin)
+                    entries(plugin)
+                    if plugin.builtin
+                    else pool.call([plugin], entries, plugin, timeout=timeout)
                 )
             except (InputError, RunError) as error:
                 if plugin.file:

@@ -27,6 +27,8 @@ from sentiboard.runs.preparing import Prepared, prepare
 
 T = TypeVar("T")
 
+_IMPORT_SECONDS = 120  # the least that a time limit allows for importing and building a component
+
 
 @dataclass(frozen=True)
 class Source:
@@ -49,17 +51,25 @@ class NamedSystem(System):
 class Resolver:
     """Each question about a plugin is put to a worker once, and the answer kept."""
 
-    def __init__(self, pool: Pool, plugin_files: Iterable[str | Path] = ()) -> None:
-        self.pool = pool
-        self.registry = Registry(pool, plugin_files)
+    def __init__(
+        self, pool: Pool, plugin_files: Iterable[str | Path] = (), timeout: float | None = None
+    ) -> None:
+        self.pool, self._patience = pool, timeout and max(timeout, _IMPORT_SECONDS)
+        self.registry = Registry(pool, plugin_files, self._patience)
         self.harness = harness_code()
         self._memory = Memory(self.harness)
         self._components: dict[tuple[Kind, str], Component] = {}
         self._digests: dict[Path, tuple[str, str]] = {}
 
-    def ask(self, plugins: list[Plugin], function: Callable[..., T], *arguments: Any) -> T:
+    def ask(
+        self,
+        plugins: list[Plugin],
+        function: Callable[..., T],
+        *arguments: Any,
+        timeout: float | None = None,
+    ) -> T:
         try:
-            return self.pool.call(plugins, function, *arguments)
+            return self.pool.call(plugins, function, *arguments, timeout=timeout)
         except RunError as error:
             raise InputError(str(error)) from None
 
@@ -72,7 +82,9 @@ class Resolver:
             with located(call.name):
                 parts = self.registry.featurizers_in(call) if kind == "featurizer" else []
                 plugins = [one.plugin for one in (entry, *parts)]
-                ask = partial(self.ask, plugins, examine, entry, call, parts)
+                ask = partial(
+                    self.ask, plugins, examine, entry, call, parts, timeout=self._patience
+                )
                 self._components[key] = ask() if parts else self._memory.component(entry, call, ask)
         return self._components[key]
 
@@ -140,6 +152,7 @@ class Resolver:
         key = digest(
             self.identity(origin), vars(handling), self.harness.sources, self.harness.libraries
         )
+        key = digest(key, str(origin.call))  # its remarks name its files
         note = cache_folder() / "datasets" / f"{key}.note"
         prepared: Prepared | None = cache.recall(note)
         if prepared and prepared.intact:

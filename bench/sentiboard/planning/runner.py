@@ -1,5 +1,6 @@
 """Training the runs that the store lacks, and storing each as soon as it ends."""
 
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -42,6 +43,7 @@ class Runner:
     progress: bool = True
     computed: set[str] = field(default_factory=set)
     failures: dict[str, Failure] = field(default_factory=dict)
+    refusals: dict[str, str] = field(default_factory=dict)  # bad input, by row
     _stored_examples: set[str] = field(default_factory=set)
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _stopping: bool = False
@@ -113,12 +115,15 @@ class Runner:
 
     def _run(self, planned: PlannedRow, seed: int) -> None:
         job, row = planned.job_for(seed), planned.row
-        key = row.runs[seed]
+        if (key := row.runs[seed]) in self.failures:
+            return
         try:
             outcome, processor = self.site.train(job, digest(row.key_parts), planned.features_key)
-        except InputError as error:  # the user can mend it, and should hear of it now
-            self.failures[key] = Failure(message=anonymous(str(error)))
-            raise InputError(f"{row.system}: {error}") from None
+        except InputError as error:  # the user can mend it, and the other seeds would meet it too
+            unfinished = [row.runs[s] for s in unstored_seeds(planned, self.store)]
+            self.failures |= dict.fromkeys(unfinished, Failure(message=_discreet(error)))
+            self.refusals[row.system] = f"{row.system}: {error}"
+            return
         except RunError as error:
             if not self._stopping:
                 self._record_failure(key, f"{row.system} on {row.dataset}, seed {seed}", error)
@@ -136,12 +141,12 @@ class Runner:
         )
         self.store.add(key, run)
         self.computed.add(key)
+        self.failures.pop(key, None)
 
     def _record_failure(self, key: str, title: str, error: RunError) -> None:
         text = "\n\n".join(filter(None, [f"{title}: {error}", error.output, error.traceback]))
         self.failures[key] = Failure(
-            message=anonymous(str(error)),
-            traceback=anonymous(error.traceback),
+            message=_discreet(error),
             log=self.store.add_log(anonymous(text)),
         )
 
@@ -156,3 +161,8 @@ class Runner:
                 self.store.add(name, scored)
                 self.store.add(name, texts)
             self._stored_examples.add(name)
+
+
+def _discreet(error: Exception) -> str:
+    """For a file that git tracks. A few words in quotes may be an example."""
+    return anonymous(re.sub(r"""(?<!\w)(['"])(?:[^\s'"]+ ){2}.*\1""", r"\1…\1", str(error)))

@@ -8,6 +8,7 @@ import msgspec
 
 from sentiboard.errors import InputError
 from sentiboard.planning.plan import PlannedRow
+from sentiboard.planning.tuning import trials_of
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -17,12 +18,23 @@ def parse_shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def share_of(rows: list[PlannedRow], shard: int, shards: int) -> list[PlannedRow]:
+def refuse_unmergeable(rows: list[PlannedRow]) -> None:
+    for planned in [*rows, *trials_of(rows)]:
+        if planned.job and not all(part.code.complete for part in planned.job.components):
+            raise InputError(
+                f"the code of {planned.row.system} cannot be fingerprinted, so its shards could "
+                "not be merged"
+            )
+
+
+def share_of(rows: list[PlannedRow], shard: tuple[int, int] | None) -> list[PlannedRow]:
     """Runs are dealt out in the board's order, so what is stored already makes no difference."""
-    turns, share = cycle(range(1, shards + 1)), []
+    if shard is None:
+        return rows
+    turns, share = cycle(range(1, shard[1] + 1)), []
     for planned in rows:
         if not planned.row.skipped and (
-            seeds := [s for s in planned.seeds if next(turns) == shard]
+            seeds := [s for s in planned.seeds if next(turns) == shard[0]]
         ):
             runs = {seed: planned.row.runs[seed] for seed in seeds if seed in planned.row.runs}
             failures = {seed: why for seed, why in planned.row.failures.items() if seed in seeds}

@@ -15,7 +15,7 @@ from sentiboard.data.dataset import READS
 from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, located, unknown
 from sentiboard.keys.code import Code, drop_stale_bytecode, module_code
-from sentiboard.plugins.loading import Entry, Plugin, factories
+from sentiboard.plugins.loading import Entry, Plugin, factories, note_first_import, refuse_if_edited
 from sentiboard.plugins.objects import fingerprint, may_read_text
 from sentiboard.plugins.parameters import (
     SUPPLIED,
@@ -95,9 +95,11 @@ class System:
 
 def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     """Check a call and learn about its component. Datasets are not loaded, nor models fitted."""
+    note_first_import(entry.plugin)
     state, code, files = (
         fingerprint(entry.pickled) if entry.pickled else (None, _code_of(entry), [])
     )
+    refuse_if_edited(entry.plugin, code)
     drop_stale_bytecode(code.sources)
 
     factory = entry.factory()
@@ -114,7 +116,7 @@ def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     component.parts, component.inner = list(parts), inner
     built = factory if entry.kind == "dataset" else _examine_instance(component, factory)
 
-    if pins := getattr(built, "pinned", dict)():
+    if hasattr(built, "pinned") and (pins := built.pinned()):
         pinned = examine(entry, replace(call, overrides=call.overrides | pins), parts)
         return replace(pinned, may_name_files=True)  # so that it is asked again next time
 

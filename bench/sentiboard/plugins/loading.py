@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -39,6 +40,7 @@ class Plugin:
 
 
 OBJECTS = Plugin("python", "Python", "")  # stands for whatever is given as an object
+_first_imports: dict[Plugin, int] = {}
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,30 @@ def entries(plugin: Plugin) -> list[Entry]:
     return [Entry(plugin, kind, name) for kind in KINDS for name in factories(plugin)[kind]]
 
 
+def note_first_import(plugin: Plugin) -> None:
+    _first_imports.setdefault(plugin, time.time_ns())
+
+
+def refuse_if_edited(plugin: Plugin, code: Code) -> None:
+    """A module that was edited after its import is not the one that `code` describes."""
+    loaded = {getattr(sys.modules.get(name), "__file__", None) for name in code.sources}
+    for path in code.stamps:
+        if (
+            str(path) in loaded
+            and _first_imports[plugin] < path.stat().st_ctime_ns <= time.time_ns()
+        ):
+            raise InputError(f"{path.name} changed while the board was running; run it again")
+
+
+def forget_plugins() -> None:
+    """For a process that outlives an invocation."""
+    factories.cache_clear()
+    _first_imports.clear()
+
+
 @cache
 def factories(plugin: Plugin) -> dict[Kind, hooks.Factories]:
+    note_first_import(plugin)
     # A manager for each plugin, so that every name and every fault is traced to its owner.
     manager = pluggy.PluginManager("sentiboard")
     manager.add_hookspecs(hooks)

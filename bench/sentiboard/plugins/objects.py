@@ -2,14 +2,14 @@
 
 import inspect
 import io
-import os
-import sys
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
+from sentiboard.boards.objects import Inventory
 from sentiboard.keys.code import Code, module_code
 from sentiboard.keys.digests import digest
 from sentiboard.plugins.parameters import SUPPLIED, Parameter
@@ -17,7 +17,9 @@ from sentiboard.plugins.parameters import SUPPLIED, Parameter
 
 def factory_of(pickled: bytes) -> Callable[..., Any]:
     """A class or function is a factory already. An instance is used as an unfitted copy."""
-    given = cloudpickle.loads(pickled)
+    variables, given = cloudpickle.loads(pickled)
+    for module, values in variables.items():
+        vars(import_module(module)).update(values)
     if isinstance(given, type) or not hasattr(given, "fit"):
         factory: Callable[..., Any] = given
         return factory
@@ -43,35 +45,8 @@ def may_read_text(model: Any) -> bool:
 
 def fingerprint(pickled: bytes) -> tuple[str, Code, list[Path]]:
     """A digest of the object's state, the code that it refers to, and the files that it names."""
-    inventory = _Inventory(state := io.BytesIO())
-    inventory.dump(cloudpickle.loads(pickled))
-    code = module_code("sentiboard", *sorted(inventory.modules))
+    inventory = Inventory(state := io.BytesIO())
+    inventory.dump(parts := cloudpickle.loads(pickled))
+    code = module_code("sentiboard", *sorted({*inventory.modules, *parts[0]}))
     code.complete &= inventory.importable
     return digest(state.getvalue().hex()), code, list(inventory.files)
-
-
-class _Inventory(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file)
-        self.modules: set[str] = set()
-        self.files: dict[Path, None] = {}
-        self.importable = True
-
-    def persistent_id(self, value: object) -> None:
-        """Called with everything that is pickled."""
-        if inspect.ismodule(value):
-            self.modules.add(value.__name__)
-        elif inspect.isclass(value) or inspect.isfunction(value):
-            self.modules.add(module := value.__module__ or "__main__")
-            found: object = sys.modules.get(module) if module != "__main__" else None
-            for name in value.__qualname__.split("."):
-                found = getattr(found, name, None)
-            self.importable &= found is value or module == "builtins"
-        elif isinstance(value, str | Path) and _names_a_file(value):
-            self.files[Path(value).absolute()] = None
-
-
-def _names_a_file(value: str | Path) -> bool:
-    # A bare word that is also a folder, such as "data" or "/", is a coincidence.
-    is_path = isinstance(value, Path) or "/" in value.strip("./")
-    return (os.path.exists if is_path else os.path.isfile)(value)

@@ -13,28 +13,28 @@ _SAMPLE = 2000
 def text_column(grid: Grid, taken: Collection[int | None] = ()) -> int:
     free = [n for n in range(len(grid.columns)) if n not in taken]
     prose = [n for n in free if _is_prose(_sample(grid.columns[n]))]
-    varied = [n for n in free if not _is_categorical(grid.columns[n]) and _has_letters(grid, n)]
+    varied = [n for n in free if not is_categorical(grid.columns[n]) and _has_letters(grid, n)]
     exact = _named(grid, free, {"text"}, exactly=True)
     return _only(grid, "text", exact or _named(grid, prose or free, TEXTS) or prose or varied)
 
 
 def label_column(grid: Grid, taken: Collection[int | None] = ()) -> int:
     free = [n for n in range(len(grid.columns)) if n not in taken]
-    categorical = [n for n in free if _is_categorical(grid.columns[n])]
+    categorical = [n for n in free if is_categorical(grid.columns[n])]
+    plain = LABELS - {"class", "target"}  # those two are as often a cabin or a topic
     named = (
         _named(grid, free, {"label", "labels"}, exactly=True)
-        or _named(grid, free, LABELS, exactly=True)
-        or _named(grid, categorical, LABELS)
+        or _named(grid, free, LABELS if len(categorical) < 2 else plain, exactly=True)
+        or _named(grid, categorical, plain)
     )
     return _only(grid, "label", named or categorical or (free if len(grid.columns) == 2 else []))
 
 
 def answer_column(grid: Grid, taken: Collection[int]) -> int:
-    """A file of answers may hold the gold labels too, so no name may win over another."""
+    """A file of answers may hold the gold labels too, under any name, so nothing is guessed."""
     free = [n for n in range(len(grid.columns)) if n not in taken]
-    named = _named(grid, free, LABELS)
-    likely = [n for n in free if n in named or _is_categorical(grid.columns[n])]
-    return _only(grid, "label", likely or free)
+    others = _named(grid, free, IDS | TEXTS, exactly=True)
+    return _only(grid, "label", [n for n in free if n not in others and grid.title(n) != "''"])
 
 
 def id_column(grid: Grid, unique: bool = True) -> int | None:
@@ -85,7 +85,7 @@ def _is_prose(cells: Sequence[str]) -> bool:
     return fmean(map(wordy, cells)) > 0.3 and len({*cells}) > len(cells) / 4
 
 
-def _is_categorical(cells: Sequence[str]) -> bool:
+def is_categorical(cells: Sequence[str]) -> bool:
     sample = [cell for cell in _sample(cells) if cell.strip()]
     distinct = {*cells} if len({*sample}) == 1 else {*sample}  # a rare class may escape the sample
     return 2 <= len({*map(key_of, distinct)} - {""}) <= max(2, len(sample) / 2)

@@ -1,7 +1,10 @@
 """CSV and its kin, with whatever separator, quoted or not."""
 
 import csv
+from collections import Counter
 from contextlib import suppress
+from itertools import islice
+from typing import Any
 
 from sentiboard.data.text import MAX_LINE
 from sentiboard.errors import InputError
@@ -31,26 +34,44 @@ def separator_of(lines: list[str]) -> tuple[str, float]:
 
 
 def rows_of(name: str, lines: list[str], separator: str) -> list[Row]:
-    """Quotes are plain text if every line is a whole row without them, and is not with them."""
+    """Quotes are plain text if they would break the file, or swallow whole rows."""
     if len(separator) != 1:
         raise InputError(f"the separator should be one character, not {separator!r}")
     try:
-        rows, fault = _parse(lines, separator, quoted=True), None
+        rows = _parse(lines, separator, quoted=True)
+        if len(rows) == len(lines) or not (line := _swallower(rows, lines, separator)):
+            return rows
+        fault = f"line {line}: a quote opens there and takes in the rows after it"
     except csv.Error as error:
-        rows, fault = [], error
-    if len(rows) == len(lines):
+        fault = str(error)
+    if any('\\"' in line for line in lines):
+        with suppress(csv.Error):
+            return _parse(lines, separator, quoted=True, escapechar="\\")
+    rows = _parse(lines, separator, quoted=False)
+    widths = [len(cells) for _, cells in rows if "".join(cells).strip()]
+    even = {*widths[min(widths.index(usual(widths)), _TITLES) :]} == {usual(widths)}
+    seldom_quoted = (
+        sum(any(cell[:1] == '"' for cell in cells) for _, cells in rows) <= len(rows) / 2
+    )
+    if seldom_quoted and (even or separator == "\t"):
         return rows
-    counts = [line.count(separator) for line in lines if line.strip()]
-    if (count := usual(counts[:SAMPLE])) and {*counts[min(counts.index(count), _TITLES) :]} == {
-        count
-    }:
-        return _parse(lines, separator, quoted=False)
-    if fault:
-        raise InputError(f"{name}, {fault}; a quote inside a quoted text should be doubled")
-    return rows
+    raise InputError(f"{name}, {fault}; a quote inside a quoted text should be doubled")
 
 
-def _parse(lines: list[str], separator: str, quoted: bool, strict: bool = True) -> list[Row]:
+def _swallower(rows: list[Row], lines: list[str], separator: str) -> int | None:
+    """Where a row starts that spans several lines, each with what other rows have as a label."""
+    ends = [*(start for start, _ in rows[1:]), len(lines) + 1]
+    whole = (cells for (start, cells), end in zip(rows, ends, strict=True) if end == start + 1)
+    counts = Counter(cell for cells in islice(whole, 10 * SAMPLE) for cell in enumerate(cells))
+    labels = {pair for pair, count in counts.items() if count > 1 and pair[1].strip()}
+    for (start, _), end in zip(rows, ends, strict=True):
+        spanned = [line for line in lines[start - 1 : end - 1] if line.strip()]
+        if len(spanned) > 1 and all(labels & {*enumerate(s.split(separator))} for s in spanned):
+            return start
+    return None
+
+
+def _parse(lines: list[str], separator: str, quoted: bool, **dialect: Any) -> list[Row]:
     if not quoted:
         return [(number, line.split(separator)) for number, line in enumerate(lines, 1)]
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
@@ -58,7 +79,11 @@ def _parse(lines: list[str], separator: str, quoted: bool, strict: bool = True) 
     tidy = (
         f"{line.rstrip(' ') if line.rstrip(' ').endswith(chr(34)) else line}\n" for line in lines
     )
-    reader = csv.reader(tidy, delimiter=separator, strict=strict, skipinitialspace=separator != " ")
+    reader = csv.reader(
+        tidy,
+        delimiter=separator,
+        **{"strict": True, "skipinitialspace": separator != " "} | dialect,
+    )
     rows, start = [], 1
     try:
         for cells in reader:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sentiboard.data.text import decode, lines_of, read_bytes
+from sentiboard.data.text import lines_of, read_bytes
 from sentiboard.errors import InputError
 from sentiboard.readers import delimited
 from sentiboard.readers.grid import Format, Grid, Reading, from_rows
@@ -28,7 +28,7 @@ def read_grid(path: Path, reading: Reading, name: str = "") -> Grid:
         return excel_grid(name, raw, reading)
     if format == "parquet":
         return parquet_grid(name, raw)
-    text = decode(raw, name, reading.encoding).removeprefix("\ufeff").removesuffix("\x1a")
+    text = reading.decode(raw, name).removeprefix("\ufeff").removesuffix("\x1a")
     del raw
     if text.count("\0", 0, 1000) > 20:
         raise InputError(f"{name} is not text, a spreadsheet or Parquet")

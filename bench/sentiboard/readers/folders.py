@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sentiboard.data.text import decode, lines_of, read_bytes
 from sentiboard.errors import InputError
+from sentiboard.readers.columns import is_categorical
 from sentiboard.readers.files import TABLES, read_grid, suffix_of
 from sentiboard.readers.grid import Grid, Reading
 from sentiboard.readers.names import split_of
@@ -25,8 +26,12 @@ def read_splits(path: Path, reading: Reading) -> dict[str, Grid]:
     if "train" not in named:
         if {"dev", "test"} & named.keys():
             raise InputError(f"{path} has a dev or test split, but nothing named train")
+        if len(named[None]) == 1 and named[None][0].is_dir():  # as an archive or a hub leaves it
+            return read_splits(named[None][0], reading)
         return {
-            "train": _read(named[None], path.name, reading) if named else read_one(path, reading)
+            "train": _read(named[None], path.name, reading)
+            if path.is_dir()
+            else read_one(path, reading)
         }
     reading.count(path.name, len(named.pop(None, [])), "entries named after no split, and left out")
     splits = [split for split in ("train", "dev", "test") if split in named]
@@ -59,7 +64,9 @@ def _read(entries: list[Path], name: str, reading: Reading) -> Grid:
     if not entries or folders:
         raise InputError(f"{name} should hold train and test, or a folder or file for each class")
     if all(suffix_of(entry) not in TABLES for entry in entries):
-        return _file_per_class(entries, name, reading)
+        texts = {path: _lines(path, reading) for path in entries}
+        if not any(map(_has_labels, texts.values())):
+            return _side_by_side(texts, name, reading) or _file_per_class(texts, name, reading)
     if len({re.sub(r"\d+", "", entry.name) for entry in entries}) > 1:
         raise InputError(f"{name} has several tables; name one of {[e.name for e in entries][:20]}")
     shards = [read_grid(entry, reading) for entry in entries]
@@ -76,23 +83,41 @@ def _folder_per_class(folders: list[Path], name: str, reading: Reading) -> Grid:
             if path.is_dir():
                 raise InputError(f"{path} is a folder; a class's folder should hold only texts")
             labels.append(folder.name)
-            texts.append(decode(read_bytes(path), path, reading.encoding).strip("\n"))
+            texts.append(decode(read_bytes(path), path, reading.encoding)[0].strip("\n"))
             ids.append(path.stem)
     return Grid(name, ["label", "text", "id"], [labels, texts, ids], range(1, len(ids) + 1))
 
 
-def _file_per_class(paths: list[Path], name: str, reading: Reading) -> Grid:
+def _lines(path: Path, reading: Reading) -> list[str]:
+    text = reading.decode(read_bytes(path), path.name)
+    lines = [line for _, line in lines_of(text, path)]
+    reading.count(path.name, text.rstrip("\n").count("\n") + 1 - len(lines), "blank rows skipped")
+    return lines
+
+
+def _has_labels(lines: list[str]) -> bool:
+    marked = [re.search(r"__label__|\t|^\d [^ ]|^\(\S+ \(", line) for line in lines[:100]]
+    return sum(map(bool, marked)) > 0.9 * len(marked)
+
+
+def _side_by_side(files: dict[Path, list[str]], name: str, reading: Reading) -> Grid | None:
+    """One file of labels, and one of their texts."""
+    found = [p for p, lines in files.items() if len(lines) > 3 and is_categorical(lines)]
+    if not (found := [p for p in found if all(len(line.split()) < 3 for line in files[p])]):
+        return None
+    labels, *texts = (files[path] for path in sorted(files, key=lambda path: path not in found))
+    if len(found) != len(texts) or len(texts) != 1 or len(labels) != len(texts[0]):
+        raise InputError(f"{found[0]} seems to hold labels, but no one file has a text for each")
+    reading.remarks.append(f"{name}: took the labels from {found[0].name}, line by line.")
+    return Grid(name, ["label", "text"], [labels, *texts], range(1, len(labels) + 1))
+
+
+def _file_per_class(files: dict[Path, list[str]], name: str, reading: Reading) -> Grid:
     """A class is called by the words of its file's name that the other files' lack."""
-    words = [re.split(r"[-_. ]", path.name) for path in paths]
-    shared = set.intersection(*map(set, words))
-    labels, texts = [], []
-    for path, own in zip(paths, words, strict=True):
-        text = decode(read_bytes(path), path, reading.encoding)
-        lines = [line for _, line in lines_of(text, path)]
-        reading.count(
-            path.name, text.rstrip("\n").count("\n") + 1 - len(lines), "blank rows skipped"
-        )
-        labels += [" ".join(word for word in own if word not in shared) or path.stem] * len(lines)
-        texts += lines
-    reading.remarks.append(f"{name}: read each of {len(paths):,} files as a class, a text a line.")
+    words = {path: re.split(r"[-_. ]", path.name) for path in files}
+    shared, labels = set.intersection(*map(set, words.values())), []
+    for path, own in words.items():
+        labels += [" ".join(w for w in own if w not in shared) or path.stem] * len(files[path])
+    reading.remarks.append(f"{name}: read each of {len(files):,} files as a class, a text a line.")
+    texts = [line for lines in files.values() for line in lines]
     return Grid(name, ["label", "text"], [labels, texts], range(1, len(texts) + 1))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, Literal
 
+from sentiboard.data.text import decode
 from sentiboard.errors import InputError, unknown
 from sentiboard.readers.names import is_column_name, key_of
 
@@ -30,6 +31,15 @@ class Reading:
     encoding: str | None = None
     names: Sequence[object] = ()  # of the columns that were asked for
     remarks: list[str] = field(default_factory=list)
+
+    def decode(self, raw: bytes, name: str) -> str:
+        text, encoding = decode(raw, name, self.encoding)
+        self.count(name, text.count("\N{REPLACEMENT CHARACTER}"), "unreadable characters")
+        if not (self.encoding or text.isascii() or encoding.lower().startswith("utf")):
+            place = next(re.finditer(r"[^\x00-\x7f]", text)).start()
+            sample = text[max(0, place - 10) : place + 10]
+            self.remarks.append(f"{name}: read as {encoding}, as in {sample!r}; or give encoding=.")
+        return text
 
     def count(self, name: str, count: int, what: str) -> None:
         if count:
@@ -64,7 +74,8 @@ class Grid:
         if isinstance(column, int) and 1 <= column <= len(self.columns):
             return column - 1
         choices = self.header or range(1, len(self.columns) + 1)
-        raise InputError(f"{self.name}: {unknown('column', column, choices)}")
+        hint = "" if self.header else " (it seems to have no header; header=true says otherwise)"
+        raise InputError(f"{self.name}: {unknown('column', column, choices)}{hint}")
 
 
 def as_text(value: Any) -> str:
@@ -109,6 +120,10 @@ def from_rows(name: str, every_row: list[Row], reading: Reading) -> Grid:
     )
     reading.count(name, len(rows) - start - headed - len(body), "repeats of the header skipped")
 
+    if len(body) > 2 and body[1][1][0].startswith('{"ImportId"'):  # Qualtrics writes three headers
+        reading.count(name, 2, "further header rows skipped")
+        del body[:2]
+
     width = len(header) if header else usual(len(cells) for _, cells in body[:SAMPLE])
     if header and any(len(cells) == width + 1 for _, cells in body[:1]) and _numbered(body):
         header, width = ["", *header], width + 1  # R writes no title over its row names
@@ -149,10 +164,14 @@ def _start(rows: list[Row], reading: Reading) -> tuple[int, bool]:
     """The first row of the table, and whether it is a header."""
     sample = [cells for _, cells in rows[:SAMPLE]]
     asked = {key_of(name) for name in reading.names if isinstance(name, str)}
-    for start, cells in enumerate(sample[:_MOST_TITLES] if reading.header is not False else []):
-        if sum(is_column_name(cell) or key_of(cell) in asked for cell in {*_filled(cells)}) > 1:
-            return start, True
     width, filled = usual(map(len, sample)), usual(map(len, map(_filled, sample)))
+    for start, cells in enumerate(sample[:_MOST_TITLES] if reading.header is not False else []):
+        names = {*_filled(cells)}
+        recurs = any(names & {*row} for row in sample if row != cells)
+        known = sum(map(is_column_name, names)) > 1 and (start == 0 or not recurs)
+        if known or (len(names) > 1 and asked & {*map(key_of, names)}):
+            if sum(len(_filled(row)) >= max(2, filled) for row in sample[:start]) < 4:
+                return start, True
 
     def is_title(cells: list[str]) -> bool:
         if len(cells) != width and len(_filled(cells)) < filled:
@@ -176,5 +195,6 @@ def _heads(first: list[str], rest: list[list[str]]) -> bool:
         counts = Counter(key_of(row[column]) for row in rest if column < len(row))
         if cell.strip() and len(counts) <= len(rest) / 2:
             alone = key_of(cell) not in counts and not re.fullmatch(r"[-+\d., ]+", cell)
-            signs.append(alone and (short or 1 not in counts.values()))
+            unlike = 1 not in counts.values() or len(cell) > max(map(len, counts), default=0)
+            signs.append(alone and (short or unlike))
     return all(signs) if signs else short and any(map(is_column_name, first))

@@ -1,6 +1,7 @@
 """A dataset from a file, a folder or a data frame."""
 
 import gc
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -133,6 +134,11 @@ def _dataset(
     splits = {name: _examples(name, rows, classes, reading) for name, rows in parts.items()}
     if "train" not in splits:
         raise InputError(f"no row of {first.name} is in the training split")
+    known = Counter(splits["train"].labels)
+    reading.count(first.name, [*known.values()].count(1), "classes with a single training example")
+    for name, examples in splits.items():
+        unseen = sum(label not in known for label in examples.labels)
+        reading.count(parts[name].name, unseen, f"{name} rows with a label that train never has")
     return Dataset(**splits, classes=classes.names, note="", remarks=dict.fromkeys(reading.remarks))
 
 

@@ -1,5 +1,6 @@
 """Holding each row of an earlier leaderboard to its successor."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,20 +21,24 @@ class Ruling(NamedTuple):
 def rulings(baseline: list[Result], current: list[Result], tolerance: float) -> list[Ruling]:
     if not 0 <= tolerance < 1:
         raise InputError("tolerance should be at least 0 and below 1")
-    found = []
-    for old in (result for result in baseline if result.status != "skipped"):
-        heirs = [new for new in current if new.origin == old.origin]
-        if not heirs:
+    found, baseline = [], [result for result in baseline if result.status != "skipped"]
+    for old in baseline:
+        if not (heirs := [new for new in current if new.origin == old.origin]):
             found.append(Ruling(old.row.dataset, old.system, False, "missing"))
-        # With several tables or environments on a side, like meets like where it can.
-        heirs = [
-            new for new in heirs if new.answers and old.answers and comparable(new, old)
-        ] or heirs
-        heirs = [new for new in heirs if new.row.key_parts == old.row.key_parts] or heirs
-        found += [Ruling(n.row.dataset, n.system, *_judge(old, n, tolerance)) for n in heirs]
+            continue
+        # With several tables or environments on a side, each row meets the one most like it.
+        rivals = [other for other in baseline if other.origin == old.origin]
+        own = [new for new in heirs if max(rivals, key=partial(_likeness, new)) is old]
+        for new in own or [max(heirs, key=partial(_likeness, old))]:
+            found.append(Ruling(new.row.dataset, new.system, *_judge(old, new, tolerance)))
     if not found:
         raise InputError("the baseline has no row that was run")
     return found
+
+
+def _likeness(a: Result, b: Result) -> tuple[bool, int]:
+    same_examples = bool(a.answers and b.answers) and comparable(a, b)
+    return same_examples, len(a.row.key_parts.items() & b.row.key_parts.items())
 
 
 def _judge(old: Result, new: Result, tolerance: float) -> tuple[bool, str]:

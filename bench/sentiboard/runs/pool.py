@@ -1,5 +1,6 @@
 """Warm worker processes, each kept to one set of third-party plugins."""
 
+import os
 import pickle
 import sys
 import threading
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from sentiboard.errors import InputError, RunError
-from sentiboard.plugins.loading import Plugin
+from sentiboard.plugins.loading import Plugin, forget_plugins
 from sentiboard.runs.process import Worker, worker_environment
 
 T = TypeVar("T")
@@ -122,5 +123,14 @@ class InProcess(Pool):
     def call(
         self, plugins: Iterable[Plugin], function: Callable[..., T], *arguments: Any, **_: Any
     ) -> T:
-        with redirect_stdout(sys.stderr):
-            return function(*arguments)
+        stdout = os.dup(1)  # a plugin's own subprocess writes there directly
+        try:
+            os.dup2(2, 1)
+            with redirect_stdout(sys.stderr):
+                return function(*arguments)
+        finally:
+            os.dup2(stdout, 1)
+            os.close(stdout)
+
+    def close(self) -> None:
+        forget_plugins()

@@ -120,6 +120,10 @@ def find_manifests(stores: Sequence[Store], tags: Sequence[str]) -> list[tuple[S
     for store in stores:
         if not (manifests := list(islice(store.manifests(), None if tags else 1))):
             raise InputError(f"{store.root} holds no results; `sentiboard run` makes them")
+        if not tags and manifests[0].id < store.names(Manifest)[-1]:
+            raise InputError(
+                f"the newest leaderboard of {store.root} is damaged; run its board again"
+            )
         oldest_first = manifests[::-1]
         # Later lines win: a board's name means its untagged run if it has one, and a tag wins.
         newest = {m.board: m for m in oldest_first if m.board}

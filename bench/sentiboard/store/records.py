@@ -70,8 +70,7 @@ class Run(Struct, kw_only=True):
 
 class Failure(Struct, kw_only=True):
     message: str
-    traceback: str = ""
-    log: str | None = None  # a file in logs/, with what the run printed
+    log: str | None = None  # a file in logs/, with its traceback and what it printed
 
 
 class Trial(Struct, kw_only=True):

@@ -17,7 +17,7 @@ from sentiboard_builtins.models.balance import example_weights
 class Nbsvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A linear SVM on which features are present, each scaled by its log-count ratio.
 
-    `alpha` smooths the counts. `beta` is the share of the SVM in the weights: the rest is their mean
+    `alpha` smooths the counts. `beta` is the SVM's share of the weights: the rest is their mean
     size, which leaves naive Bayes. With three or more classes, each is set against the rest.
     """
 

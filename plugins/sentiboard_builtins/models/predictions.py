@@ -29,7 +29,7 @@ class Predictions:
     def paths(self) -> list[Path]:
         given = [*map(Path, self.files if isinstance(self.files, tuple) else [self.files])]
         paths = [p for one in given for p in (sorted(one.glob("[!.]*")) if one.is_dir() else [one])]
-        if not paths:
+        if not (paths := [path for path in paths if path.stem.lower() != "readme"]):
             raise InputError("it was given no file")
         return paths
 

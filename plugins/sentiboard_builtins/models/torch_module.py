@@ -86,6 +86,8 @@ class Padded(Encoder):
 
     def __init__(self, module: nn.Module, classes: int) -> None:
         super().__init__()
+        if any(map(nn.parameter.is_lazy, module.parameters())):
+            raise ValueError("the loop needs every weight from the start; give lazy layers a size")
         self.module, self.size = module, classes
         self.wanted = {"mask", "lengths"} & inspect.signature(module.forward).parameters.keys()
 

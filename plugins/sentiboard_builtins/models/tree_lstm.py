@@ -55,7 +55,7 @@ class Cell(Encoder):
         for level in levels.spans:
             h_below, c_below = (s.index_select(0, children[level].ravel()) for s in (h, c))
             sums = (h_below.view(-1, 2 * self.size) @ self.U).view(-1, 5, self.size) + self.b
-            gated, new = sums.split([4, 1], dim=1)
+            gated, new = torch.split(sums, [4, 1], dim=1)
             admit, keep_left, keep_right, show = gated.sigmoid().unbind(1)
             left, right = c_below.view(-1, 2, self.size).unbind(1)
             own_c = admit * new.squeeze(1).tanh() + keep_left * left + keep_right * right

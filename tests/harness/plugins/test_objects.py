@@ -103,3 +103,17 @@ def test_debug_reaches_a_breakpoint_and_stores_nothing(write, probes, cli):
     done = subprocess.run([*command, "2", "--system", "faulty"], capture_output=True, text=True)
     assert (done.returncode, "Traceback" in done.stderr) == (1, True)
     assert not Path("sentiboard-results").exists()
+
+
+def test_a_variable_that_the_caller_set_in_a_module_reaches_the_run_and_its_key(write, monkeypatch):
+    write(
+        "own/settable.py", "WORDS = 1\ndef phi(text): return dict.fromkeys(text.split()[:WORDS], 1)"
+    )
+    monkeypatch.syspath_prepend("own")
+    import settable
+
+    boards = []
+    for settable.WORDS in (1, 1, 99):
+        boards.append(sentiboard.run(systems=(sentiboard.features(settable.phi), "logreg"), **TOY))
+    assert [board.runs["computed"] for board in boards] == [2, 0, 2]
+    assert boards[2].rows[0]["accuracy"]["mean"] > boards[0].rows[0]["accuracy"]["mean"] + 0.1

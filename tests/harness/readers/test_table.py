@@ -219,3 +219,52 @@ def test_a_treebank_may_be_indented_and_its_phrase_labels_are_mapped():
 def test_what_is_ambiguous_or_broken_is_refused_with_its_cause(name, content, message):
     with pytest.raises(InputError, match=message):
         read(name, content)
+
+
+def test_a_quoted_line_break_stands_even_if_each_line_has_one_comma():
+    content = 'label,text\npos,good film\nneg,"Dear team\nThanks, but no"\npos,nice\nneg,bad\n'
+    assert read("a.csv", content).train.texts[1] == "Dear team\nThanks, but no"
+
+
+def test_stray_quotes_swallow_no_rows_in_a_ragged_file():
+    rows = [f"text number {n}\t{n % 2}" for n in range(30)]
+    rows[3], rows[9], rows[20] = '"opens here\t1', "a spare tab\t1\t", 'closes here"\t0'
+    assert len(read("a.tsv", "\n".join([*rows, "Source: me"])).train) == 30
+    with pytest.raises(InputError, match="line 4: a quote opens there"):
+        read("a.csv", "\n".join(rows).replace("\t", ","))
+
+
+def test_quotes_escaped_by_backslashes_are_understood():
+    content = 'id\ttext\tlabel\n1\t"a \\"fine\\" film"\t"pos"\n2\t"a bad film"\t"neg"\n'
+    assert read("a.tsv", content).train.texts[0] == 'a "fine" film'
+
+
+def test_survey_headers_are_not_examples():
+    answers = "".join(f"my answer {n},{y}\n" for n, y in enumerate(["Good", "Bad"] * 9 + ["Awful"]))
+    assert read("a.csv", "Please tell us why,Satisfaction\n" + answers).classes == (
+        "Awful",
+        "Bad",
+        "Good",
+    )
+    exported = 'Q1,Q2\nWhy is that?,How was it?\n"{""ImportId"":1}","{""ImportId"":2}"\n'
+    assert len(read("b.csv", exported + answers).train) == 19
+
+
+def test_files_with_labels_of_their_own_are_not_taken_for_classes(write):
+    for number in (1, 2):
+        write(f"hub/data/train{number}.txt", f"__label__a one {number}\n__label__b two {number}")
+    assert table("hub").train.labels == ("a", "b") * 2
+    (
+        write("pair/train_text.txt", "one\ntwo\nthree\nfour"),
+        write("pair/train_labels.txt", "0\n1\n0\n1"),
+    )
+    assert table("pair").train.labels == ("0", "1") * 2
+    write("sites/imdb.txt", "good\t1\nbad\t0"), write("sites/yelp.txt", "fine\t1\npoor\t0")
+    with pytest.raises(InputError, match="several tables"):
+        table("sites")
+
+
+def test_a_given_encoding_survives_a_stray_byte_and_counts_it():
+    dataset = read("a.csv", as_csv().encode().replace(b"NA", b"N\xc3"), encoding="utf-8")
+    assert dataset.train.texts[1] == TEXTS[1]
+    assert "a.csv: unreadable characters: 1." in dataset.remarks

@@ -59,3 +59,18 @@ def test_a_baseline_passes_only_what_the_evidence_clears(cli, gold, systems, pas
     (ruling,) = json.loads(done.stdout)["baseline"]
     assert ruling["reason"].startswith(reason)
     assert (reason in done.stderr) != passed
+
+
+def test_an_unchanged_cell_does_not_hide_a_worse_one():
+    for folder in ("baseline", "cells/a"):
+        stored(GOLD, {"model": USUAL}, folder=folder)
+    stored(GOLD, {"model": noisy(GOLD, 0.4, 5)}, folder="cells/b")
+    (worse,) = sentiboard.report("cells", baseline="baseline").regressions
+    assert worse.system == "model #2"
+
+
+def test_an_older_leaderboard_never_stands_in_for_a_damaged_one():
+    stored(GOLD, {"model": USUAL}), stored(GOLD, {"model": USUAL[::-1]})
+    max(Path("sentiboard-results/boards").iterdir()).write_text("{")
+    with pytest.raises(sentiboard.InputError, match="newest leaderboard .* is damaged"):
+        sentiboard.report()

@@ -1,6 +1,8 @@
 """The docs' code runs, and their lists are whole."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,7 +29,8 @@ def test_every_command_and_option_is_documented(command):
 def test_every_built_in_and_parameter_is_documented():
     builtins = entries(Plugin("builtins", "sentiboard", "sentiboard_builtins.plugin"))
     names = {name for e in builtins for name in [e.name, *settable(parameters_of(e.factory()))]}
-    assert {name for name in names if f"`{name}`" not in page("components.md")} == set()
+    pages = page("components.md") + page("data.md")
+    assert {name for name in names if f"`{name}`" not in pages} == set()
 
 
 def test_the_plugin_example_runs(write):
@@ -36,3 +39,35 @@ def test_the_plugin_example_runs(write):
         dataset="toy", systems="hashed + svm(C=0.5)", seeds=2, plugins=write("mine.py", source)
     )
     assert board.rows[0]["accuracy"]["mean"] > 0.5
+
+
+def test_the_tutorial_is_made_from_the_example():
+    saved = re.findall(
+        r"Save this as\s`example/(.*?)`:\n\n```\w+\n(.*?)```", page("tutorial.md"), re.S
+    )
+    example = DOCS.parent / "plugins" / "example"
+    assert len(saved) == 5
+    assert dict(saved) == {name: (example / name).read_text(encoding="utf-8") for name, _ in saved}
+
+
+def test_the_notebooks_page_runs_on_synthetic_data(write):
+    source = "".join(re.findall(r"```python\n(.*?)```", page("notebooks.md"), re.DOTALL))
+    small = source.replace('"sst3", "reviews", "glove", 3', '*["toy(size=100)"] * 2, "lsa", 1')
+    check = "assert [row['status'] for row in board.rows] == ['ok'] * 2\n"
+    assert "FAILED" not in subprocess.check_output(
+        [sys.executable, write("redo.py", small + check)], text=True
+    )
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for path in [*DOCS.glob("*.md"), DOCS.parent / "README.md"]:
+        for target, anchor in re.findall(
+            r"]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")
+        ):
+            linked = path.parent / target if target else path
+            assert linked.exists(), (
+                path.name,
+                target,
+            )
+            titles = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]

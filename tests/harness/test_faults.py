@@ -91,7 +91,7 @@ def test_a_plugin_edited_while_it_is_imported_stores_nothing(run, write, probes)
     edit = "import time; time.sleep(0.05)\nwith open(__file__, 'a') as own: own.write('#')"
     plugin = write("edited.py", f"{probes.read_text()}\n{edit}\n")
     with pytest.raises(
-        sentiboard.InputError, match="edited.py changed while the board was running"
+        sentiboard.InputError, match=r"edited\.py changed while the board was running"
     ):
         run("answer", plugins=plugin, jobs=1)
 

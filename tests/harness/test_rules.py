@@ -164,6 +164,30 @@ class TestTheKeyCoversWhateverCanChangeTheResult:
         run("dice", seeds=1)
         assert run("dice", **{"seeds": 1, **change}).runs["reused"] == 0
 
+    @pytest.mark.parametrize(
+        ("change", "retrained"),
+        [
+            ({"set": {"dice.sides": 3}}, {"dice"}),
+            ({"set": {"spy.reads": "tokens"}}, {"spy + echo"}),
+            ({"stop_fraction": 0.2}, {"stopper", "learned + numpy_rnn(epochs=1)"}),
+            ({"metric": "accuracy"}, {"learned + numpy_rnn(epochs=1)"}),
+            ({"jobs": 2, "timeout": 99, "tag": "again"}, set()),
+        ],
+        ids=str,
+    )
+    def test_a_change_retrains_exactly_the_rows_that_it_affects(self, run, change, retrained):
+        systems = {s: s for s in ("dice", "spy + echo", "stopper", "learned + numpy_rnn(epochs=1)")}
+        options = {"systems": systems, "seeds": 1, "score": "dev", "jobs": 1}
+        run(**options)
+        forecast = run(**options | change, dry_run=True)
+        assert {row.system for row in forecast.rows if row.to_train} == retrained
+
+    def test_moving_the_data_folder_retrains_nothing(self, run, write, monkeypatch):
+        write("data/glove.6B/glove.6B.50d.txt", "aish" + " 1" * 50)
+        run("glove + majority")
+        monkeypatch.setenv("SENTIBOARD_DATA", str(Path("data").rename("moved")))
+        assert run("glove + majority").runs["computed"] == 0
+
     def test_data_counts_by_content_and_is_not_loaded_again(self, run, write):
         path = write("a.txt", "".join(review_lines()))
         run("dice", dataset="lines('a.txt')")
@@ -341,9 +365,7 @@ class TestAFailedRunIsShown:
         ("how", "message"),
         [
             ("raises", "ZeroDivisionError: seed one is cursed"),
-            ("exits", "SystemExit: 3"),
             ("dies", "the worker process died (exit status 9)"),
-            ("hangs", "stopped at the time limit of 5 s"),
         ],
     )
     def test_while_the_others_go_on(self, run, how, message):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,6 +68,18 @@ def call(target, *arguments, threads=None, **environment):
     path = os.pathsep.join([str(HERE), str(HERE.parent)])
     environment |= {"PYTHONPATH": path, **ALLOCATOR, **limits}
     return timed(sys.executable, "-c", source, **environment)
+
+
+@contextmanager
+def loopback_cluster(workers):
+    """The address of a Dask cluster, which lives in a process of its own."""
+    options = f"{workers}, 1, host='127.0.0.1', dashboard_address='127.0.0.1:0', silence_logs=50"
+    source = f"from distributed import LocalCluster as C; c = C(None, {options}); "
+    source += "print(c.scheduler_address, flush=True); input(); c.close()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", source], **pipes) as process:
+        yield process.stdout.readline().strip()
+        process.stdin.write("\n")
 
 
 def median_of(count, measure):

@@ -5,9 +5,21 @@ import tempfile
 import tomllib
 from functools import cache
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
-from measuring import HERE, call, fresh_run, heading, median_of, row, script, sentiboard, timed
+from measuring import (
+    HERE,
+    call,
+    fresh_run,
+    heading,
+    loopback_cluster,
+    median_of,
+    row,
+    script,
+    sentiboard,
+    timed,
+)
 from sentiboard.boards.shipped import shipped_boards
 from sentiboard.runs.pool import RUNS_PER_CARD
 from trivial_benchopt import write_benchmark
@@ -21,6 +33,7 @@ NETWORKS = {
     "numpy-tree": ("numpy_tree", {}, 10, 26),
     "torch-tree": ("torch_tree", {}, 10, 124),
 }
+TRANSFORMERS = {"encoder": False, "finetune": True}  # whether each trains
 REGRESSIONS = ("glove-logreg", "imdb-logreg")
 SEVEN_ROWS = [word for name in (*REGRESSIONS, *NETWORKS) for word in ("--only", name)]
 # Batches of 32 with sparse Adam beat every other stock way that was tried. Packing is far slower.
@@ -135,6 +148,40 @@ def wide():
     works = ("`sentiboard.fit`, an LSTM on SST", "Its `predict`, one text", "100,000 texts")
     for work, seconds in zip(works, timing.value, strict=True):
         row(work, seconds, timing.megabytes)
+
+
+def baselines():
+    heading("The strong baselines, in seconds on one core", "Work", "Stock", "Sentiboard", "Ratio")
+    works = {
+        "`tree_lstm`, an epoch on every node of SST": ["tree_lstm_epoch"],
+        "`cnn`, an epoch on SST": ["cnn_epoch"],
+        "`ngrams(n=2) + nbsvm` on SST-5": ["nbsvm_fit"],
+        "`concat` of word and character n-grams on SST": ["concat_fit"],
+        "`mittens`, 20 steps": ["mittens_steps"],
+    }
+    for (name, training), precision in product(TRANSFORMERS.items(), ["float32", "bfloat16"]):
+        works[f"`{name}`, MiniLM on 640 sentences, {precision}"] = [
+            "transformer_pass",
+            training,
+            precision,
+        ]
+    for work, (function, *arguments) in works.items():
+        stock, seconds = call(f"rivals.{function}", *arguments, threads=1).value
+        row(work, stock, seconds, stock / seconds)
+
+
+def scale():
+    heading("Many rows and many runs, from a cold cache", "Work", "Seconds", "Peak MB")
+    with tempfile.TemporaryDirectory() as folder, loopback_cluster(CORES) as address:
+        for count in (100_000, 1_000_000):
+            call("trials.write_short_rows", path := f"{folder}/{count}.csv", count)
+            options = ("--dataset", path, "--system", "ngrams + logreg", "--seeds", 2)
+            timing = fresh_run(*options, SENTIBOARD_CACHE=folder)
+            row(f"{count:,} short rows, `ngrams + logreg`, two seeds", *timing[:2])
+        places = {"locally": (), "on two Dask workers": ("--scheduler", address)}
+        for (place, where), count in product(places.items(), (1000, 10_000)):
+            timing = fresh_run("--dataset", "toy", "--system", "majority", "--seeds", count, *where)
+            row(f"{count:,} trivial runs {place}", *timing[:2])
 
 
 def reports():

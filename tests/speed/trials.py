@@ -122,3 +122,16 @@ def fit_and_predict(spec, texts):
     many = [sentences[number % len(sentences)] for number in range(texts)]
     one = min(seconds_of(fitted[0].predict, many[:1]) for _ in range(3))
     return fitting, one, seconds_of(fitted[0].predict, many)
+
+
+def write_short_rows(path, count):
+    """Synthetic texts of eleven words, of which one hints at the label."""
+    rng, letters = np.random.default_rng(0), str.maketrans("0123456789", "abcdefghij")
+    words = np.array([f"w{number}".translate(letters) for number in range(50_000)], object)
+    labels, weights = rng.integers(3, size=count), 1 / np.arange(1, 50_001)
+    texts = rng.choice(words, (count, 11), p=weights / weights.sum())
+    texts[:, -1] = words[3 * rng.integers(100, 400, count) + labels]
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(
+            [("text", "label"), *zip(map(" ".join, texts), labels, strict=True)]
+        )

@@ -79,11 +79,8 @@ def _parse(lines: list[str], separator: str, quoted: bool, **dialect: Any) -> li
     tidy = (
         f"{line.rstrip(' ') if line.rstrip(' ').endswith(chr(34)) else line}\n" for line in lines
     )
-    reader = csv.reader(
-        tidy,
-        delimiter=separator,
-        **{"strict": True, "skipinitialspace": separator != " "} | dialect,
-    )
+    dialect.setdefault("strict", True)
+    reader = csv.reader(tidy, delimiter=separator, skipinitialspace=separator != " ", **dialect)
     rows, start = [], 1
     try:
         for cells in reader:

@@ -169,9 +169,9 @@ def _start(rows: list[Row], reading: Reading) -> tuple[int, bool]:
         names = {*_filled(cells)}
         recurs = any(names & {*row} for row in sample if row != cells)
         known = sum(map(is_column_name, names)) > 1 and (start == 0 or not recurs)
-        if known or (len(names) > 1 and asked & {*map(key_of, names)}):
-            if sum(len(_filled(row)) >= max(2, filled) for row in sample[:start]) < 4:
-                return start, True
+        full_rows_above = sum(len(_filled(row)) >= max(2, filled) for row in sample[:start])
+        if (known or (len(names) > 1 and asked & {*map(key_of, names)})) and full_rows_above < 4:
+            return start, True
 
     def is_title(cells: list[str]) -> bool:
         if len(cells) != width and len(_filled(cells)) < filled:

@@ -72,5 +72,5 @@ def test_an_unchanged_cell_does_not_hide_a_worse_one():
 def test_an_older_leaderboard_never_stands_in_for_a_damaged_one():
     stored(GOLD, {"model": USUAL}), stored(GOLD, {"model": USUAL[::-1]})
     max(Path("sentiboard-results/boards").iterdir()).write_text("{")
-    with pytest.raises(sentiboard.InputError, match="newest leaderboard .* is damaged"):
+    with pytest.raises(sentiboard.InputError, match=r"newest leaderboard .* is damaged"):
         sentiboard.report()

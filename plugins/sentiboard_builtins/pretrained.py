@@ -39,7 +39,7 @@ class Snapshot(Download):
         return None
 
     def fetch(self) -> Path:
-        return super().find() or self._download()
+        return self.find() or self._download()
 
     def _download(self, **options: Any) -> Path:
         from huggingface_hub import snapshot_download
@@ -113,6 +113,17 @@ class Transformer:
         self.model.to(device).eval()
         self.max_tokens = min(max_tokens, self.tokenizer.model_max_length)
         self.rounded, self.device = precision == "bfloat16", device
+
+    def train_only(self, part: Any) -> None:
+        """The rest is frozen, and rounded now rather than by autocast at every step."""
+        import torch
+
+        self.model.requires_grad_(False)
+        if part is not None:
+            part.requires_grad_()
+        for layer in self.model.modules() if self.rounded else ():
+            if isinstance(layer, torch.nn.Linear) and not layer.weight.requires_grad:
+                layer.bfloat16()
 
     def tokenize(self, texts: Sequence[str]) -> tuple[list[list[int]], Ints]:
         found = self.tokenizer(list(texts), truncation=True, max_length=self.max_tokens)

@@ -93,7 +93,7 @@ def test_the_cnn_matches_torchs_convolution():
 
 def test_nbsvm_without_its_svm_is_naive_bayes_on_presence():
     rng = np.random.default_rng(0)
-    X, y = rng.poisson(0.5, (80, 30)), np.arange(80) % 2
+    X, y = rng.poisson(0.5, (80, 60)), np.arange(80) % 2
     bayes = MultinomialNB(fit_prior=False).fit(X > 0, y)
     assert (Nbsvm(beta=0).fit(X, y).predict(X) == bayes.predict(X > 0)).all()
     assert Nbsvm(beta=1, C=10).fit(X, y).score(X, y) > bayes.score(X > 0, y)

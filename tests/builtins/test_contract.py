@@ -13,7 +13,7 @@ WITHOUT_DATA = [
     "[toy, ngrams, learned, majority, logreg, sklearn(LinearSVC), sklearn(GaussianNB)]",
     "[numpy_rnn, numpy_attention, numpy_tree, lsa, ngrams(n=3, unit=character)]",
     "[torch_rnn, torch_attention, torch_tree(subtrees=true), tree_lstm(hidden=20)]",
-    "[text, nbsvm, cnn(filters=8), concat(learned, lsa), concat(ngrams, concat(lsa, lsa(5)))]",
+    "[text, nbsvm, cnn(filters=8), concat(learned, lsa), concat(ngrams, concat(lsa, lsa(dim=5)))]",
 ]
 WITH_FILES = '[table("all.csv"), vectors("words.txt"), predictions("all.csv", text=text)]'
 WITH_DATA = "[sst2, sst3, sst5, reviews, glove, imdb(words=2000), mittens(words=2000)]"

@@ -29,10 +29,13 @@ def test_quickstart_runs_every_model_and_then_nothing(cli):
     first = cli("run", "quickstart", "--jobs", 2, "--seeds", 2, "--format", "json")
     board = json.loads(first.stdout)
     listed = cli("list").stdout.split("Models\n")[1]
-    models = {line.split()[0] for line in listed.splitlines() if "[" not in line}
+    models = {line.split()[0] for line in listed.splitlines() if "[sentiboard]" in line}
+    models -= {"sklearn", "predictions", "finetune"}  # these need an argument or a download
     assert {row["spec"].split(" + ")[-1].split("(")[0] for row in board["rows"]} == models
     scores = {row["system"]: row["macro_f1"]["mean"] for row in board["rows"]}
-    networks = [score for name, score in scores.items() if name.startswith(("numpy", "torch"))]
+    networks = [
+        score for name, score in scores.items() if name.startswith(("numpy", "torch", "tree"))
+    ]
     assert min(networks) > scores["unigram-logreg"] > scores["majority"], "order matters in toy"
     assert "100%" in first.stderr
 
@@ -129,7 +132,7 @@ def test_list_names_everything_and_describes_one(cli, probes):
         ("run quikstart", "unknown board 'quikstart'; did you mean 'quickstart'?"),
         ("run missing.toml", "there is no board file missing.toml"),
         ("run", "no dataset is named"),
-        ("run --dataset toy", "no system is named"),
+        ("run --dataset absent.csv", "absent.csv does not exist"),
         ("run --dataset sst4x --system majority", "unknown dataset 'sst4x'; did you mean"),
         ("run --dataset toy --system ngram+logreg", "did you mean 'ngrams'?"),
         ("run --dataset toy --system logreg+ngrams", "logreg is a model, not a featurizer"),

@@ -152,10 +152,14 @@ class Resolver:
         key = digest(
             self.identity(origin), vars(handling), self.harness.sources, self.harness.libraries
         )
-        key = digest(key, str(origin.call))  # its remarks name its files
         note = cache_folder() / "datasets" / f"{key}.note"
         prepared: Prepared | None = cache.recall(note)
-        if prepared and prepared.intact:
+        # Remarks name files, so they are not taken over from a copy with another name.
+        if (
+            prepared
+            and prepared.intact
+            and (not prepared.remarks or prepared.spec == str(origin.call))
+        ):
             return prepared
         with located(f"dataset {source.spec.name}"):
             prepared = self.ask([origin.entry.plugin], prepare, origin, handling)

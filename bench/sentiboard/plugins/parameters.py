@@ -90,7 +90,7 @@ def bind(call: Call, parameters: Mapping[str, Parameter]) -> dict[str, Any]:
 
 def check(value: Any, annotation: Any, folder: Path = Path()) -> Any:
     """`value` as the annotated type. Paths are taken from `folder`, and must exist."""
-    missing = []
+    missing: list[Path] = []
 
     def convert_other(kind: type, raw: Any) -> Any:
         if kind is Path and isinstance(raw, str):
@@ -109,6 +109,7 @@ def check(value: Any, annotation: Any, folder: Path = Path()) -> Any:
     if annotation is Parameter.empty or Featurizer in options:
         return value
     for option in sorted(options, key=lambda option: option is not Path):
+        missing.clear()
         try:
             converted = msgspec.convert(value, option, dec_hook=convert_other)
         except msgspec.ValidationError:

@@ -34,7 +34,11 @@ def words_of(name: str) -> list[str]:
 
 def is_column_name(cell: str) -> bool:
     known = TEXTS | LABELS | IDS | SPLIT_COLUMNS | _MAYBE_LABELS
-    return len(cell) < 30 and 0 < len(words := words_of(cell)) <= 2 and words[-1] in known
+    return (
+        bool(re.fullmatch(r"[\w .#/-]{1,30}", cell))
+        and 0 < len(words := words_of(cell)) <= 2
+        and words[-1] in known
+    )
 
 
 def split_of(name: str) -> str | None:

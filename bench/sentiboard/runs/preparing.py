@@ -29,6 +29,7 @@ class Prepared:
     overlaps: dict[str, int]
     note: str
     remarks: tuple[str, ...]
+    spec: str
 
     @property
     def path(self) -> Path:
@@ -62,6 +63,7 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
         overlaps={" in ".join(pair): count for pair, count in overlaps(dataset).items()},
         note=dataset.note,
         remarks=dataset.remarks,
+        spec="" if isinstance(source, Dataset) else str(source.call),
     )
 
 

@@ -38,4 +38,6 @@ def _sentence_vectors(
     folder: Path, texts: list[str], max_tokens: int, precision: str, device: str, threads: int
 ) -> Floats:
     """`threads` changes the rounding, so it is an argument for the sake of the cache's key."""
-    return Transformer(folder, max_tokens, precision, device).encode(texts)
+    transformer = Transformer(folder, max_tokens, precision, device)
+    transformer.train_only(None)
+    return transformer.encode(texts)

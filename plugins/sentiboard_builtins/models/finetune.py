@@ -53,8 +53,8 @@ class Finetune(Pretrained, Learner):
             body.device
         )
         trained = _top_layers(body.model, self.layers)
-        body.model.requires_grad_(False)
-        weights = [*trained.requires_grad_().parameters(), *head.parameters()]
+        body.train_only(trained)
+        weights = [*trained.parameters(), *head.parameters()]
         adam = torch.optim.AdamW(
             weights, self.learning_rate, weight_decay=self.weight_decay, fused=True
         )

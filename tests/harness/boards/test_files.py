@@ -59,6 +59,8 @@ def test_paths_follow_the_board_but_set_follows_the_shell(write, run):
 
 
 @pytest.mark.parametrize("name", shipped_boards())
-def test_shipped_boards_are_valid(name):
+def test_shipped_boards_are_valid(name, request):
+    if name.endswith("-full"):
+        request.getfixturevalue("hub")
     forecast = sentiboard.run(name, dry_run=True)
     assert all(row.to_train for row in forecast.rows)

@@ -39,7 +39,7 @@ def test_lists_expand_into_named_rows():
     "text",
     [
         "__import__('os').system('true')",
-        "a(x=open('f'))",
+        "a(x=open('f').read())",
         "a(x=1 + 1)",
         "a(x=1, x=2)",
         "a(**b)",

@@ -13,6 +13,7 @@ from sklearn.svm import LinearSVC
 
 import sentiboard
 from helpers import predictions, rows
+from sentiboard_builtins.models.scikit_learn import sklearn
 
 TOY = {"dataset": "toy(size=300)", "seeds": 2, "jobs": 1}
 
@@ -77,15 +78,25 @@ def test_a_class_without_a_file_trains_and_comes_back_from_fit():
     ("system", "message"),
     [
         (LinearSVC(), "needs a featurizer"),
-        ("ngrams + sklearn(LinearSCV)", "did you mean 'LinearSVC'"),
-        ("ngrams + sklearn(os.system)", "not one of scikit-learn's classifiers"),
-        ("ngrams + sklearn(LinearSVC, C=-1)", "'C' parameter"),
         ([3], "a spec in quotes or an estimator"),
     ],
 )
 def test_what_cannot_work_is_refused(system, message):
     with pytest.raises(sentiboard.InputError, match=message):
         sentiboard.run(systems=system, **TOY)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "message"),
+    [
+        ("LinearSCV", {}, "did you mean 'LinearSVC'"),
+        ("os.system", {}, "not one of scikit-learn's classifiers"),
+        ("LinearSVC", {"C": -1}, "'C' parameter"),
+    ],
+)
+def test_sklearn_takes_only_its_own_classifiers_and_valid_values(name, parameters, message):
+    with pytest.raises(sentiboard.InputError, match=message):
+        sklearn(name, **parameters)
 
 
 def test_debug_reaches_a_breakpoint_and_stores_nothing(write, probes, cli):

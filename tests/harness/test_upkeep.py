@@ -91,6 +91,7 @@ def test_results_name_no_user_home_or_environment_variable(cli, write, probes, t
 
 
 def test_results_of_format_1_open_whole():
+    """The fixture is never made again: a later version must open it as it is."""
     shutil.copytree(FORMAT_1 / "results", "results")
     board, expected = sentiboard.report("results"), json.loads((FORMAT_1 / "rows.json").read_text())
     for row, known in zip(board.rows, expected, strict=True):

@@ -30,6 +30,8 @@ def read_grid(path: Path, reading: Reading, name: str = "") -> Grid:
         return parquet_grid(name, raw)
     text = reading.decode(raw, name).removeprefix("\ufeff").removesuffix("\x1a")
     del raw
+    if not text or text.isspace():
+        raise InputError(f"{name} is empty")
     if text.count("\0", 0, 1000) > 20:
         raise InputError(f"{name} is not text, a spreadsheet or Parquet")
     format = format or _text_format(text, suffix_of(path), reading)

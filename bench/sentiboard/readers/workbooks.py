@@ -27,7 +27,7 @@ def excel_grid(name: str, raw: bytes, reading: Reading) -> Grid:
             choices = [sheet.name for sheet in tables]
             raise InputError(f"{name} has {len(tables)} tables; choose with sheet=: {choices}")
         cells = tables[0].to_python()
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise InputError(f"{name} cannot be read as a spreadsheet: {error}") from None
     if len(sheets) > 1:
         reading.remarks.append(f"{name}: read the sheet {tables[0].name!r}, of {len(sheets)}.")

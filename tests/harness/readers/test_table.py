@@ -204,6 +204,7 @@ def test_a_treebank_may_be_indented_and_its_phrase_labels_are_mapped():
         ("a.csv", as_csv() + '"never closed,positive\nlast,negative', "line 19: unexpected end"),
         ("a.csv", as_csv() + "unrated,NA", "'NA' may be a class or a missing value"),
         ("a.csv", "text,label\n", "has no examples"),
+        ("a.xlsx", "", "is empty"),
         ("a.csv", "text,label\n" + "a,1\nb,2\n" * 20 + "c,about 3", "'about 3' may be a class"),
         ("a.csv", "text,label\n,1\n,2", "every train text of a.csv is empty"),
         ("a.txt", "".join(f"word{n} starts a line\n" for n in range(30)), "do not seem to start"),

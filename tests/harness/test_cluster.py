@@ -109,6 +109,8 @@ def test_crashes_and_time_limits_fail_one_run_and_no_worker(cluster, run, probes
     assert all("last words" in path.read_text() for path in Path().glob("*/logs/*.txt"))
     assert cluster.workers["one"].poll() is None
 
+    assert run("slow(0.01)", seeds=150, scheduler=cluster.client).runs["computed"] == 150
+
     wait_until(lambda: not cluster.seen("fault"))
     options = ["--plugin", probes, "--dataset", "numbered", "--system", "faulty(how=hangs)"]
     with start("run", *options, "--scheduler", cluster.address) as client:

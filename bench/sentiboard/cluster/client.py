@@ -100,9 +100,12 @@ class Cluster:
         future = None
         try:
             future = self._client.submit(host.fulfil, *arguments, pure=False, workers=workers)
+            # Not result(timeout), which under load can lose a race with its own deadline.
+            done = threading.Event()
+            future.add_done_callback(lambda _: done.set())
             while not self._closed:
-                with suppress(TimeoutError):
-                    reply: host.Reply = future.result(_POLL_SECONDS)
+                if done.wait(_POLL_SECONDS):
+                    reply: host.Reply = future.result()
                     return reply
                 if workers and not workers & self._client.nthreads().keys():
                     break

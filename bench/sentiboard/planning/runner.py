@@ -68,8 +68,9 @@ class Runner:
         self, rows: list[PlannedRow], board: str | None, tag: str | None, command: str
     ) -> Manifest:
         """The record of what has happened so far."""
+        failed = self.failures.keys() - self.computed  # a row can be refused with runs under way
         for row in (planned.row for planned in rows):
-            row.failures |= {s: self.failures[k] for s, k in row.runs.items() if k in self.failures}
+            row.failures |= {s: self.failures[key] for s, key in row.runs.items() if key in failed}
         return Manifest(
             id=new_manifest_id(),
             board=board,
@@ -141,7 +142,6 @@ class Runner:
         )
         self.store.add(key, run)
         self.computed.add(key)
-        self.failures.pop(key, None)
 
     def _record_failure(self, key: str, title: str, error: RunError) -> None:
         text = "\n\n".join(filter(None, [f"{title}: {error}", error.output, error.traceback]))

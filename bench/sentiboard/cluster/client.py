@@ -3,6 +3,7 @@
 import logging
 import pickle
 import threading
+import time
 import uuid
 from collections import Counter, defaultdict
 from concurrent.futures import CancelledError
@@ -31,6 +32,7 @@ class Cluster:
         self._orders: dict[str, bytes] = {}
         self._refusals: dict[str, dict[str, str]] = defaultdict(dict)  # by row, then by worker
         self._absent: dict[str, str] = {}  # workers that cannot even import Sentiboard
+        self._waiting: set[threading.Event] = set()
         self._lock, self._sending = threading.Lock(), threading.Lock()
 
     @cached_property
@@ -97,14 +99,14 @@ class Cluster:
 
     def _ask(self, arguments: tuple[Any, ...], workers: set[str] | None) -> host.Reply | None:
         """None if it is worth asking again."""
-        future = None
+        future, done = None, threading.Event()
+        self._waiting.add(done)
         try:
             future = self._client.submit(host.fulfil, *arguments, pure=False, workers=workers)
             # Not result(timeout), which under load can lose a race with its own deadline.
-            done = threading.Event()
             future.add_done_callback(lambda _: done.set())
             while not self._closed:
-                if done.wait(_POLL_SECONDS):
+                if done.wait(_POLL_SECONDS) and not self._closed:
                     reply: host.Reply = future.result()
                     return reply
                 if workers and not workers & self._client.nthreads().keys():
@@ -119,6 +121,7 @@ class Cluster:
         finally:
             if future:
                 future.release()
+            self._waiting.discard(done)
         return None
 
     def _supply(self, lacking: host.Lacking) -> None:
@@ -138,7 +141,11 @@ class Cluster:
     def close(self) -> None:
         if self._closed or "_client" not in vars(self):
             return
-        self._closed = True
+        self._closed, deadline = True, time.monotonic() + _POLL_SECONDS
+        while self._waiting and time.monotonic() < deadline:  # their futures need the client
+            for done in [*self._waiting]:
+                done.set()
+            time.sleep(0.01)
         with suppress(Exception):  # workers also notice by themselves
             self._client.run(host.end_visit, self._id, on_error="ignore", callback_timeout=1)
         if self._client is not self._scheduler:

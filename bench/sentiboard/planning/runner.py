@@ -108,9 +108,9 @@ class Runner:
 
     def _work(self, tasks: Iterator[Task], tick: Callable[[], object]) -> None:
         for planned, seed in tasks:
+            self._run(planned, seed)
             if self._stopping:
                 return
-            self._run(planned, seed)
             with self._lock:
                 tick()
 

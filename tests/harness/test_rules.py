@@ -173,7 +173,7 @@ class TestTheKeyCoversWhateverCanChangeTheResult:
             ({"metric": "accuracy"}, {"learned + numpy_rnn(epochs=1)"}),
             ({"jobs": 2, "timeout": 99, "tag": "again"}, set()),
         ],
-        ids=str,
+        ids=["model", "featurizer", "stopping", "metric", "nothing"],
     )
     def test_a_change_retrains_exactly_the_rows_that_it_affects(self, run, change, retrained):
         systems = {s: s for s in ("dice", "spy + echo", "stopper", "learned + numpy_rnn(epochs=1)")}

@@ -50,6 +50,7 @@ def test_the_tutorial_is_made_from_the_example():
     assert dict(saved) == {name: (example / name).read_text(encoding="utf-8") for name, _ in saved}
 
 
+@pytest.mark.long
 def test_the_notebooks_page_runs_on_synthetic_data(write):
     source = "".join(re.findall(r"```python\n(.*?)```", page("notebooks.md"), re.DOTALL))
     small = source.replace('"sst3", "reviews", "glove", 3', '*["toy(size=100)"] * 2, "lsa", 1')

@@ -21,8 +21,8 @@ def suffix_of(path: Path) -> str:
     return Path(re.sub(r"\.(gz|bz2|xz|zip)$", "", path.name.lower())).suffix
 
 
-def read_grid(path: Path, reading: Reading, name: str = "") -> Grid:
-    name, raw = name or path.name, read_bytes(path, reading.member)
+def read_grid(path: Path, reading: Reading) -> Grid:
+    name, raw = path.name, read_bytes(path, reading.member)
     format = reading.format or _binary_format(raw)
     if format == "excel":
         return excel_grid(name, raw, reading)

@@ -32,6 +32,7 @@ def sandbox(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SENTIBOARD_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("SENTIBOARD_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("SIGHTINGS", str(tmp_path_factory.mktemp("sightings")))
     monkeypatch.setenv("https_proxy", "http://127.0.0.1:1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 

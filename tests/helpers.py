@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import time
@@ -26,8 +27,8 @@ def rows(leaderboard):
 
 
 def sightings(event):
-    """What the spies of probes.py wrote down, in the working folder."""
-    paths = sorted(Path().glob(f"seen-{event}-*.json"))
+    """What the spies of probes.py wrote down, in any process that this test started."""
+    paths = sorted(Path(os.environ["SIGHTINGS"]).glob(f"{event}-*.json"))
     return [json.loads(path.read_text()) for path in paths]
 
 

@@ -17,7 +17,10 @@ import sentiboard
 
 
 def note(event, value):
-    Path(f"seen-{event}-{time.time_ns()}-{uuid.uuid4().hex}.json").write_text(json.dumps(value))
+    """Whole or not at all, since a test may be looking. See `helpers.sightings`."""
+    draft = Path(os.environ["SIGHTINGS"], f"{event}-{time.time_ns()}-{uuid.uuid4().hex}")
+    draft.write_text(json.dumps(value))
+    draft.rename(draft.with_suffix(".json"))
 
 
 def card_and_pid():

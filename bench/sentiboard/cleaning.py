@@ -1,9 +1,11 @@
 """The space that caches and superseded runs take, and giving it back."""
 
+import os
 import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -111,4 +113,10 @@ def _named_by(manifests: list[Manifest]) -> set[str]:
 
 
 def _size(path: Path) -> int:
-    return sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
+    """A running board may remove a file or folder while this looks."""
+    files = [Path(folder, name) for folder, _, names in os.walk(path) for name in names]
+    size = 0
+    for file in files if path.is_dir() else [path]:
+        with suppress(FileNotFoundError):
+            size += file.lstat().st_size
+    return size

@@ -1,9 +1,4 @@
 import json
-import os
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -172,21 +167,3 @@ def test_a_malformed_vector_file_is_bad_input_not_a_failed_run(cli, write):
     done = cli("run", "--dataset", "toy", *systems, "--seeds", 1, "--jobs", 1, status=2)
     assert "FAILED glove + logreg" in cli("report", status=1).stdout
     assert "glove.6B.50d.txt, line 2: expected a word and then 50 numbers" in done.stderr
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
-def test_an_interrupted_board_keeps_its_runs_and_leaves_no_worker(cli, probes, name):
-    options = ["--plugin", probes, "--dataset", "numbered", "--system", "faulty(hangs)"]
-    options += ["--seeds", "3", "--jobs", "1"]
-    command = [sys.executable, "-m", "sentiboard", "run", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        while not any(Path().glob("seen-fault-*")) and process.poll() is None:
-            time.sleep(0.05)
-        process.send_signal(getattr(signal, name))
-        # Workers hold standard error open, so this returns only once they are all gone.
-        table, _ = process.communicate(timeout=30)
-    if name == "SIGINT":
-        assert (process.returncode, b"1/3" in table) == (130, True)
-    Path("mended").touch()
-    assert "2 runs trained, 1 reused" in cli("run", *options).stderr

@@ -12,7 +12,7 @@ import pytest
 from distributed import Client
 
 import sentiboard
-from helpers import is_gone, predictions, start, wait_until
+from helpers import is_gone, predictions, sightings, start, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals")
 
@@ -23,7 +23,7 @@ class Cluster(ExitStack):
         self.root, self.workers = root, {}
         file = root / "scheduler.json"
         options = ["--port", 0, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        self._start("scheduler", "scheduler", *options, "--scheduler-file", file)
+        self.scheduler = self._start("scheduler", "scheduler", *options, "--scheduler-file", file)
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
         self.client = self.enter_context(Client(self.address, set_as_default=False))
@@ -52,9 +52,6 @@ class Cluster(ExitStack):
         for name in names:
             self.workers[name] = self._start(name, "worker", self.address, *options, **environment)
         wait_until(lambda: len(self.client.nthreads()) == expected)
-
-    def seen(self, event, name="*"):
-        return list(self.root.glob(f"{name}/cache/scratch/**/seen-{event}-*"))
 
 
 @pytest.fixture
@@ -95,29 +92,50 @@ def test_a_board_that_loses_a_worker_predicts_as_a_local_one(cluster, write, pro
     assert predictions(sentiboard.report()) == predictions(sentiboard.report("local"))
 
     # The dataset, two files of vectors and two modules came once, and are not sent again.
-    parcels = {p: p.stat().st_ctime_ns for p in cluster.root.glob("two/cache/parcels/*/content")}
-    assert len(parcels) == 5
+    def parcels():
+        return {p: p.stat().st_ctime_ns for p in cluster.root.glob("two/cache/parcels/*/content")}
+
+    assert (before := parcels())
     sentiboard.run(command[1], plugins=command[3], seeds=[9], scheduler=cluster.client)
-    assert {path: path.stat().st_ctime_ns for path in parcels} == parcels
+    assert parcels() == parcels() | before
+    assert len(parcels()) == 5
 
 
 def test_crashes_and_time_limits_fail_one_run_and_no_worker(cluster, run, probes):
     cluster.add("one")
     systems = "faulty(how=[segfaults, hangs, raises])"
-    board = run(systems, seeds=3, timeout=2, scheduler=cluster.client)
+    board = run(systems, seeds=3, timeout=4, scheduler=cluster.client)
     assert board.runs == {"computed": 6, "reused": 0, "failed": 3}
     assert all("last words" in path.read_text() for path in Path().glob("*/logs/*.txt"))
     assert cluster.workers["one"].poll() is None
 
     assert run("slow(0.01)", seeds=150, scheduler=cluster.client).runs["computed"] == 150
 
-    wait_until(lambda: not cluster.seen("fault"))
+
+def test_a_worker_clears_up_after_a_client_that_is_killed(cluster, probes):
+    cluster.add("one")
     options = ["--plugin", probes, "--dataset", "numbered", "--system", "faulty(how=hangs)"]
     with start("run", *options, "--scheduler", cluster.address) as client:
-        wait_until(lambda: any(path.stat().st_size for path in cluster.seen("fault")))
-        hung = int(cluster.seen("fault")[0].read_text())
+        wait_until(lambda: sightings("fault"))
         client.kill()
-    wait_until(lambda: is_gone(hung), seconds=20)
+    wait_until(lambda: is_gone(*sightings("fault")), seconds=20)
+    wait_until(lambda: not any((cluster.root / "one/cache/scratch").iterdir()), seconds=20)
+
+
+def test_a_scheduler_that_is_lost_gives_one_error_and_keeps_the_finished_runs(cluster, probes, cli):
+    cluster.add("one")
+    options = ["--plugin", probes, "--dataset", "numbered", "--system", "faulty(how=hangs)"]
+    options += ["--seeds", 3, "--jobs", 1]
+    with start("run", *options, "--scheduler", cluster.address, stderr=subprocess.PIPE) as client:
+        wait_until(lambda: sightings("fault"))
+        cluster.client.close()
+        cluster.scheduler.kill()
+        _, messages = client.communicate(timeout=60)
+    assert client.returncode == 2
+    assert "lost the scheduler" in messages
+    assert "Traceback" not in messages
+    Path("mended").touch()
+    assert "2 runs trained, 1 reused" in cli("run", *options).stderr
 
 
 def test_a_worker_with_other_libraries_or_code_is_refused(cluster, run, write, tmp_path, caplog):

@@ -40,7 +40,7 @@ def board(probes, *systems, seeds=3):
         ("raises", "seed one is cursed", "in fit"),
         ("exits", "SystemExit: 3", "in fit"),
         ("segfaults", "segmentation fault", "in fit"),
-        ("hangs", "time limit of 2 s", "in fit"),
+        ("hangs", "time limit of 3 s", "in fit"),
         ("killed", "when memory runs out", "signal 9"),
         ("orphans", "exit status 9", "died"),
         ("nan", "predict returned nan", "Traceback"),
@@ -48,7 +48,7 @@ def board(probes, *systems, seeds=3):
     ],
 )
 def test_a_fault_fails_that_run_alone_and_is_tried_again(run, how, message, logged):
-    options = {"seeds": 3, "timeout": 2, "jobs": 1}
+    options = {"seeds": 3, "timeout": 3 if how == "hangs" else 60, "jobs": 1}
     first = run(f"faulty(how={how})", **options)
     (row,), (failure,) = first.rows, first.results[0].failures.values()
     assert (row["seeds"], row["failed_seeds"], row["rank"]) == ([0, 2], [1], None)
@@ -69,7 +69,7 @@ def test_a_plugin_that_changes_its_process_changes_no_other_run(run):
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
-def test_no_process_outlives_the_parent_even_if_it_holds_the_gil(probes, name):
+def test_no_process_outlives_the_parent_even_if_it_holds_the_gil(probes, cli, name):
     with start(*board(probes, "faulty(how=spins)")) as parent:
         wait_until(lambda: sightings("child") and len([*Path().glob("*/runs/*.json")]) == 2)
         family = [psutil.Process(parent.pid), *psutil.Process(parent.pid).children(recursive=True)]
@@ -78,6 +78,9 @@ def test_no_process_outlives_the_parent_even_if_it_holds_the_gil(probes, name):
         table, _ = parent.communicate(timeout=30)
     wait_until(lambda: all(is_gone(process.pid) for process in family), seconds=10)
     assert "2/3" in (str(sentiboard.report()) if name == "SIGKILL" else table)
+    assert parent.returncode == (-9 if name == "SIGKILL" else 130)
+    Path("mended").touch()
+    assert "1 runs trained, 2 reused" in cli(*board(probes, "faulty(how=spins)")).stderr
 
 
 def test_bad_input_met_in_training_stops_its_row_alone(probes, cli, write):

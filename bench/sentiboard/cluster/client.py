@@ -6,12 +6,13 @@ import threading
 import time
 import uuid
 from collections import Counter, defaultdict
-from concurrent.futures import CancelledError
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from typing import Any
 
 from distributed import Client, KilledWorker
+from distributed.utils import silence_logging_cmgr
 
 from sentiboard.cluster import host, parcels
 from sentiboard.cluster.orders import Order
@@ -46,6 +47,17 @@ class Cluster:
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"cannot reach a scheduler at {self._scheduler}: {error}") from None
 
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        """A lost scheduler stops the board, whatever error it first shows as."""
+        client = self._client
+        try:
+            yield
+        except Exception:
+            if self._closed or client.status == "running":
+                raise
+            raise ConnectionError("lost the scheduler; every finished run is stored") from None
+
     @cached_property
     def card(self) -> str | None:
         """The kind that most workers have."""
@@ -55,16 +67,17 @@ class Cluster:
 
     def open(self, jobs: list[Job]) -> int:
         self._await_a_worker()
-        for worker, answer in self._client.run(host.end_visit, "", on_error="return").items():
-            if isinstance(answer, Exception):
+        for worker, answer in self._client.run(host.greet, on_error="return").items():
+            if isinstance(answer, Exception) and worker not in self._absent:
                 self._absent[worker] = f"it cannot load this version of Sentiboard: {answer}"
                 log.warning("Refusing the worker %s: %s", worker, printable(self._absent[worker]))
         return self._jobs or max(_FEWEST_AT_ONCE, 2 * sum(self._client.nthreads().values()))
 
     def _await_a_worker(self) -> None:
-        if not self._client.nthreads():
-            log.warning("Waiting for a worker to join the cluster")
-            self._client.submit(int, pure=False).result()  # an adaptive cluster needs a task
+        with self._connected():
+            if not self._client.nthreads():
+                log.warning("Waiting for a worker to join the cluster")
+                self._client.submit(int, pure=False).result()  # an adaptive cluster needs a task
 
     def train(self, job: Job, name: str, features: str | None) -> Trained:
         with self._lock:
@@ -73,13 +86,15 @@ class Cluster:
                 self._orders[name] = pickle.dumps(order)
         arguments = self._id, name, self._orders[name], job.seed, features, self._timeout
         while not self._closed:
-            match self._ask(arguments, self._able(name)):
-                case Trained() as trained:
-                    return trained
+            with self._connected():
+                reply = self._ask(arguments, self._able(name))
+            match reply:
+                case Trained():
+                    return reply
                 case host.Failed(bad_input, details):
                     raise InputError(*details) if bad_input else RunError(*details)
-                case host.Lacking() as lacking:
-                    self._supply(lacking)
+                case host.Lacking():
+                    self._supply(reply)
                 case host.Unfit(worker, reason):
                     with self._lock:
                         if not any(r.get(worker) == reason for r in self._refusals.values()):
@@ -115,7 +130,7 @@ class Cluster:
             raise RunError(
                 f"Dask gave it up after losing {error.allowed_failures + 1} workers"
             ) from None
-        except (CancelledError, Exception) as error:
+        except Exception as error:
             if not self._closed:
                 raise InputError(f"the cluster failed: {type(error).__name__}: {error}") from None
         finally:
@@ -125,7 +140,7 @@ class Cluster:
         return None
 
     def _supply(self, lacking: host.Lacking) -> None:
-        with self._sending:
+        with self._sending, self._connected():
             try:
                 for path, digest, _ in lacking.parcels:
                     parcels.send(path, digest, partial(self._call, lacking.worker))
@@ -149,4 +164,5 @@ class Cluster:
         with suppress(Exception):  # workers also notice by themselves
             self._client.run(host.end_visit, self._id, on_error="ignore", callback_timeout=1)
         if self._client is not self._scheduler:
-            self._client.close()
+            with silence_logging_cmgr(logging.CRITICAL):  # or Dask logs that it was reconnecting
+                self._client.close()

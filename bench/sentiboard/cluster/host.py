@@ -74,6 +74,10 @@ def fulfil(
         visit.tasks.discard(task)
 
 
+def greet() -> None:
+    """A worker without this module cannot answer."""
+
+
 def end_visit(visit_id: str) -> None:
     for key in [key for key in _visits if key[1] == visit_id]:
         _visits[key].ending.set()
@@ -100,11 +104,8 @@ class _Visit:
         self.site.open([])
         self.jobs: dict[str, Job | Unfit] = {}
         self.tasks: set[Any] = set()
-        self.last_seen, self.ending, self.lock = (
-            time.monotonic(),
-            threading.Event(),
-            threading.Lock(),
-        )
+        self.last_seen = time.monotonic()
+        self.ending, self.lock = threading.Event(), threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def job(self, name: str, pickled: bytes) -> Job | Lacking | Unfit:

@@ -72,12 +72,18 @@ def read_text(path: Path) -> str:
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers. U+00A0 and U+0085 count as letters."""
-    return lines_of(read_text(path), path)
+    return filled(split_lines(read_text(path), path))
 
 
-def lines_of(text: str, name: object) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(text.split("\n"), start=1):
-        if len(line) > MAX_LINE:
-            raise InputError(f"{name}, line {number}: over {MAX_LINE:,} characters, the limit")
+def split_lines(text: str, name: object) -> list[str]:
+    lines = text.rstrip("\n").split("\n")
+    if len(longest := max(lines, key=len)) > MAX_LINE:
+        number = lines.index(longest) + 1
+        raise InputError(f"{name}, line {number}: over {MAX_LINE:,} characters, the limit")
+    return lines
+
+
+def filled(lines: list[str]) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(lines, start=1):
         if line := line.strip(" \t"):
             yield number, line

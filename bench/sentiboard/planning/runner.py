@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import Never
 
 from tqdm import tqdm
@@ -53,12 +53,13 @@ class Runner:
             return
         jobs = min(len(tasks), self.site.open([planned.job for planned in rows if planned.job]))
         with self._progress_bar(len(tasks)) as bar, ThreadPoolExecutor(jobs) as threads:
-            work = self._work, iter(tasks), bar.update
+            work = partial(self._work, iter(tasks), bar.update)
             try:
                 if jobs == 1:
-                    self._work(*work[1:])  # in this thread, where a debugger expects it
-                for future in as_completed([threads.submit(*work) for _ in range(jobs)]):
-                    future.result()
+                    work()  # in this thread, where a debugger expects it
+                else:
+                    for future in as_completed([threads.submit(work) for _ in range(jobs)]):
+                        future.result()
             except BaseException:
                 self._stopping = True
                 self.site.close()

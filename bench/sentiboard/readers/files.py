@@ -1,9 +1,10 @@
 """Telling what kind of file something is, and reading it as that."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
-from sentiboard.data.text import lines_of, read_bytes
+from sentiboard.data.text import filled, read_bytes, split_lines
 from sentiboard.errors import InputError
 from sentiboard.readers import delimited
 from sentiboard.readers.grid import Format, Grid, Reading, from_rows
@@ -37,17 +38,11 @@ def read_grid(path: Path, reading: Reading) -> Grid:
     format = format or _text_format(text, suffix_of(path), reading)
     if format == "json":
         return json_grid(name, text, reading)
-    lines = list(lines_of(text, name))
-    if format in (None, "delimited"):
-        every_line = text.rstrip("\n").split("\n")
-        separator, evenness = delimited.separator_of(every_line)
-        separator = {"tab": "\t", r"\t": "\t"}.get(
-            reading.separator or "", reading.separator
-        ) or separator
-        if format or (evenness >= _EVEN and (separator == "\t" or not _spaced(lines, separator))):
-            del text, lines
-            return from_rows(name, delimited.rows_of(name, every_line, separator), reading)
-    reading.count(name, text.rstrip("\n").count("\n") + 1 - len(lines), "blank rows skipped")
+    every_line = split_lines(text, name)
+    del text
+    if separator := _separator(every_line, format, reading):
+        return from_rows(name, delimited.rows_of(name, every_line, separator), reading)
+    lines = reading.without_blanks(every_line, name)
     if format == "trees":
         return treebank_grid(name, lines)
     if format == "fasttext":
@@ -72,6 +67,14 @@ def _text_format(text: str, suffix: str, reading: Reading) -> Format | None:
     return "fasttext" if "__label__" in start.partition("\n")[0] else None
 
 
-def _spaced(lines: list[tuple[int, str]], separator: str) -> bool:
-    """Punctuation in tokenised text has a space before it, and a separator has none."""
-    return separator != "|" and all(f" {separator}" in line for _, line in lines[:20])
+def _separator(lines: list[str], format: Format | None, reading: Reading) -> str | None:
+    """None if the file is not delimited."""
+    if format not in (None, "delimited"):
+        return None
+    if reading.separator:
+        return "\t" if reading.separator in ("tab", r"\t") else reading.separator
+    separator, evenness = delimited.separator_of(lines)
+    # Punctuation in tokenised text has a space before it, and a separator has none.
+    sample = (line for _, line in islice(filled(lines), 20))
+    is_punctuation = separator in ",;" and all(f" {separator}" in line for line in sample)
+    return separator if format or (evenness >= _EVEN and not is_punctuation) else None

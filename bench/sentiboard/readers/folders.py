@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from sentiboard.data.text import decode, lines_of, read_bytes
+from sentiboard.data.text import decode, read_bytes, split_lines
 from sentiboard.errors import InputError
 from sentiboard.readers.columns import is_categorical
 from sentiboard.readers.files import TABLES, read_grid, suffix_of
@@ -89,10 +89,8 @@ def _folder_per_class(folders: list[Path], name: str, reading: Reading) -> Grid:
 
 
 def _lines(path: Path, reading: Reading) -> list[str]:
-    text = reading.decode(read_bytes(path), path.name)
-    lines = [line for _, line in lines_of(text, path)]
-    reading.count(path.name, text.rstrip("\n").count("\n") + 1 - len(lines), "blank rows skipped")
-    return lines
+    lines = split_lines(reading.decode(read_bytes(path), path.name), path)
+    return [line for _, line in reading.without_blanks(lines, path.name)]
 
 
 def _has_labels(lines: list[str]) -> bool:

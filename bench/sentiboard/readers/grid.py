@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, Literal
 
-from sentiboard.data.text import decode
+from sentiboard.data.text import decode, filled
 from sentiboard.errors import InputError, unknown
 from sentiboard.readers.names import is_column_name, key_of
 
@@ -40,6 +40,11 @@ class Reading:
             sample = text[max(0, place - 10) : place + 10]
             self.remarks.append(f"{name}: read as {encoding}, as in {sample!r}; or give encoding=.")
         return text
+
+    def without_blanks(self, lines: list[str], name: str) -> list[tuple[int, str]]:
+        kept = list(filled(lines))
+        self.count(name, len(lines) - len(kept), "blank rows skipped")
+        return kept
 
     def count(self, name: str, count: int, what: str) -> None:
         if count:
@@ -164,19 +169,19 @@ def _start(rows: list[Row], reading: Reading) -> tuple[int, bool]:
     """The first row of the table, and whether it is a header."""
     sample = [cells for _, cells in rows[:SAMPLE]]
     asked = {key_of(name) for name in reading.names if isinstance(name, str)}
-    width, filled = usual(map(len, sample)), usual(map(len, map(_filled, sample)))
+    width, fullness = usual(map(len, sample)), usual(map(len, map(_filled, sample)))
     for start, cells in enumerate(sample[:_MOST_TITLES] if reading.header is not False else []):
         names = {*_filled(cells)}
         recurs = any(names & {*row} for row in sample if row != cells)
         known = sum(map(is_column_name, names)) > 1 and (start == 0 or not recurs)
-        full_rows_above = sum(len(_filled(row)) >= max(2, filled) for row in sample[:start])
+        full_rows_above = sum(len(_filled(row)) >= max(2, fullness) for row in sample[:start])
         if (known or (len(names) > 1 and asked & {*map(key_of, names)})) and full_rows_above < 4:
             return start, True
 
     def is_title(cells: list[str]) -> bool:
-        if len(cells) != width and len(_filled(cells)) < filled:
+        if len(cells) != width and len(_filled(cells)) < fullness:
             return True
-        lone = len(_filled(cells)) == 1 < filled
+        lone = len(_filled(cells)) == 1 < fullness
         return lone and sum(_filled(cells)[0] in other for other in sample) == 1
 
     start = min(len([*takewhile(is_title, sample[:_MOST_TITLES])]), len(sample) - 1)

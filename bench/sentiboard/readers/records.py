@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from sentiboard.data.text import lines_of
+from sentiboard.data.text import filled, split_lines
 from sentiboard.errors import InputError
 from sentiboard.readers.grid import Grid, Reading, as_text, from_columns, from_rows
 from sentiboard.readers.names import split_of
@@ -24,7 +24,7 @@ def _values(name: str, text: str) -> Any:
         if "Extra data" not in str(error):
             raise InputError(f"{name} is not valid JSON: {error}") from None
     values = []
-    for number, line in lines_of(text, name):
+    for number, line in filled(split_lines(text, name)):
         try:
             values.append(decoder.decode(line.removesuffix(",")))
         except ValueError as error:

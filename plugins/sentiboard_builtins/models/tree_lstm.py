@@ -72,12 +72,8 @@ class Compiled:
 
     def __call__(self, leaves: Floats, batch: Batch) -> tuple[Floats, Backward]:
         spans, seated, parent_seats, output_seats = levels = by_height(batch)
-        words, parents, size, children = (
-            len(leaves),
-            len(parent_seats),
-            len(self.b[0]),
-            levels.children,
-        )
+        words, parents, size = len(leaves), len(parent_seats), len(self.b[0])
+        children = levels.children
 
         h, c = np.empty((2, words + parents, size), np.float32)
         h[:words], c[:words] = leaves[:, :size], leaves[:, size:]

@@ -4,7 +4,12 @@ import pytest
 
 import sentiboard
 from sentiboard.boards.files import read_board
+from sentiboard.boards.options import board_from
 from sentiboard.boards.shipped import shipped_boards
+from sentiboard.planning.plan import plan
+from sentiboard.planning.resolver import Resolver
+from sentiboard.runs.pool import Pool
+from sentiboard.runs.site import ThisMachine
 
 BOARD = """# Naïve rows, for a café’s reviews
 seeds = [3, 4]
@@ -58,9 +63,14 @@ def test_paths_follow_the_board_but_set_follows_the_shell(write, run):
     assert changed.rows[0]["examples"] == 20
 
 
-@pytest.mark.parametrize("name", shipped_boards())
-def test_shipped_boards_are_valid(name, request):
-    if name.endswith("-full"):
+@pytest.mark.parametrize("full", [False, True])
+def test_shipped_boards_are_valid(full, request):
+    if full:
         request.getfixturevalue("hub")
-    forecast = sentiboard.run(name, dry_run=True)
-    assert all(row.to_train for row in forecast.rows)
+    names = [name for name in shipped_boards() if name.endswith("-full") == full]
+    with Pool() as pool:  # one for all, so that torch is imported once
+        resolver = Resolver(pool)
+        for name in names:
+            rows = plan(board_from(name, {}), resolver, ThisMachine(pool), "cpu", download=False)
+            assert [planned.row.skipped for planned in rows] == [None] * len(rows), name
+    assert len(names) >= 3

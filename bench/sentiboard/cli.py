@@ -158,7 +158,10 @@ def run(board: str | None, dry_run: bool, **options: Any) -> None:
         click.echo("Interrupted. The same command continues from here.", err=True)
         raise
     _show(leaderboard, **looks)
-    counts = "{computed} runs trained, {reused} reused, {failed} failed".format(**leaderboard.runs)
+    runs = "run" if leaderboard.runs["computed"] == 1 else "runs"
+    counts = "{computed} {} trained, {reused} reused, {failed} failed".format(
+        runs, **leaderboard.runs
+    )
     where = "Nothing is stored" if options["debug"] else f"Results are in {options['results']}"
     click.echo(printable(f"{counts}. {where}."), err=True)
     if leaderboard.runs["failed"]:

@@ -80,7 +80,7 @@ def test_no_process_outlives_the_parent_even_if_it_holds_the_gil(probes, cli, na
     assert "2/3" in (str(sentiboard.report()) if name == "SIGKILL" else table)
     assert parent.returncode == (-9 if name == "SIGKILL" else 130)
     Path("mended").touch()
-    assert "1 runs trained, 2 reused" in cli(*board(probes, "faulty(how=spins)")).stderr
+    assert "1 run trained, 2 reused" in cli(*board(probes, "faulty(how=spins)")).stderr
 
 
 def test_bad_input_met_in_training_stops_its_row_alone(probes, cli, write):

@@ -1,7 +1,7 @@
 """Logistic regression, by scikit-learn."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
@@ -18,25 +18,23 @@ class Logreg(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Logistic regression with an L2 penalty, which a smaller `C` makes stronger.
 
     `balance` weights classes by (1 / frequency) ** balance: 0 is no weighting, and 1 gives every
-    class the same total. `newton` fits one softmax; `liblinear` fits each class against the rest.
+    class the same total. `one_vs_rest` fits each class against the others, in place of one softmax.
     """
 
     C: Positive = 1.0
     balance: NonNegative = 1.0
-    solver: Literal["newton", "liblinear"] = "newton"
+    one_vs_rest: bool = False
     max_iter: Count = 1000
-    random_state: int | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         self.classes_, classes = np.unique(y, return_inverse=True)
-        solver = "newton-cg" if self.solver == "newton" else self.solver
-        model = LogisticRegression(
-            C=self.C, solver=solver, max_iter=self.max_iter, random_state=self.random_state
-        )
+        # C scales the loss. It goes in as a weight, since scikit-learn 1.10 renames its parameter.
+        weights = self.C * example_weights(classes, self.balance)
+        model = LogisticRegression(solver="newton-cg", max_iter=self.max_iter)
         with config_context(enable_metadata_routing=True):  # lets the weights through the wrapper
-            if self.solver == "liblinear":
+            if self.one_vs_rest:
                 model = OneVsRestClassifier(model.set_fit_request(sample_weight=True))
-            self.model_ = model.fit(X, y, sample_weight=example_weights(classes, self.balance))
+            self.model_ = model.fit(X, y, sample_weight=weights)
         return self
 
     def predict_proba(self, X: Any) -> Any:

@@ -72,17 +72,29 @@ def test_networks_learn_under_cross_val_score(network):
     assert cross_val_score(pipeline, examples.corpus, np.array(examples.labels), cv=2).mean() > 0.6
 
 
-@pytest.mark.parametrize("model", [Majority(), Logreg(), Logreg(solver="liblinear")], ids=repr)
+@pytest.mark.parametrize("model", [Majority(), Logreg(), Logreg(one_vs_rest=True)], ids=repr)
 def test_baselines_work_under_cross_val_score(model):
     y = np.array([0, 0, 0, 1, 2] * 12)
     scores = cross_val_score(model, np.eye(3)[y], y, cv=2)
     assert scores.tolist() == ([0.6, 0.6] if isinstance(model, Majority) else [1, 1])
 
 
-@pytest.mark.parametrize("solver", ["newton", "liblinear"])
-def test_balance_gives_a_rare_class_its_say(solver):
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("C", [0.01, 3])
+def test_logreg_minimises_c_times_the_loss_plus_half_the_squared_weights(C):
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    y = X.argmax(axis=1)
+    model = Logreg(C, balance=0).fit(X, y)
+    d_loss = (model.predict_proba(X) - np.eye(3)[y]).T @ X
+    assert_allclose(model.model_.coef_, -C * d_loss, rtol=0.01, atol=0.02 * C)
+
+
+@pytest.mark.parametrize("one_vs_rest", [False, True])
+def test_balance_gives_a_rare_class_its_say(one_vs_rest):
     X, y = np.array([[0.0]] * 60 + [[1.0]] * 40), np.array([0] * 85 + [1] * 15)
-    answers = [Logreg(balance=b, solver=solver).fit(X, y).predict([[1.0]])[0] for b in (0, 1)]
+    answers = [
+        Logreg(balance=b, one_vs_rest=one_vs_rest).fit(X, y).predict([[1.0]])[0] for b in (0, 1)
+    ]
     assert answers == [0, 1]
 
 

@@ -84,7 +84,7 @@ def inspect(dataset: Any, *, vectors: Any = None, plugins: Paths = ()) -> Inspec
         source = resolver.source(spec)
         featurizers = _featurizers(listed(vectors), resolver)
         for component in [*source.components, *featurizers.values()]:
-            resolver.files(component)
+            resolver.digests(component)
         plugins_used = [
             p for part in [*source.components, *featurizers.values()] for p in part.plugins
         ]

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 HERE = Path(__file__).parent
 # What workers are given, so that the baselines have it too.
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 28)}
@@ -70,15 +72,25 @@ def call(target, *arguments, threads=None, **environment):
     return timed(sys.executable, "-c", source, **environment)
 
 
+class Cluster(NamedTuple):
+    address: str
+    scheduler: psutil.Process
+
+    def megabytes(self):
+        worker = max(child.memory_info().rss for child in self.scheduler.children())
+        sizes = {"the scheduler": self.scheduler.memory_info().rss, "the larger worker": worker}
+        return {role: size / 2**20 for role, size in sizes.items()}
+
+
 @contextmanager
 def loopback_cluster(workers):
-    """The address of a Dask cluster, which lives in a process of its own."""
+    """A Dask cluster, which lives in a process of its own."""
     options = f"{workers}, 1, host='127.0.0.1', dashboard_address='127.0.0.1:0', silence_logs=50"
     source = f"from distributed import LocalCluster as C; c = C(None, {options}); "
     source += "print(c.scheduler_address, flush=True); input(); c.close()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", source], **pipes) as process:
-        yield process.stdout.readline().strip()
+        yield Cluster(process.stdout.readline().strip(), psutil.Process(process.pid))
         process.stdin.write("\n")
 
 

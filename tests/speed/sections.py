@@ -1,6 +1,7 @@
 """The benchmark's sections. Each prints a Markdown table, with both sides from the same run."""
 
 import os
+import shutil
 import tempfile
 import tomllib
 from functools import cache
@@ -112,10 +113,10 @@ def commands():
     with tempfile.TemporaryDirectory() as folder:
         stored = median_of(5, lambda: sentiboard("run", *trivial, "--results", folder))
         row("1,000 trivial runs, stored", *stored[:2])
-    if find_spec("benchopt"):
-        row("`benchopt --help`", *median_of(3, lambda: timed(script("benchopt"), "--help"))[:2])
+    if benchopt := shutil.which("benchopt"):
+        row("`benchopt --help`", *median_of(3, lambda: timed(benchopt, "--help"))[:2])
         with tempfile.TemporaryDirectory() as folder:
-            command = [script("benchopt"), "run", write_benchmark(Path(folder)), "--no-plot"]
+            command = [benchopt, "run", write_benchmark(Path(folder)), "--no-plot"]
             for state in ("new", "stored"):
                 timing = timed(*command, "-j", CORES, HOME=folder)
                 row(f"1,000 trivial runs by benchopt, {state}", *timing[:2])
@@ -172,16 +173,19 @@ def baselines():
 
 def scale():
     heading("Many rows and many runs, from a cold cache", "Work", "Seconds", "Peak MB")
-    with tempfile.TemporaryDirectory() as folder, loopback_cluster(CORES) as address:
+    with tempfile.TemporaryDirectory() as folder, loopback_cluster(CORES) as cluster:
         for count in (100_000, 1_000_000):
             call("trials.write_short_rows", path := f"{folder}/{count}.csv", count)
             options = ("--dataset", path, "--system", "ngrams + logreg", "--seeds", 2)
             timing = fresh_run(*options, SENTIBOARD_CACHE=folder)
             row(f"{count:,} short rows, `ngrams + logreg`, two seeds", *timing[:2])
-        places = {"locally": (), "on two Dask workers": ("--scheduler", address)}
+        places = {"locally": (), "on two Dask workers": ("--scheduler", cluster.address)}
         for (place, where), count in product(places.items(), (1000, 10_000)):
             timing = fresh_run("--dataset", "toy", "--system", "majority", "--seeds", count, *where)
             row(f"{count:,} trivial runs {place}", *timing[:2])
+            if where:
+                for role, megabytes in cluster.megabytes().items():
+                    row(f"After those, {role}", "", megabytes)
 
 
 def reports():

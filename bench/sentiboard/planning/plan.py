@@ -10,6 +10,7 @@ import msgspec
 
 from sentiboard.boards.board import Board, SystemSpec
 from sentiboard.boards.tuning import candidates
+from sentiboard.data.downloads import Download
 from sentiboard.data.splits import Handling, Protocol
 from sentiboard.errors import InputError, located, printable, unknown
 from sentiboard.folders import anonymous
@@ -221,8 +222,11 @@ def _add_job(
         "threads": str(board.threads),
         "device": card or "cpu",
     }
-    files = [file for component in components for file in resolver.files(component)]
-    row.files = {"/".join(path.parts[-2:]) if path.is_dir() else path.name: d for path, d in files}
+    row.files = {
+        file.target if isinstance(file, Download) else file.name: content
+        for component in components
+        for file, content in zip(component.files, resolver.digests(component), strict=True)
+    }
     row.stop_fraction = float(board.stop_fraction)
     row.folders = [_folder_of(part.components) for part in (source, system)]
     row.runs = {seed: digest(row.key_parts, seed) for seed in planned.seeds}

@@ -122,21 +122,21 @@ class Resolver:
             call = replace(call, kwargs=own(call.kwargs), overrides=own(call.overrides))
             return Source(spec, self.component("dataset", call), Handling(**split))
 
-    def files(self, component: Component) -> list[tuple[Path, str]]:
-        """The component's files, downloaded if need be, with their digests."""
+    def digests(self, component: Component) -> list[str]:
+        """Of the component's files, which are downloaded if need be."""
         paths = [file.fetch() if isinstance(file, Download) else file for file in component.files]
         for path in paths:
             if path not in self._digests:
                 self._digests[path] = stamp_and_digest(path)
         component.stamps = component.code.stamps | {p: self._digests[p][0] for p in paths}
-        return [(path, self._digests[path][1]) for path in paths]
+        return [self._digests[path][1] for path in paths]
 
     def identity(self, component: Component) -> dict[str, str]:
         """The component's share of a run's key."""
         code, entry = component.code, component.entry
         return {
             "parameters": digest(entry.name, component.arguments),
-            "files": digest([content for _, content in self.files(component)]),
+            "files": digest(self.digests(component)),
             # What cannot be fingerprinted gets a key that no stored run has.
             "code": digest(entry.plugin.target, code.sources)
             if code.complete

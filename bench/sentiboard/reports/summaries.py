@@ -11,6 +11,7 @@ from sentiboard.reports.sheets import Sheet, number, percent
 from sentiboard.reports.verdicts import TOO_FEW, Table, obstacle
 
 _PAGE = 36  # rows
+_MAIN_LIBRARIES = ("numpy", "scikit-learn", "torch", "transformers")
 PHRASE_MARK = "†"
 _PHRASE_NOTE = f"{PHRASE_MARK} Trained on phrase labels as well as sentence labels."
 
@@ -137,7 +138,7 @@ def per_class(table: Table) -> Sheet:
 def provenance(tables: list[Table], commands: list[str]) -> Sheet:
     results = [result for table in tables for result in table.finished]
     facts = {"command": commands, "files": [name for r in results for name in r.row.files]}
-    for fact in ("processor", "device", "python", "sentiboard"):
+    for fact in ("processor", "device", "python", "sentiboard", *_MAIN_LIBRARIES):
         facts[fact] = [r.environment[fact] for r in results if fact in r.environment]
     rows = [
         [fact, "; ".join(dict.fromkeys(values))] for fact, values in facts.items() if any(values)

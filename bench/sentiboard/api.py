@@ -24,7 +24,6 @@ from sentiboard.runs.pool import InProcess, Pool
 from sentiboard.runs.site import Site, ThisMachine
 from sentiboard.runs.trained import TrainedSystem, train
 from sentiboard.store.folder import Store, find_manifests, stores_in
-from sentiboard.store.records import Manifest
 
 T = TypeVar("T")
 
@@ -65,9 +64,6 @@ def run(
     """
     settled = board_from(board, options)
     options = cast(Options, {name: value for name, value in options.items() if value is not None})
-    names = [system.name for system in settled.systems]
-    if (against := options.get("against")) is not None and against not in names:
-        raise unknown("row", against, names)
     shard = parse_shard(str(options["shard"])) if "shard" in options else None
     results = Path(options.get("results", DEFAULT_RESULTS)).expanduser()
     # A debugger can change any result.
@@ -76,25 +72,28 @@ def run(
     with _workplace(options, settled.threads) as (pool, site):
         resolver = Resolver(pool, listed(options.get("plugins")), options.get("timeout"))
         rows = plan(settled, resolver, site, options.get("device", "auto"), download=not dry_run)
+        names = dict.fromkeys(planned.row.system for planned in rows)
+        if (against := options.get("against")) is not None and against not in names:
+            raise unknown("row", against, names)
         if shard:
             refuse_unmergeable(rows)
         if dry_run:
-            return forecast(share_of(rows, shard), store)
+            return forecast(rows, store, shard)
         store.create()
         runner, interrupted = Runner(site, store, options.get("progress", True)), False
         tag = str(options["tag"]) if "tag" in options else None
         titles = settled.name, tag, command_line(board, options)
-        # If this process is killed, its record shows what was meant and what was done.
-        store.add((intent := runner.manifest(rows, *titles)).id, intent)
+        runner.record(rows, *titles)  # if this process is killed, that shows what was meant
         try:
-            runner.run(tuning.trials_of(rows))
-            rows = [tuning.settled(planned, store, runner.failures) for planned in rows]
+            if trials := tuning.trials_of(rows):
+                runner.run(trials)
+                rows = [tuning.settled(planned, store, runner.failures) for planned in rows]
+                runner.record(rows, *titles)
             runner.run(share_of(rows, shard))
         except KeyboardInterrupt:
             interrupted = True
         finally:
-            store.add((manifest := runner.manifest(rows, *titles)).id, manifest)
-            store.path(Manifest, intent.id).unlink(missing_ok=True)
+            manifest = runner.record(rows, *titles)
     if shard:  # the stored record lists every run, so that a report misses a missing shard
         manifest, against = runner.manifest(share_of(rows, shard), *titles), None
     leaderboard = Leaderboard([(store, manifest)], against, manifest.computed)

@@ -101,7 +101,7 @@ def _superseded(store: Store) -> Iterator[Path]:
 
 
 def _name(row: Row) -> tuple[str, ...]:
-    return row.dataset, row.system, row.split, row.metric
+    return row.dataset, row.key_parts.get("data", ""), row.system, row.split, row.metric
 
 
 def _named_by(manifests: list[Manifest]) -> set[str]:

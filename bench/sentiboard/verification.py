@@ -20,7 +20,7 @@ from sentiboard.reports import METRIC_NAMES
 from sentiboard.reports.sheets import Sheet, as_terminal
 from sentiboard.runs.pool import Pool
 from sentiboard.runs.site import ThisMachine
-from sentiboard.store.folder import Store, find_manifests
+from sentiboard.store.folder import Store, find_manifests, stores_in
 from sentiboard.store.records import Row, Run, Scored
 
 _HINT = ". A plugin file needs --plugin, and a Python object cannot be rebuilt from its name"
@@ -73,15 +73,20 @@ def verify(
 
     Only installed plugins and `plugins` are loaded, never a file that the results name.
     """
-    ((store, manifest),) = find_manifests([Store(Path(results).expanduser())], listed(tag))
-    threads = max(int(row.key_parts.get("threads", 1)) for row in manifest.rows)
+    sources = find_manifests(stores := stores_in(results), listed(tag))
+    rows = {(row.dataset, row.system, str(row.runs)): row for _, m in sources for row in m.rows}
+
+    def read(key: str) -> Run | None:
+        return next(filter(None, (store.read(Run, key) for store in stores)), None)
+
+    threads = max(int(row.key_parts.get("threads", 1)) for row in rows.values())
     retrials, again, planned = [], Store.temporary(), []
     with ExitStack() as stack:
         pool = stack.enter_context(Pool(threads=threads))
         site = stack.enter_context(closing(ThisMachine(pool, jobs)))
         resolver = Resolver(pool, listed(plugins))
-        for row in manifest.rows:
-            stored = [seed for seed, key in row.runs.items() if store.read(Run, key)]
+        for row in rows.values():
+            stored = [seed for seed, key in row.runs.items() if read(key)]
             lost = sorted(row.runs.keys() - {*stored, *row.failures})
             retrials += [Retrial(row.dataset, row.system, s, False, "NOT STORED") for s in lost[:1]]
             seeds = sorted(random.sample(stored, len(stored))[:sample])
@@ -93,13 +98,14 @@ def verify(
         (runner := Runner(site, again, progress)).run([new for _, new in planned])
     for row, new in planned:
         for seed in new.seeds:
-            old, fresh = store.read(Run, row.runs[seed]), again.read(Run, key := new.row.runs[seed])
+            old, fresh = read(row.runs[seed]), again.read(Run, key := new.row.runs[seed])
             if old and fresh:
                 found = _compare(old, fresh, row.metric)
             else:
                 found = False, f"FAILED: {runner.failures[key].message}"
             retrials.append(Retrial(row.dataset, row.system, seed, *found))
-    return Verification(retrials, len(store.names(Run)), [*_wrong_scores(store)])
+    wrong_scores = [fault for store in stores for fault in _wrong_scores(store)]
+    return Verification(retrials, sum(len(store.names(Run)) for store in stores), wrong_scores)
 
 
 def _replan(row: Row, seeds: list[int], resolver: Resolver, site: ThisMachine) -> PlannedRow:

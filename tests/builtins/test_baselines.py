@@ -160,3 +160,17 @@ def test_transformers_run_from_the_hub_at_one_commit_and_from_a_folder(hub, writ
     with pytest.raises(sentiboard.InputError, match="cannot load the model"):
         sentiboard.run(systems="encoder(remote) + logreg", **options)
     assert not Path("ran").exists()
+
+
+def test_each_file_inside_concat_is_keyed_with_its_own_parameters(run, write):
+    write("x.txt", "aish 1 0\nbish 0 1")
+    write("y.txt", "aish 2 0")
+    board = run(
+        "concat(a=vectors(x.txt, pool=max), b=vectors(y.txt)) + majority",
+        "concat(b=vectors(x.txt), a=vectors(y.txt, pool=max)) + majority",
+        "concat(b=vectors(y.txt), a=vectors(x.txt, pool=max)) + majority",
+        seeds=1,
+    )
+    first, other, same = (row["keys"] for row in board.rows)
+    assert first == same != other
+    assert board.rows[0]["coverage"] == pytest.approx(1 / 6)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import sentiboard
-from helpers import predictions, rows, sightings
+from helpers import predictions, rows, sightings, start, wait_until
 from sentiboard import Dataset, Examples
 
 
@@ -88,3 +88,42 @@ def test_phrases_come_from_training_sentences_alone_and_mark_the_row(run):
     assert len(fitted) == len(set(fitted)) == 90 + 90 + 3
     assert not any("dev" in text or "test" in text for text in fitted)
     assert (board.rows[0]["examples"], "†" in str(board)) == (30, True)
+
+
+@pytest.mark.parametrize(("system", "phrases"), [("stopper", "false"), ("dice", "true")])
+def test_scored_texts_among_the_training_phrases_are_counted_or_refused(
+    run, write, system, phrases
+):
+    def treebank(repeats):
+        write("bank/train.txt", "".join(f"({n % 2} (1 w{n}) (0 x))\n" for n in range(40)))
+        words = [f"w{n}" if n < repeats else f"(0 new{n}) (0 x)" for n in range(20)]
+        write("bank/test.txt", "".join(f"({n % 2} {w})\n" for n, w in enumerate(words)))
+        write("bank/dev.txt", "(0 (0 other) (0 x))")
+        return f"table(bank, format=trees, phrases={phrases})"
+
+    assert "2 of test in train's phrases" in str(run(system, dataset=treebank(2)))
+    with pytest.raises(
+        sentiboard.InputError, match="3 of the 20 test examples are also in train's"
+    ):
+        run(system, dataset=treebank(3))
+
+
+def test_a_dry_run_of_a_shard_counts_what_the_shard_trains(run):
+    for shard in ("3/3", "1/3", "2/3"):
+        expected = run("slow(tune(0, 0.001))", shard=shard, dry_run=True).rows
+        trained = run("slow(tune(0, 0.001))", shard=shard).runs["computed"]
+        assert sum(row.to_train for row in expected) == trained
+
+
+@pytest.mark.parametrize(("seeds", "finished"), [([0, 1], "0/2"), ([0, 2, 3, 1], "1/4")])
+def test_a_tuned_row_that_is_killed_shows_what_it_finished(run, write, probes, seeds, finished):
+    """Seed 1 hangs: in a trial if it is among the first three, and otherwise after the choice."""
+    row = "systems.t = 'faulty(how=tune(hangs))'"
+    board = write("b.toml", f"dataset = 'numbered'\nseeds = {seeds}\n{row}")
+    with start("run", board, "--plugin", probes, "--results", "all/killed", "--jobs", 1) as parent:
+        wait_until(lambda: sightings("fault"))
+        parent.kill()
+    assert finished in str(sentiboard.report("all"))
+    Path("mended").touch()
+    run(board=board, seeds=None, results="all/whole")
+    assert [(r["system"], r["status"]) for r in sentiboard.report("all").rows] == [("t", "ok")]

@@ -65,13 +65,22 @@ def test_clean_removes_only_what_is_superseded_and_untagged(run, write, monkeypa
     ]
 
 
-def test_shards_add_up_to_the_board_and_a_missing_one_shows(run):
+def test_runs_on_other_data_of_the_same_name_supersede_nothing(run, write):
+    for folder in "AB":
+        write(f"{folder}/data.csv", "".join(f"text {folder} {n},{n % 2}\n" for n in range(60)))
+        board = write(f"{folder}/board.toml", "dataset = 'data.csv'")
+        run("answer", board=board, dataset=None)
+    assert sentiboard.clean().sizes["superseded runs"] == 0
+
+
+def test_shards_add_up_to_the_board_and_a_missing_one_shows(run, probes):
     systems = ("slow(0)", "noise + echo")
     shares = [run(*systems, seeds=4, shard=f"{i}/3", results=f"parts/{i}") for i in (1, 2, 3)]
     assert [share.runs for share in shares] == [
         {"computed": n, "reused": 0, "failed": 0} for n in (3, 3, 2)
     ]
     assert predictions(sentiboard.report("parts")) == predictions(run(*systems, seeds=4))
+    assert sentiboard.verify("parts", sample=None, plugins=probes).passed
     assert sentiboard.report("parts/1", "parts/2").runs["failed"] == 2
     assert run("slow(0)", shard="9/9").render("csv") == ""
     with pytest.raises(sentiboard.InputError, match="from 1 to N"):

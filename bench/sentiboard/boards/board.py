@@ -10,7 +10,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from sentiboard.boards.notation import Call, map_values, parse_spec, parse_value
+from sentiboard.boards.notation import Call, name_in, parse_spec, parse_value, values_in
 from sentiboard.boards.objects import call_of
 from sentiboard.data.dataset import Dataset
 from sentiboard.errors import InputError, unknown
@@ -28,6 +28,7 @@ class DatasetSpec:
     name: str
     source: Call | Dataset
     place: str = ""  # where it was written, for messages
+    unnamed: bool = False  # so it goes by its spec
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class SystemSpec:
     seeds: tuple[int, ...] | None = None
     place: str = ""
     may_skip: bool = False  # it was written for another dataset
+    unnamed: bool = False  # so it goes by its spec
     phrases: bool = False  # as if the dataset had phrases=true, for this row alone
 
     @property
@@ -56,6 +58,7 @@ class Board:
     stop_fraction: float = 0.1
     threads: int = 1
     budget: int = 20  # trials for each tuned row
+    overrides: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.score not in SCORES:
@@ -97,33 +100,21 @@ class Board:
             kept.update(matches)
         return replace(self, systems=[s for s in self.systems if {s.name, s.family} & kept])
 
-    def with_setting(self, target: str, setting: Any) -> "Board":
-        """Set `component.parameter` wherever that component is used."""
-        component, _, parameter = target.rpartition(".")
-        if not component:
-            raise InputError(f"expected component.parameter=value, not {target!r}")
-        used = set()
-
-        def changed(value: Any) -> Any:
-            if not isinstance(value, Call):
-                return value
-            used.update(names := {value.name, value.name.rpartition(".")[2]})
-            if component in value.args:  # a featurizer inside another, named by a bare word
-                inner = changed(Call(component, folder=value.folder))
-                value = replace(
-                    value, args=tuple(inner if a == component else a for a in value.args)
-                )
+    def with_overrides(self, overrides: dict[str, Any]) -> "Board":
+        """Each is `component.parameter`. Planning applies them, since it takes the signatures."""
+        calls = [d.source for d in self.datasets if isinstance(d.source, Call)]
+        calls += [call for system in self.systems for call in system.calls]
+        names = {call.name for call in calls}
+        for featurizer in (system.calls[0] for system in self.systems if system.calls[1:]):
+            names.update(filter(None, map(name_in, values_in(featurizer))))
+        names |= {name.rpartition(".")[2] for name in names}
+        for target in overrides:
+            if not (component := target.rpartition(".")[0]):
+                raise InputError(f"expected component.parameter=value, not {target!r}")
             if component not in names:
-                return value
-            return replace(value, overrides={**value.overrides, parameter: setting})
-
-        datasets = [replace(d, source=map_values(d.source, changed)) for d in self.datasets]
-        systems = [replace(s, calls=map_values(s.calls, changed)) for s in self.systems]
-        if component not in used:
-            raise InputError(
-                f"cannot set {target}: {unknown('component', component, sorted(used))}"
-            )
-        return replace(self, datasets=datasets, systems=systems)
+                error = unknown("component", component, sorted(names))
+                raise InputError(f"cannot set {target}: {error}")
+        return replace(self, overrides=overrides)
 
 
 def parse_seeds(seeds: Any) -> tuple[int, ...]:
@@ -159,7 +150,7 @@ def parse_datasets(name: str | None, spec: Any, folder: Path = Path()) -> list[D
     for label, calls in _expand(name, spec, folder):
         if len(calls) != 1:
             raise InputError(f"a dataset is one name with its parameters, not {spec!r}")
-        datasets.append(DatasetSpec(label, calls[0]))
+        datasets.append(DatasetSpec(label, calls[0], unnamed=not name))
     return datasets
 
 
@@ -184,7 +175,7 @@ def parse_systems(name: str | None, spec: object, folder: Path = Path()) -> list
     if any(len(calls) not in (1, 2) for _, calls in expanded):
         raise InputError(f"a system is featurizer + model, not {spec!r}")
     family = spec if isinstance(spec, str) else expanded[0][0]
-    return [SystemSpec(label, name or family, calls) for label, calls in expanded]
+    return [SystemSpec(label, name or family, calls, unnamed=not name) for label, calls in expanded]
 
 
 def _one_call(part: object, folder: Path) -> Call:

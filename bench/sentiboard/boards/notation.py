@@ -4,7 +4,7 @@ import ast
 import keyword
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -20,20 +20,25 @@ _CONSTANTS = {"true": True, "false": False, "none": None}
 
 @dataclass(frozen=True)
 class Call:
-    """A component's name and arguments. Paths are relative to `folder`, but for `overrides`."""
+    """A component's name and arguments. Paths are relative to `folder`."""
 
     name: str
     args: tuple[Any, ...] = ()
     kwargs: dict[str, Any] = field(default_factory=dict)
     folder: Path = Path()
-    overrides: dict[str, Any] = field(default_factory=dict)
     pickled: bytes | None = None  # an object from Python, which `name` only describes
 
     def __str__(self) -> str:
-        named = {**self.kwargs, **self.overrides}
         arguments = [*map(format_value, self.args)]
-        arguments += [f"{name}={format_value(value)}" for name, value in named.items()]
+        arguments += [f"{name}={format_value(value)}" for name, value in self.kwargs.items()]
         return f"{self.name}({', '.join(arguments)})" if arguments else self.name
+
+    def with_values(self, values: dict[str, Any], parameters: Sequence[str]) -> "Call":
+        """Arguments that were given by position get their names, if one of them is replaced."""
+        named = dict(zip(parameters, self.args, strict=False))
+        if not named.keys() & values or len(named) < len(self.args):
+            return replace(self, kwargs=self.kwargs | values)
+        return replace(self, args=(), kwargs=named | self.kwargs | values)
 
 
 class Variant(NamedTuple):
@@ -65,13 +70,8 @@ def map_values(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, tuple):
         return tuple(map_values(item, change) for item in value)
     if isinstance(value, Call):
-        kwargs, overrides = (
-            {name: map_values(item, change) for name, item in named.items()}
-            for named in (value.kwargs, value.overrides)
-        )
-        value = replace(
-            value, args=map_values(value.args, change), kwargs=kwargs, overrides=overrides
-        )
+        kwargs = {name: map_values(item, change) for name, item in value.kwargs.items()}
+        value = replace(value, args=map_values(value.args, change), kwargs=kwargs)
     return change(value)
 
 
@@ -85,6 +85,11 @@ def values_in(call: Call) -> list[Any]:
 
     map_values(call, note)
     return found[:-1]
+
+
+def name_in(value: Any) -> str | None:
+    """The featurizer that an argument would name: a bare word is a call with no arguments."""
+    return value.name if isinstance(value, Call) else value if isinstance(value, str) else None
 
 
 def format_value(value: Any) -> str:

@@ -52,8 +52,7 @@ def board_from(name: str | Path | None, options: Options) -> Board:
         board = board.with_datasets([d for pair in datasets for d in parse_datasets(*pair)])
     added = [system for pair in _systems(options) for system in parse_systems(*pair)]
     board = replace(board, systems=board.systems + added)
-    for target, value in parse_settings(options.get("set") or {}).items():
-        board = board.with_setting(target, value)
+    board = board.with_overrides(parse_settings(options.get("set") or {}))
     if only := listed(options.get("only")):
         board = board.keeping([*only, *(system.name for system in added)])
     if (seeds := options.get("seeds")) is not None:

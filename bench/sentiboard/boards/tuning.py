@@ -41,9 +41,8 @@ def _settled(system: SystemSpec, number: int) -> tuple[str, SystemSpec, list[int
         if not isinstance(value, Call):
             return value
         args = tuple(pick(f"{value.name}.{place}", v) for place, v in enumerate(value.args, 1))
-        kwargs = {k: pick(k, v) for k, v in value.kwargs.items() if k not in value.overrides}
-        overrides = {name: pick(name, item) for name, item in value.overrides.items()}
-        return replace(value, args=args, kwargs=kwargs, overrides=overrides)
+        kwargs = {name: pick(name, item) for name, item in value.kwargs.items()}
+        return replace(value, args=args, kwargs=kwargs)
 
     calls = map_values(system.calls, settle)
     return ", ".join(words), replace(system, calls=calls), sizes

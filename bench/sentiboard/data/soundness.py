@@ -20,6 +20,14 @@ def overlaps(dataset: Dataset) -> dict[tuple[str, str], int]:
     return counts
 
 
+def phrase_overlaps(dataset: Dataset) -> dict[tuple[str, str], int]:
+    """The same, of the later splits with the labelled phrases of train."""
+    phrases = set(dataset.train.phrases(dataset.classes).hashes)
+    later = list(dataset.splits.items())[1:]
+    counts = {name: sum(map(phrases.__contains__, examples.hashes)) for name, examples in later}
+    return {(name, "train's phrases"): count for name, count in counts.items() if count}
+
+
 def label_faults(dataset: Dataset) -> Iterator[str]:
     known, size = set(dataset.train.labels), len(dataset.train)
     if size >= _ENOUGH and len(known) > size / 2:
@@ -42,10 +50,14 @@ def label_faults(dataset: Dataset) -> Iterator[str]:
             yield f"every {name} example has the label {examples.labels[0]!r}"
 
 
-def leaks(dataset: Dataset) -> Iterator[str]:
-    for (later, earlier), repeats in overlaps(dataset).items():
+def leaks(dataset: Dataset, counts: dict[tuple[str, str], int]) -> Iterator[str]:
+    for (later, earlier), repeats in counts.items():
         if repeats > MAX_OVERLAP * (size := len(dataset.splits[later])):
             yield (
                 f"{repeats:,} of the {size:,} {later} examples are also in {earlier}, "
                 f"which would inflate the scores; remove them from {earlier}"
             )
+
+
+def in_words(counts: dict[tuple[str, str], int]) -> dict[str, int]:
+    return {" in ".join(pair): count for pair, count in counts.items()}

@@ -8,6 +8,7 @@ from tabulate import tabulate
 from sentiboard.errors import InputError, printable
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.planning.runner import unstored_seeds
+from sentiboard.planning.shards import Shard, share_of
 from sentiboard.planning.tuning import settled, trials_of
 from sentiboard.store.folder import Store
 from sentiboard.store.records import Row
@@ -42,13 +43,13 @@ class Forecast:
         return f"{table}\n\n{sum(row.to_train for row in self.rows)} runs would be trained."
 
 
-def forecast(rows: list[PlannedRow], store: Store) -> Forecast:
+def forecast(rows: list[PlannedRow], store: Store, shard: Shard | None) -> Forecast:
     earlier: dict[tuple[str, str], Row] = {}
     for manifest in store.manifests():
         for row in manifest.rows:
             earlier.setdefault((row.dataset, row.system), row)
     forecasts = []
-    for planned in (settled(planned, store, {}) for planned in rows):
+    for planned in share_of([settled(planned, store, {}) for planned in rows], shard):
         row = planned.row
         trials = sum(len(unstored_seeds(trial, store)) for trial in trials_of([planned]))
         seeds = [] if row.skipped else unstored_seeds(planned, store)

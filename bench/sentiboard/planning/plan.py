@@ -15,6 +15,7 @@ from sentiboard.data.splits import Handling, Protocol
 from sentiboard.errors import InputError, located, printable, unknown
 from sentiboard.folders import anonymous
 from sentiboard.keys.digests import digest
+from sentiboard.planning.overrides import overridden
 from sentiboard.planning.resolver import NamedSystem, Resolver, Source, missing_downloads
 from sentiboard.plugins.components import Component
 from sentiboard.runs.devices import platform_name, processor
@@ -67,6 +68,7 @@ def check_board(board: Board, resolver: Resolver) -> tuple[list[Source], list[Co
         raise InputError("no dataset is named; give a board, such as quickstart, or --dataset")
     if not board.systems:
         raise InputError("no system is named; give a board, or --system 'ngrams + logreg'")
+    board = overridden(board, resolver)
     sources, contenders = [*map(resolver.source, board.datasets)], []
     for spec in board.systems:
         with located(spec.place):
@@ -176,10 +178,14 @@ def _row(board: Board, source: Source, system: NamedSystem, data: Prepared | Non
         return row
     row.note, row.overlaps = data.note, data.overlaps
     row.remarks = [*map(anonymous, data.remarks)]
+    if row.uses_node_labels:
+        row.overlaps = row.overlaps | data.phrase_overlaps
     if system.needs_trees and not data.parsed:
         row.skipped = f"it needs parse trees, which {row.dataset} does not have (or trees=balanced)"
     elif row.uses_node_labels and not data.has_node_labels:
         row.skipped = f"it needs phrase labels, which {row.dataset} does not have"
+    elif row.uses_node_labels:
+        row.skipped = data.phrase_leak
     return row
 
 

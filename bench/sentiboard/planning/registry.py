@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-from sentiboard.boards.notation import Call, values_in
+from sentiboard.boards.notation import Call, name_in, values_in
 from sentiboard.errors import InputError, RunError, unknown
 from sentiboard.plugins.loading import KINDS, Entry, Kind, Plugin, entries
 from sentiboard.runs.pool import Pool
@@ -45,14 +45,8 @@ class Registry:
 
     def featurizers_in(self, call: Call) -> list[Entry]:
         """Those that its arguments name, if they are meant to."""
-        names = {
-            v.name if isinstance(v, Call) else v
-            for v in values_in(call)
-            if isinstance(v, Call | str)
-        }
-        named = [
-            name for name in sorted(names) if any(e.kind == KINDS[1] for e in self.named(name))
-        ]
+        names = sorted({*filter(None, map(name_in, values_in(call)))})
+        named = [name for name in names if any(e.kind == "featurizer" for e in self.named(name))]
         return [self.find("featurizer", name) for name in named]
 
     def find(self, kind: Kind, name: str) -> Entry:

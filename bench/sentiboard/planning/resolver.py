@@ -110,17 +110,14 @@ class Resolver:
     def source(self, spec: DatasetSpec) -> Source:
         if isinstance(call := spec.source, Dataset):
             return Source(spec, call)
-        given, split = {**call.kwargs, **call.overrides}, {}
-
-        def own(arguments: dict[str, Any]) -> dict[str, Any]:
-            return {name: v for name, v in arguments.items() if name not in SPLIT_PARAMETERS}
-
+        own = {name: value for name, value in call.kwargs.items() if name not in SPLIT_PARAMETERS}
+        split = {}
         with located(spec.place):
             for name, (annotation, default) in SPLIT_PARAMETERS.items():
                 with located(f"{call.name}: {name}"):
-                    split[name] = check(given.get(name, default), annotation)
-            call = replace(call, kwargs=own(call.kwargs), overrides=own(call.overrides))
-            return Source(spec, self.component("dataset", call), Handling(**split))
+                    split[name] = check(call.kwargs.get(name, default), annotation)
+            dataset = self.component("dataset", replace(call, kwargs=own))
+            return Source(spec, dataset, Handling(**split))
 
     def digests(self, component: Component) -> list[str]:
         """Of the component's files, which are downloaded if need be."""

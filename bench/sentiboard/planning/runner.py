@@ -47,6 +47,7 @@ class Runner:
     _stored_examples: set[str] = field(default_factory=set)
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _stopping: bool = False
+    _recorded: str | None = None
 
     def run(self, rows: list[PlannedRow]) -> None:
         if not (tasks := self._tasks(rows)):
@@ -64,6 +65,17 @@ class Runner:
                 self._stopping = True
                 self.site.close()
                 raise
+
+    def record(
+        self, rows: list[PlannedRow], board: str | None, tag: str | None, command: str
+    ) -> Manifest:
+        """Store the manifest, in place of any earlier one of this invocation."""
+        manifest = self.manifest(rows, board, tag, command)
+        self.store.add(manifest.id, manifest)
+        if self._recorded:
+            self.store.path(Manifest, self._recorded).unlink(missing_ok=True)
+        self._recorded = manifest.id
+        return manifest
 
     def manifest(
         self, rows: list[PlannedRow], board: str | None, tag: str | None, command: str

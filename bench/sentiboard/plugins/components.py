@@ -106,7 +106,8 @@ def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     parameters = parameters_of(factory)
     arguments = bind(call, parameters)
     calls = {name: value for name, value in arguments.items() if isinstance(value, Call)}
-    inner = {name: _examine_part(call, parts) for name, call in calls.items()}
+    # Sorted, because only its place in `files` ties a file to its parameter.
+    inner = {name: _examine_part(calls[name], parts) for name in sorted(calls)}
     arguments = {name: value for name, value in arguments.items() if name not in inner}
     plain = msgspec.to_builtins(arguments, enc_hook=_stand_in, order="deterministic")
     plain |= {name: [part.entry.name, part.arguments] for name, part in inner.items()}
@@ -117,7 +118,7 @@ def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     built = factory if entry.kind == "dataset" else _examine_instance(component, factory)
 
     if hasattr(built, "pinned") and (pins := built.pinned()):
-        pinned = examine(entry, replace(call, overrides=call.overrides | pins), parts)
+        pinned = examine(entry, call.with_values(pins, [*settable(parameters)]), parts)
         return replace(pinned, may_name_files=True)  # so that it is asked again next time
 
     declared = getattr(built, "depends_on", getattr(factory, "depends_on", None))

@@ -65,16 +65,15 @@ def bind(call: Call, parameters: Mapping[str, Parameter]) -> dict[str, Any]:
     given = dict(zip(named, call.args, strict=False))
     if twice := given.keys() & call.kwargs:
         raise InputError(f"{min(twice)} is given twice")
-    given |= {**call.kwargs, **call.overrides}
+    given |= call.kwargs
 
     arguments = {}
     for name, value in given.items():
         if name in SUPPLIED and name in parameters:
             raise InputError(f"{name} cannot be set here: {SUPPLIED[name]}")
         if name in named:
-            folder = Path() if name in call.overrides else call.folder
             with located(name):
-                value = check(value, named[name].annotation, folder)
+                value = check(value, named[name].annotation, call.folder)
             default = named[name].default
             if type(value) is not type(default) or value != default:
                 arguments[name] = value
@@ -150,6 +149,10 @@ def describe(annotation: Any) -> str:
         Any: "",
     }
     return words.get(annotation, inspect.formatannotation(annotation))
+
+
+def takes_paths(annotation: Any) -> bool:
+    return annotation is Path or any(map(takes_paths, typing.get_args(annotation)))
 
 
 def choices_of(annotation: Any) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 
 import msgspec
@@ -18,16 +18,19 @@ _UNFINISHED = Failure(message="it has no stored result; run the board again to f
 _CONFLICT = "two folders hold different predictions under its key"
 
 
-def gather(sources: Iterable[tuple[Store, Manifest]]) -> list[list[Result]]:
+def gather(sources: Sequence[tuple[Store, Manifest]]) -> list[list[Result]]:
     """Tables of results that faced the same examples: best first, incomplete ones last.
 
     Rows with the same name and key are merged, seed by seed. All others are kept apart.
     """
     tables: dict[tuple[str, ...], list[Result]] = {}
     reader = _Reader()
+    settled = {_identity(row) for _, manifest in sources for row in manifest.rows if row.chosen}
     for store, manifest in sources:
         data = {row.dataset: row.key_parts["data"] for row in manifest.rows if row.key_parts}
         for row in manifest.rows:
+            if row.choices and not (row.chosen or row.failures) and _identity(row) in settled:
+                continue  # it was stopped during trials that another invocation finished
             drawn = row.dataset_spec if row.split == "resample" else ""
             table_key = (row.dataset, data.get(row.dataset, ""), row.split, drawn, row.metric)
             result = _result_for(row, tables.setdefault(table_key, []))
@@ -37,6 +40,10 @@ def gather(sources: Iterable[tuple[Store, Manifest]]) -> list[list[Result]]:
             result.answers = dict(sorted(result.answers.items()))
     _tell_apart(tables)
     return [sorted(results, key=_standing) for results in tables.values()]
+
+
+def _identity(row: Row) -> tuple[str, ...]:
+    return row.dataset, row.system, row.spec, row.key_parts.get("data", "")
 
 
 class _Reader:

@@ -181,7 +181,7 @@ def notes(table: Table) -> list[str]:
     lines += _coverage(table.results)
     lines += [line for result in table.finished for line in about_answers(result)]
     lines += [remark for result in table.results for remark in result.remarks]
-    if overlaps := table.row.overlaps:
+    if overlaps := {pair: n for r in table.results for pair, n in r.row.overlaps.items()}:
         counts = ", ".join(f"{count:,} of {pair}" for pair, count in overlaps.items())
         lines.append(f"Texts that occur in two splits: {counts}.")
     return lines + [line for result in table.results for line in _mishaps(result)]

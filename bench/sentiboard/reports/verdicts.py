@@ -207,6 +207,8 @@ def _alike(a: Result, b: Result) -> bool:
     pairs = [(a.answers[seed], b.answers[seed]) for seed in a.answers.keys() & b.answers.keys()]
     if a.churn == b.churn == 0:
         pairs = [(a.first, b.first)]
+    elif len(pairs) < 2 and (a.churn or b.churn):
+        return False  # one seed does not speak for the others
     return bool(pairs) and all(np.array_equal(x.predictions, y.predictions) for x, y in pairs)
 
 

@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from sentiboard.data.dataset import Dataset
-from sentiboard.data.soundness import label_faults, leaks, overlaps
+from sentiboard.data.soundness import in_words, label_faults, leaks, overlaps, phrase_overlaps
 from sentiboard.data.splits import Handling, with_fixed_splits
 from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder
@@ -27,6 +27,8 @@ class Prepared:
     parsed: bool
     has_node_labels: bool
     overlaps: dict[str, int]
+    phrase_overlaps: dict[str, int]
+    phrase_leak: str | None  # why no row may train on its phrases
     note: str
     remarks: tuple[str, ...]
     spec: str
@@ -42,7 +44,7 @@ class Prepared:
 
 def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
     dataset = build(source)
-    if fault := next(chain(label_faults(dataset), leaks(dataset)), None):
+    if fault := next(chain(label_faults(dataset), leaks(dataset, overlaps(dataset))), None):
         raise InputError(fault)
     dataset = handled(dataset, handling)
     content = {name: examples.content() for name, examples in dataset.splits.items()}
@@ -53,14 +55,18 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
     node_labels = (
         dataset.train.node_labels(dataset.classes) if parsed and not handling.trees else []
     )
+    has_node_labels = any((labels[:-1] >= 0).any() for labels in node_labels)
+    in_phrases = phrase_overlaps(dataset) if has_node_labels else {}
     return Prepared(
         digest=name,
         size=_path(name).stat().st_size,
         classes=dataset.classes,
         splits={name: len(examples) for name, examples in dataset.splits.items()},
         parsed=parsed,
-        has_node_labels=any((labels[:-1] >= 0).any() for labels in node_labels),
-        overlaps={" in ".join(pair): count for pair, count in overlaps(dataset).items()},
+        has_node_labels=has_node_labels,
+        overlaps=in_words(overlaps(dataset)),
+        phrase_overlaps=in_words(in_phrases),
+        phrase_leak=next(leaks(dataset, in_phrases), None),
         note=dataset.note,
         remarks=dataset.remarks,
         spec="" if isinstance(source, Dataset) else str(source.call),

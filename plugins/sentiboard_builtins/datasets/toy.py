@@ -60,16 +60,16 @@ def _quality(rng: random.Random) -> _Phrase:
     return _node(0, "hardly", phrase) if draw < 0.35 else phrase
 
 
-def _clause(rng: random.Random) -> _Phrase:
-    subject, quality = _node(0, rng.choice(["the", "this"]), rng.choice(_NOUNS)), _quality(rng)
+def _clause(rng: random.Random, determiner: str) -> _Phrase:
+    subject, quality = _node(0, determiner, rng.choice(_NOUNS)), _quality(rng)
     predicate = _node(quality.polarity, rng.choice(["is", "was", "seems"]), quality)
     return _node(quality.polarity, subject, predicate)
 
 
 def _sentence(rng: random.Random) -> _Phrase:
-    first = _clause(rng)
     if rng.random() < 0.4:
-        return first
-    second, link = _clause(rng), rng.choice(["but", "but", "although"])
+        return _clause(rng, "this")  # so that no sentence is a phrase of another
+    first, second = _clause(rng, "the"), _clause(rng, "the")
+    link = rng.choice(["but", "but", "although"])
     winner = second if link == "but" else first
     return _node(winner.polarity, first, _node(second.polarity, link, second))

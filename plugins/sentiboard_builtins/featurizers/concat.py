@@ -31,6 +31,12 @@ class Concat:
             raise InputError("its two featurizers have no view in common that can be joined")
         return shared
 
+    @property
+    def coverage_(self) -> float | None:
+        """The lesser, if both have word vectors."""
+        shares = [getattr(part, "coverage_", None) for part in (self.a, self.b)]
+        return min((share for share in shares if share is not None), default=None)
+
     def fit(self, X: Examples, y: Any) -> Self:
         for part in (self.a, self.b):
             part.fit(_read(X, part), y)

@@ -53,8 +53,8 @@ def test_a_missing_dev_split_comes_from_train():
 def test_a_few_repeats_are_counted_and_many_refused():
     dev = examples(range(98, 150))
     assert overlaps(few := Dataset(examples(range(100)), dev)) == {("dev", "train"): 2}
-    assert not list(leaks(few))
-    (leak,) = leaks(Dataset(examples(range(150)), dev))
+    assert not list(leaks(few, overlaps(few)))
+    (leak,) = leaks(many := Dataset(examples(range(150)), dev), overlaps(many))
     assert leak.startswith("52 of the 52 dev examples are also in train")
 
 

@@ -115,6 +115,12 @@ def test_rows_are_marked(with_majority_row):
     }
 
 
+def test_one_shared_seed_does_not_make_two_rows_alike():
+    gold = np.arange(300) % 3
+    board = stored(gold, {"one": [gold], "two": [gold, np.roll(gold, 1)]})
+    assert "predicts as" not in str(board)
+
+
 def test_a_rare_class_is_named_and_widens_a_perfect_score():
     gold = np.array([0] * 200 + [1] * 200 + [2] * 3)
     board = stored(gold, {"a": [gold] * 2})

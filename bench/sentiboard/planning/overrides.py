@@ -58,7 +58,8 @@ def _changed(overrides: dict[str, Any], resolver: Resolver, kind: Kind, value: A
 
 
 def _absolute(folder: Path, value: Any) -> Any:
-    names_a_file = isinstance(value, str) and any(map(os.path.exists, [value, folder / value]))
+    exists = os.path.exists  # unlike pathlib's, it takes any text
+    names_a_file = isinstance(value, str) and (exists(value) or exists(folder / value))
     return str(Path(value).absolute()) if names_a_file else value
 
 

@@ -136,9 +136,15 @@ def report(
     With a `baseline` folder, `regressions` lists the rows that may have dropped by `tolerance`.
     """
     stores = [store for folder in folders or [DEFAULT_RESULTS] for store in stores_in(folder)]
-    leaderboard = Leaderboard(find_manifests(stores, [*map(str, listed(tag))]), against)
-    if baseline is not None:
-        leaderboard.hold_to(Leaderboard(find_manifests(stores_in(baseline), [])), tolerance)
+    sources = find_manifests(stores, [*map(str, listed(tag))])
+    if baseline is None:
+        return Leaderboard(sources, against)
+    earlier = find_manifests(stores_in(baseline), [])
+    own = {(store.root.resolve(), manifest.id) for store, manifest in earlier}
+    if not (sources := [(s, m) for s, m in sources if (s.root.resolve(), m.id) not in own]):
+        raise InputError("there are no results to judge but those of the baseline itself")
+    leaderboard = Leaderboard(sources, against)
+    leaderboard.hold_to(Leaderboard(earlier), tolerance)
     return leaderboard
 
 

@@ -33,6 +33,14 @@ def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
+def names_a_file(value: object) -> bool:
+    """A bare word that is also a folder, such as "data" or "/", is taken for a coincidence."""
+    if not isinstance(value, str | Path):
+        return False
+    is_path = isinstance(value, Path) or "/" in value.strip("./")
+    return (os.path.exists if is_path else os.path.isfile)(value)
+
+
 def anonymous(text: str) -> str:
     """With ~ for the home folder, and $USER for the user's name in any other path."""
     if (home := Path.home()) != home.parent:

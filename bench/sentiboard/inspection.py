@@ -11,7 +11,7 @@ from sentiboard.boards.board import parse_datasets, parse_systems
 from sentiboard.boards.notation import Call
 from sentiboard.boards.options import Paths, listed
 from sentiboard.data.dataset import Dataset, Examples
-from sentiboard.data.soundness import in_words, label_faults, leaks, overlaps, phrase_overlaps
+from sentiboard.data.soundness import faults, in_words, leaks, overlaps, phrase_overlaps
 from sentiboard.data.splits import Handling
 from sentiboard.errors import InputError, located, unknown
 from sentiboard.planning.resolver import Resolver, missing_downloads
@@ -105,10 +105,9 @@ def _inspect(
     name: str, origin: Component | Dataset, handling: Handling, featurizers: dict[str, Component]
 ) -> Inspection:
     dataset = build(origin)
-    if not (faults := [*label_faults(dataset), *leaks(dataset, overlaps(dataset))]):
+    if not (found := [*faults(dataset)]):
         dataset = handled(dataset, handling)
     in_phrases = phrase_overlaps(dataset) if handling.phrases and dataset.train.parsed else {}
-    faults += leaks(dataset, in_phrases)
     counts = {split: Counter(examples.labels) for split, examples in dataset.splits.items()}
     return Inspection(
         dataset=f"{name} ({dataset.note})" if dataset.note else name,
@@ -117,7 +116,7 @@ def _inspect(
         overlaps=in_words(overlaps(dataset) | in_phrases),
         coverage={spec: _coverage(featurizer, dataset) for spec, featurizer in featurizers.items()},
         remarks=list(dataset.remarks),
-        faults=faults,
+        faults=[*found, *leaks(dataset, in_phrases)],
     )
 
 

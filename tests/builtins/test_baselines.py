@@ -174,3 +174,14 @@ def test_each_file_inside_concat_is_keyed_with_its_own_parameters(run, write):
     first, other, same = (row["keys"] for row in board.rows)
     assert first == same != other
     assert board.rows[0]["coverage"] == pytest.approx(1 / 6)
+
+
+def test_the_parts_of_concat_keep_to_their_own_plugins(run, write, probes):
+    plugins = [write(f"{name}/{name}.py", probes.read_text()) for name in "xy"]
+    systems = [f"concat({a}.spy, {b}.spy) + x.echo" for a, b in ("xy", "yx")]
+    assert run(*systems, dataset="x.numbered", plugins=plugins, seeds=1).runs["computed"] == 2
+    for name in "xy":
+        write(f"{name}/helper.py", f"NAME = {name!r}")
+        write(f"{name}/{name}.py", f"import helper\n{probes.read_text()}")
+    with pytest.raises(sentiboard.InputError, match="different modules called helper"):
+        run("concat(x.spy, y.spy) + majority", dataset="x.numbered", plugins=plugins)

@@ -81,9 +81,35 @@ def test_answers_made_elsewhere_are_matched_by_id_and_judged_as_one_file(cli):
     assert f"no answer for 2 of the {len(test)} scored examples" in done.stderr
 
 
+def test_answers_to_another_split_with_the_same_ids_are_refused():
+    parts = {"train": FRAME[:300], "dev": FRAME[300:350], "test": FRAME[350:]}
+    for name, part in parts.items():
+        save(f"glue/{name}.csv", part.assign(id=[f"{n:03}" for n in range(len(part))]))
+    answers = parts["test"].assign(id=range(50)).rename(columns={"review": "text"})
+    options = {"dataset": "glue", "systems": "predictions(llm.csv, label=sentiment)"}
+    save("llm.csv", answers)
+    assert sentiboard.run(**options).rows[0]["accuracy"]["mean"] == 1
+    for file in (answers, answers.drop(columns="text").reindex(range(350, 401), fill_value=50)):
+        save("llm.csv", file)
+        with pytest.raises(sentiboard.InputError, match="may answer another split"):
+            sentiboard.run(**options, score="dev")
+
+
+def test_groups_that_cross_a_given_split_are_refused():
+    save("a.csv", FRAME.assign(author=FRAME.id % 30, split=["train"] * 300 + ["test"] * 100))
+    (fault,) = sentiboard.inspect("table(a.csv, group=author)").faults
+    assert fault.startswith("100 of the 100 test examples share a group with train")
+
+
 @pytest.mark.parametrize(
     ("train", "test", "message"),
     [
+        (
+            FRAME.assign(review=FRAME.review + "."),
+            FRAME.assign(review=FRAME.review + " ."),
+            "400 of",
+        ),
+        (FRAME[:300], FRAME[300:].replace("negative", "neg"), "never has, such as 'neg'"),
         (FRAME, FRAME[300:], "100 of the 100 test examples are also in train"),
         (FRAME[:300], FRAME[300:].assign(sentiment=-1), "100 test examples have the label -1"),
         (FRAME[:300], FRAME[300:].assign(sentiment=""), "100 test rows of test.csv have no label"),
@@ -91,7 +117,16 @@ def test_answers_made_elsewhere_are_matched_by_id_and_judged_as_one_file(cli):
         (FRAME[:300].assign(sentiment="good"), FRAME[300:], "every training example has the label"),
         (FRAME[:300].assign(sentiment=range(300)), FRAME[300:], "identifiers"),
     ],
-    ids=["leak", "minus one", "blank", "no column", "one class", "identifiers"],
+    ids=[
+        "tokenised",
+        "respelt",
+        "leak",
+        "minus one",
+        "blank",
+        "no column",
+        "one class",
+        "identifiers",
+    ],
 )
 def test_data_that_would_give_a_wrong_score_is_refused(train, test, message):
     save("own/train.csv", train), save("own/test.csv", test)

@@ -182,6 +182,10 @@ class TestTheKeyCoversWhateverCanChangeTheResult:
         forecast = run(**options | change, dry_run=True)
         assert {row.system for row in forecast.rows if row.to_train} == retrained
 
+    def test_the_order_of_a_mapping_counts(self, run):
+        board = run("answer({a: 1, b: 2})", "answer({b: 2, a: 1})", seeds=1)
+        assert len({key for result in board.results for key in result.row.runs.values()}) == 2
+
     def test_moving_the_data_folder_retrains_nothing(self, run, write, monkeypatch):
         write("data/glove.6B/glove.6B.50d.txt", "aish" + " 1" * 50)
         run("glove + majority")

@@ -127,3 +127,8 @@ def test_a_tuned_row_that_is_killed_shows_what_it_finished(run, write, probes, s
     Path("mended").touch()
     run(board=board, seeds=None, results="all/whole")
     assert [(r["system"], r["status"]) for r in sentiboard.report("all").rows] == [("t", "ok")]
+
+
+def test_check_refuses_tuning(probes):
+    with pytest.raises(sentiboard.InputError, match="check takes no tune"):
+        sentiboard.check("spy(tune(text, tokens)) + echo", plugins=probes)

@@ -74,12 +74,8 @@ class _Checker:
     def __init__(
         self, pool: Pool, elsewhere: Pool, plugins: list[str | Path], skipped: Collection[str]
     ) -> None:
-        self.pools, self.resolver, self.skipped = (
-            (pool, elsewhere),
-            Resolver(pool, plugins),
-            skipped,
-        )
-        self.site = ThisMachine(pool)
+        self.pools, self.skipped = (pool, elsewhere), skipped
+        self.resolver, self.site = Resolver(pool, plugins), ThisMachine(pool)
 
     def findings(self, calls: tuple[Call, ...]) -> Iterator[Finding]:
         if len(calls) == 2:
@@ -126,7 +122,10 @@ class _Checker:
         board = Board(
             None, [DatasetSpec("the easy task", easy_task())], [SystemSpec("", "", calls)]
         )
-        return plan(board, self.resolver, self.site, "auto")[0].job_for(0)
+        (planned,) = plan(board, self.resolver, self.site, "auto")
+        if planned.row.choices:
+            raise InputError("check takes no tune; a list, as in C=[0.1, 1], checks each setting")
+        return planned.job_for(0)
 
     def _breach(self, rule: str, job: Job) -> str | None:
         ask = partial(Pool.call, timeout=_TIME_LIMIT)

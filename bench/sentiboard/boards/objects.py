@@ -3,10 +3,11 @@
 import inspect
 import io
 import os
-import pickle
 import re
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import cloudpickle
 
 from sentiboard.boards.notation import Call
 from sentiboard.errors import InputError
+from sentiboard.folders import names_a_file
 
 _LONGEST_NAME = 200
 
@@ -41,15 +43,33 @@ def _variables(given: object) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     for name in (pending := sorted(inventory.by_name)):
         if name not in found and _is_own(module := sys.modules.get(name)):
-            found[name] = {}
-            for variable, value in vars(module).items():
-                if inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value):
-                    pending.append(getattr(value, "__module__", None) or value.__name__)
-                elif not variable.startswith("__"):
-                    with suppress(Exception):  # such as a lock, which its import makes again
-                        pickle.dumps(value)
-                        found[name][variable] = value
+            found[name] = dict(filter(_can_be_sent, _state_of(module)))
+            pending += [
+                getattr(value, "__module__", None) or value.__name__
+                for value in vars(module).values()
+                if inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value)
+            ]
     return found
+
+
+def _state_of(module: Any) -> Iterator[tuple[str, Any]]:
+    """All but what `def`, `class` and `import` put there, and its classes' plain attributes."""
+    for name, value in vars(module).items():
+        home = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
+        if name.startswith("__") or inspect.ismodule(value):
+            continue
+        if home != (module.__name__, name):
+            yield name, value
+        elif inspect.isclass(value) and not issubclass(value, Enum):
+            for attribute, item in vars(value).items():
+                if not attribute.startswith("_") and not hasattr(item, "__get__"):
+                    yield f"{name}.{attribute}", item
+
+
+def _can_be_sent(value: object) -> bool:
+    with suppress(Exception):  # such as a lock, which its import makes again
+        return bool(cloudpickle.dumps(value))
+    return False
 
 
 def _is_own(module: Any) -> bool:
@@ -78,11 +98,10 @@ class Inventory(cloudpickle.Pickler):  # type: ignore[misc]
                 found = getattr(found, name, None)
             self.importable &= found is value or module == "builtins"
             self.by_name |= {module} if found is value else set()
-        elif isinstance(value, str | Path) and _names_a_file(value):
-            self.files[Path(value).absolute()] = None
-
-
-def _names_a_file(value: str | Path) -> bool:
-    # A bare word that is also a folder, such as "data" or "/", is a coincidence.
-    is_path = isinstance(value, Path) or "/" in value.strip("./")
-    return (os.path.exists if is_path else os.path.isfile)(value)
+        elif names_a_file(value):
+            self.files[Path(str(value)).absolute()] = None
+        elif (home := type(value).__module__) == "__main__" or _is_own(sys.modules.get(home)):
+            # Among the attributes of the user's own object, even a bare word may be a folder.
+            words = (item for item in getattr(value, "__dict__", {}).values() if type(item) is str)
+            folders = (word for word in words if word.strip("./") and os.path.isdir(word))  # noqa: PTH112
+            self.files |= dict.fromkeys(Path(folder).absolute() for folder in folders)

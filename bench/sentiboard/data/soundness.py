@@ -8,6 +8,7 @@ from sentiboard.data.dataset import Dataset
 MAX_CLASSES = 1000
 # Real corpora repeat a few short texts across splits. More than this share is a leak.
 MAX_OVERLAP = 0.1
+_MAX_UNSEEN = 0.25  # rare classes may miss train, but more than this is a misspelling
 _ENOUGH = 20  # examples, for what they have in common to be no accident
 
 
@@ -28,7 +29,13 @@ def phrase_overlaps(dataset: Dataset) -> dict[tuple[str, str], int]:
     return {(name, "train's phrases"): count for name, count in counts.items() if count}
 
 
-def label_faults(dataset: Dataset) -> Iterator[str]:
+def faults(dataset: Dataset) -> Iterator[str]:
+    yield from _label_faults(dataset)
+    yield from leaks(dataset, overlaps(dataset))
+    yield from _shared_groups(dataset)
+
+
+def _label_faults(dataset: Dataset) -> Iterator[str]:
     known, size = set(dataset.train.labels), len(dataset.train)
     if size >= _ENOUGH and len(known) > size / 2:
         yield (
@@ -38,7 +45,7 @@ def label_faults(dataset: Dataset) -> Iterator[str]:
     elif len(dataset.classes) > MAX_CLASSES:
         yield f"there are {len(dataset.classes):,} classes, and the limit is {MAX_CLASSES:,}"
     for name, examples in list(dataset.splits.items())[1:]:
-        labels = set(examples.labels)
+        labels, unseen = set(examples.labels), [x for x in examples.labels if x not in known]
         if "-1" in labels - known:
             yield (
                 f"{examples.labels.count('-1'):,} {name} examples have the label -1, which marks "
@@ -46,6 +53,11 @@ def label_faults(dataset: Dataset) -> Iterator[str]:
             )
         elif not labels & known:
             yield f"no {name} label, such as {examples.labels[0]!r}, occurs in train"
+        elif len(unseen) > max(_ENOUGH, len(examples)) * _MAX_UNSEEN:
+            yield (
+                f"{len(unseen):,} of the {len(examples):,} {name} examples have a label that train "
+                f"never has, such as {unseen[0]!r}; rename or drop it with labels="
+            )
         elif len(labels) == 1 and len(examples) >= _ENOUGH:
             yield f"every {name} example has the label {examples.labels[0]!r}"
 
@@ -56,6 +68,17 @@ def leaks(dataset: Dataset, counts: dict[tuple[str, str], int]) -> Iterator[str]
             yield (
                 f"{repeats:,} of the {size:,} {later} examples are also in {earlier}, "
                 f"which would inflate the scores; remove them from {earlier}"
+            )
+
+
+def _shared_groups(dataset: Dataset) -> Iterator[str]:
+    for (earlier, first), (later, second) in combinations(dataset.splits.items(), 2):
+        known = set(first.groups or ()) - {""}
+        shared = [group for group in second.groups or () if group in known]
+        if len(shared) > MAX_OVERLAP * len(second):
+            yield (
+                f"{len(shared):,} of the {len(second):,} {later} examples share a group with "
+                f"{earlier}, such as {shared[0]!r}; keep each group in one split, or give none"
             )
 
 

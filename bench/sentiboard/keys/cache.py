@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, overload
 
 from sentiboard.errors import InputError
-from sentiboard.folders import cache_folder, staged
+from sentiboard.folders import cache_folder, names_a_file, staged
 from sentiboard.keys.code import harness_code, module_code
-from sentiboard.keys.digests import digest
+from sentiboard.keys.digests import digest, in_order
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,6 +28,8 @@ _ENDING, _SEAL = struct.Struct("<Q8s"), b"finished"
 _Item = tuple[bytes, list[tuple[int, int]]]  # a pickle, and the start and size of its arrays
 
 log = logging.getLogger("sentiboard")
+# A digest for each module whose variables were taken over from the caller's process.
+given_variables: dict[str, str] = {}
 
 
 def save(path: Path, value: object) -> None:
@@ -111,30 +113,35 @@ def cached(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T: ..
 def cached(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any:
     """`function(*args, **kwargs)`, computed once for as long as its code and arguments hold.
 
-    Arguments are plain values, arrays or paths; a path counts by its content. What a generator
-    yields comes back as a sequence, whose arrays need not fit in memory together.
+    Arguments are plain values, arrays or paths; a path counts by its content, and so does the
+    name of a file. What a generator yields comes back as a sequence, whose arrays need not fit in
+    memory together.
     """
     # A method, closure or partial holds values that neither its source nor its arguments show.
     plain = inspect.isfunction(function) and "<" not in function.__qualname__
-    code = _code_digest(function.__module__) if plain else None
-    if code is None:
+    code = _code_of(function.__module__) if plain else None
+    if code is None or not code.complete:
         value = function(*args, **kwargs)
         return list(value) if isinstance(value, Generator) else value
-    key = digest(code, function.__qualname__, args, kwargs)
+
+    def current_key() -> str:
+        names = [given for given in (*args, *kwargs.values()) if isinstance(given, str)]
+        files = [*map(Path, filter(names_a_file, names))]
+        variables = [given_variables.get(module) for module in sorted(code.sources)]
+        call = function.__module__, function.__qualname__, in_order([args, kwargs])
+        every_code = [[part.sources, part.libraries] for part in (code, _harness_code())]
+        return digest(every_code, variables, call, files)
+
+    key = current_key()
     path = cache_folder() / function.__name__.strip("_") / f"{key}.cache"
     with lock(path):
         if (value := recall(path, _SEAL)) is not _SEAL:
             return value
         save(unchecked := path.with_suffix(".partial"), function(*args, **kwargs))
-        if key != digest(code, function.__qualname__, args, kwargs):
+        if key != current_key():
             unchecked.unlink()
             raise InputError(f"a file changed while {function.__name__} read it; run again")
         return load(unchecked.replace(path))
 
 
-@cache
-def _code_digest(module: str) -> str | None:
-    code, harness = module_code(module), harness_code()
-    if not code.complete:
-        return None
-    return digest(module, code.sources, code.libraries, harness.sources, harness.libraries)
+_code_of, _harness_code = cache(module_code), cache(harness_code)

@@ -19,9 +19,18 @@ def digest(*values: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
+def in_order(value: Any) -> Any:
+    """With each mapping as pairs, since `digest` would overlook its order and its keys' types."""
+    if isinstance(value, dict):
+        return {"pairs": [[in_order(key), in_order(item)] for key, item in value.items()]}
+    return [*map(in_order, value)] if isinstance(value, list | tuple) else value
+
+
 def _stand_in(value: Any) -> Any:
     if isinstance(value, Path):
         return {"content": content_digest(value)}
+    if hasattr(value, "tobytes") and value.dtype.hasobject:  # its bytes are addresses
+        return in_order(value.tolist())
     if hasattr(value, "tobytes"):
         return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
     raise TypeError(f"cannot take the digest of {value!r}")

@@ -1,6 +1,7 @@
 """Applying `--set`, so that a board reads as though it had been written so."""
 
 import os
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,19 +30,33 @@ def overridden(board: Board, resolver: Resolver) -> Board:
         new = replace(old, calls=(*featurizer, change("model", old.calls[-1])))
         return replace(new, name=new.spec) if old.unnamed else new
 
-    systems, twins = [*map(system, board.systems)], dict[tuple[str, str], SystemSpec]()
-    for old, new in zip(board.systems, systems, strict=True):
-        if (twin := twins.setdefault((old.family, new.spec), old)).spec != old.spec:
-            raise InputError(f"--set would leave no difference between {twin.name} and {old.name}")
-    return replace(board, datasets=[*map(dataset, board.datasets)], systems=systems, overrides={})
+    datasets, systems = [*map(dataset, board.datasets)], [*map(system, board.systems)]
+    _refuse_twins(
+        (old.name, str(old.source), str(new.source))
+        for old, new in zip(board.datasets, datasets, strict=True)
+    )
+    _refuse_twins(
+        (old.name, old.spec, (new.family, new.spec))
+        for old, new in zip(board.systems, systems, strict=True)
+    )
+    return replace(board, datasets=datasets, systems=systems, overrides={})
+
+
+def _refuse_twins(changes: Iterable[tuple[str, str, Hashable]]) -> None:
+    seen: dict[Hashable, tuple[str, str]] = {}
+    for name, before, after in changes:
+        twin, twin_before = seen.setdefault(after, (name, before))
+        if twin_before != before:
+            raise InputError(f"--set would leave no difference between {twin} and {name}")
 
 
 def _changed(overrides: dict[str, Any], resolver: Resolver, kind: Kind, value: Any) -> Any:
     name = name_in(value) or ""
+    aliases = {name}.union(*(entry.names for entry in resolver.registry.named(name)))
     own = {
         target.rpartition(".")[2]: setting
         for target, setting in overrides.items()
-        if target.rpartition(".")[0] in (name, name.rpartition(".")[2])
+        if target.rpartition(".")[0] in aliases
     }
     if not own:
         return value

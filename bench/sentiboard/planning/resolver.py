@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,11 +16,11 @@ from sentiboard.data.splits import Handling
 from sentiboard.errors import InputError, RunError, located
 from sentiboard.folders import cache_folder
 from sentiboard.keys import cache
-from sentiboard.keys.code import harness_code
+from sentiboard.keys.code import Code, harness_code
 from sentiboard.keys.digests import digest, stamp_and_digest
 from sentiboard.planning.memory import Memory
 from sentiboard.planning.registry import Registry
-from sentiboard.plugins.components import Component, System, examine
+from sentiboard.plugins.components import Component, System, code_of, examine
 from sentiboard.plugins.loading import OBJECTS, Entry, Kind, Plugin
 from sentiboard.plugins.parameters import SPLIT_PARAMETERS, check
 from sentiboard.runs.pool import Pool
@@ -82,6 +83,9 @@ class Resolver:
             with located(call.name):
                 parts = self.registry.featurizers_in(call) if kind == "featurizer" else []
                 plugins = [one.plugin for one in (entry, *parts)]
+                foreign = [one for one in (entry, *parts) if not one.plugin.builtin]
+                if len({one.plugin for one in foreign}) > 1:  # together, one would hide the other
+                    _refuse_clashes({e.names[1]: self.ask([e.plugin], code_of, e) for e in foreign})
                 ask = partial(
                     self.ask, plugins, examine, entry, call, parts, timeout=self._patience
                 )
@@ -93,12 +97,8 @@ class Resolver:
             *first, last = spec.calls
             featurizer = self.component("featurizer", first[0]) if first else None
             model = self.component("model", last)
-            for name, source in featurizer.code.sources.items() if featurizer else ():
-                if model.code.sources.get(name, source) != source:
-                    raise InputError(
-                        f"{first[0].name} and {last.name} would share a process, but import "
-                        f"different modules called {name}; rename one"
-                    )
+            if featurizer:
+                _refuse_clashes({first[0].name: featurizer.code, last.name: model.code})
             offers = featurizer.views if featurizer else ("text", "examples")
             if shared := [view for view in model.views if view in offers]:
                 return NamedSystem(spec=spec, featurizer=featurizer, model=model, view=shared[0])
@@ -163,6 +163,16 @@ class Resolver:
         if origin.declares_files:
             cache.save(note, prepared)
         return prepared
+
+
+def _refuse_clashes(codes: dict[str, Code]) -> None:
+    for (a, ours), (b, theirs) in combinations(codes.items(), 2):
+        for name, source in ours.sources.items():
+            if theirs.sources.get(name, source) != source:
+                raise InputError(
+                    f"{a} and {b} would share a process, but import different modules called "
+                    f"{name}; rename one"
+                )
 
 
 def missing_downloads(components: Iterable[Component]) -> list[Download]:

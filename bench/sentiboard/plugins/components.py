@@ -15,6 +15,7 @@ from sentiboard.data.dataset import READS
 from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, located, unknown
 from sentiboard.keys.code import Code, drop_stale_bytecode, module_code
+from sentiboard.keys.digests import in_order
 from sentiboard.plugins.loading import Entry, Plugin, factories, note_first_import, refuse_if_edited
 from sentiboard.plugins.objects import fingerprint, may_read_text
 from sentiboard.plugins.parameters import (
@@ -96,9 +97,7 @@ class System:
 def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     """Check a call and learn about its component. Datasets are not loaded, nor models fitted."""
     note_first_import(entry.plugin)
-    state, code, files = (
-        fingerprint(entry.pickled) if entry.pickled else (None, _code_of(entry), [])
-    )
+    state, code, files = fingerprint(entry.pickled) if entry.pickled else (None, code_of(entry), [])
     refuse_if_edited(entry.plugin, code)
     drop_stale_bytecode(code.sources)
 
@@ -109,8 +108,9 @@ def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     # Sorted, because only its place in `files` ties a file to its parameter.
     inner = {name: _examine_part(calls[name], parts) for name in sorted(calls)}
     arguments = {name: value for name, value in arguments.items() if name not in inner}
-    plain = msgspec.to_builtins(arguments, enc_hook=_stand_in, order="deterministic")
-    plain |= {name: [part.entry.name, part.arguments] for name, part in inner.items()}
+    ordered = {name: in_order(value) for name, value in arguments.items()}
+    plain = msgspec.to_builtins(ordered, enc_hook=_stand_in, order="deterministic")
+    plain |= {n: [p.entry.plugin.target, p.entry.name, p.arguments] for n, p in inner.items()}
     component = Component(
         entry, call, state or plain, code, [n for n in SUPPLIED if n in parameters]
     )
@@ -142,7 +142,7 @@ def _examine_part(call: Call, parts: Sequence[Entry]) -> Component:
         return examine(entry, call, parts)
 
 
-def _code_of(entry: Entry) -> Code:
+def code_of(entry: Entry) -> Code:
     offered = factories(entry.plugin)[entry.kind][entry.name]
     if isinstance(offered, str):
         home = offered.partition(":")[0]
@@ -213,7 +213,7 @@ def _possible_files(
 def _leaves(value: Any) -> Iterator[Any]:
     """Every value inside nested containers, in an order that does not depend on hashing."""
     if isinstance(value, dict):
-        value = [value[key] for key in sorted(value, key=str)]
+        value = [*value.values()]
     elif isinstance(value, set | frozenset):
         value = sorted(value, key=str)
     if isinstance(value, tuple | list):

@@ -3,6 +3,7 @@
 import inspect
 import io
 from collections.abc import Callable
+from functools import reduce
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import cloudpickle
 
 from sentiboard.boards.objects import Inventory
+from sentiboard.keys.cache import given_variables
 from sentiboard.keys.code import Code, module_code
 from sentiboard.keys.digests import digest
 from sentiboard.plugins.parameters import SUPPLIED, Parameter
@@ -19,7 +21,10 @@ def factory_of(pickled: bytes) -> Callable[..., Any]:
     """A class or function is a factory already. An instance is used as an unfitted copy."""
     variables, given = cloudpickle.loads(pickled)
     for module, values in variables.items():
-        vars(import_module(module)).update(values)
+        given_variables[module] = digest(cloudpickle.dumps(values).hex())
+        for name, value in values.items():
+            *classes, attribute = name.split(".")
+            setattr(reduce(getattr, classes, import_module(module)), attribute, value)
     if isinstance(given, type) or not hasattr(given, "fit"):
         factory: Callable[..., Any] = given
         return factory

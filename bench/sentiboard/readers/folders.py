@@ -13,9 +13,9 @@ from sentiboard.readers.grid import Grid, Reading
 from sentiboard.readers.names import split_of
 
 _NOT_EXAMPLES = re.compile(
-    r"[.~]|__macosx|readme|licen[cs]e|thumbs\.db|desktop\.ini|unsup|unlabel|sentiboard-results",
-    re.IGNORECASE,
+    r"[.~]|(__macosx|unsup(ervised)?|unlabell?ed|sentiboard-results)(?![a-z])", re.IGNORECASE
 )
+_PAPERWORK = re.compile(r"readme|licen[cs]e(?![a-z])|thumbs\.db|desktop\.ini", re.IGNORECASE)
 
 
 def read_splits(path: Path, reading: Reading) -> dict[str, Grid]:
@@ -46,7 +46,11 @@ def read_one(path: Path, reading: Reading) -> Grid:
 
 def _entries(folder: Path, reading: Reading) -> list[Path]:
     entries = [folder / name for name in sorted(os.listdir(folder))]  # noqa: PTH208
-    skipped = [entry.name for entry in entries if _NOT_EXAMPLES.match(entry.name)]
+    skipped = [
+        entry.name
+        for entry in entries
+        if _NOT_EXAMPLES.match(entry.name) or (_PAPERWORK.match(entry.name) and entry.is_file())
+    ]
     if shown := [name for name in skipped if not name.startswith(".")]:
         reading.remarks.append(f"{folder.name}: left out {', '.join(shown)}.")
     return [entry for entry in entries if entry.name not in skipped]
@@ -72,6 +76,7 @@ def _read(entries: list[Path], name: str, reading: Reading) -> Grid:
     shards = [read_grid(entry, reading) for entry in entries]
     if len({(str(shard.header), len(shard.columns)) for shard in shards}) > 1:
         raise InputError(f"the files of {name} have different columns")
+    reading.remarks.append(f"{name}: joined {len(shards):,} numbered files.")
     columns = [[c for s in shards for c in s.columns[n]] for n in range(len(shards[0].columns))]
     return Grid(name, shards[0].header, columns, range(1, len(columns[0]) + 1), shards[0].lists)
 
@@ -90,11 +95,11 @@ def _folder_per_class(folders: list[Path], name: str, reading: Reading) -> Grid:
 
 def _lines(path: Path, reading: Reading) -> list[str]:
     lines = split_lines(reading.decode(read_bytes(path), path.name), path)
-    return [line for _, line in reading.without_blanks(lines, path.name)]
+    return [line.strip(" \t") for line in lines]
 
 
 def _has_labels(lines: list[str]) -> bool:
-    marked = [re.search(r"__label__|\t|^\d [^ ]|^\(\S+ \(", line) for line in lines[:100]]
+    marked = [re.search(r"__label__|\t|^\d [^ ]|^\(\S+ \(", line) for line in lines[:100] if line]
     return sum(map(bool, marked)) > 0.9 * len(marked)
 
 
@@ -104,6 +109,8 @@ def _side_by_side(files: dict[Path, list[str]], name: str, reading: Reading) -> 
     if not (found := [p for p in found if all(len(line.split()) < 3 for line in files[p])]):
         return None
     labels, *texts = (files[path] for path in sorted(files, key=lambda path: path not in found))
+    if len(texts) == 1 and len(labels) != len(texts[0]) and (all(labels) or all(texts[0])):
+        labels, texts = [*filter(None, labels)], [[*filter(None, texts[0])]]  # one is spaced out
     if len(found) != len(texts) or len(texts) != 1 or len(labels) != len(texts[0]):
         raise InputError(f"{found[0]} seems to hold labels, but no one file has a text for each")
     reading.remarks.append(f"{name}: took the labels from {found[0].name}, line by line.")
@@ -111,11 +118,23 @@ def _side_by_side(files: dict[Path, list[str]], name: str, reading: Reading) -> 
 
 
 def _file_per_class(files: dict[Path, list[str]], name: str, reading: Reading) -> Grid:
-    """A class is called by the words of its file's name that the other files' lack."""
-    words = {path: re.split(r"[-_. ]", path.name) for path in files}
-    shared, labels = set.intersection(*map(set, words.values())), []
-    for path, own in words.items():
-        labels += [" ".join(w for w in own if w not in shared) or path.stem] * len(files[path])
-    reading.remarks.append(f"{name}: read each of {len(files):,} files as a class, a text a line.")
-    texts = [line for lines in files.values() for line in lines]
+    labels, texts = [], []
+    for (path, lines), label in zip(files.items(), _class_names([*files]), strict=True):
+        texts += (own := [line for _, line in reading.without_blanks(lines, path.name)])
+        labels += [label] * len(own)
+    reading.remarks.append(f"{name}: took the classes from {len(files):,} files' names.")
     return Grid(name, ["label", "text"], [labels, texts], range(1, len(texts) + 1))
+
+
+def _class_names(paths: list[Path]) -> list[str]:
+    """The words of each file's name that the others lack, but for the number of a shard."""
+    words = [re.split(r"[-_. ]", path.name) for path in paths]
+    shared = set.intersection(*map(set, words))
+    names = [
+        " ".join(word for word in own if word not in shared) or path.stem
+        for path, own in zip(paths, words, strict=True)
+    ]
+    stems = [name.rstrip("0123456789 ") for name in names]
+    numbers = {name.removeprefix(stem) for name, stem in zip(names, stems, strict=True)}
+    sharded = len({*stems}) > 1 and len({*stems}) * len(numbers) == len(names)
+    return stems if sharded else names

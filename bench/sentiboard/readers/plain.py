@@ -9,7 +9,7 @@ from sentiboard.data.text import read_lines, read_text
 from sentiboard.errors import InputError
 from sentiboard.readers import columns
 from sentiboard.readers.files import TABLES, read_grid, suffix_of
-from sentiboard.readers.grid import Column, Reading, as_text
+from sentiboard.readers.grid import Column, Grid, Reading, as_text
 from sentiboard.readers.names import key_of
 
 
@@ -34,10 +34,12 @@ def read_answers(
     text: Column | None = None,
     label: Column | None = None,
     labels: Mapping[Any, Any] | None = None,
+    ids_recur: bool = False,
 ) -> list[int]:
     """The class index that a table gives each example, or -1 for an answer that is no class.
 
-    Rows are matched by id, or by text if `text` is given, or the examples have no ids.
+    Rows are matched by id, or by text if `text` is given, or the examples have no ids. If
+    `ids_recur` in other splits, the table must show that it is about these examples.
     """
     grid = read_grid(path, Reading(names=[id, text, label]))
     taken = [] if label is None else [grid.find(label)]
@@ -53,6 +55,10 @@ def read_answers(
         wanted, given = [*map(_id, examples.ids)], [*map(_id, grid.columns[key])]
         if len({*wanted}) < len(wanted):
             raise InputError("the scored examples' ids are not all different; match with text=")
+        if not {*wanted} <= {*given} and len({*map(_unpadded, wanted)}) == len(wanted):
+            wanted, given = [*map(_unpadded, wanted)], [*map(_unpadded, given)]
+        if ids_recur:
+            _refuse_another_split(grid, given, dict(zip(wanted, examples.hashes, strict=True)))
     else:
         key = columns.text_column(grid, taken) if text is None else grid.find(text)
         wanted, given = [*examples.hashes], [*Examples(texts=grid.columns[key]).hashes]
@@ -76,6 +82,23 @@ def read_answers(
             f"{', '.join(classes[:20])}; map them with labels="
         )
     return [answers[name] for name in wanted]
+
+
+def _refuse_another_split(grid: Grid, ids: list[str], hashes: dict[str, str]) -> None:
+    fits = {*ids} <= hashes.keys()
+    for column in grid.matching("text") + grid.matching("sentence") if fits else []:
+        texts = Examples(texts=grid.columns[column]).hashes
+        fits &= any(hashes[id] == text for id, text in zip(ids, texts, strict=True))
+    if not fits:
+        raise InputError(
+            f"the dataset's splits use the same ids, and {grid.name} has other ids or texts than "
+            "the scored examples, so it may answer another split; or match with text="
+        )
+
+
+def _unpadded(id: str) -> str:
+    """As a spreadsheet would save it."""
+    return id.lstrip("0") or "0" if id.isdigit() else id
 
 
 def _id(cell: str) -> str:

@@ -16,7 +16,7 @@ from sentiboard.readers import columns
 from sentiboard.readers.folders import read_one, read_splits
 from sentiboard.readers.grid import Column, Format, Grid, Reading, from_columns
 from sentiboard.readers.labels import Classes
-from sentiboard.readers.names import split_of
+from sentiboard.readers.names import key_of, split_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -123,12 +123,16 @@ def _dataset(
         if (grid.header, len(grid.columns)) == (first.header, len(first.columns)):
             chosen = settled
         else:
-            chosen = _choose(grid, wanted, name, reading)
+            chosen = _choose(grid, _as_in_train(wanted, settled, first, grid), name, reading)
         for part, rows in _rows(grid, chosen, name).items():
             if parts.setdefault(part, rows) is not rows:
                 raise InputError(f"both a column and a file give the {part} split")
     classes = Classes(chain.from_iterable(rows.labels for rows in parts.values()), mapping)
     classes.refuse_doubts()
+    if unused := sorted(classes.mapping.keys() - map(key_of, classes.counts)):
+        reading.remarks.append(
+            f"{first.name}: labels= names {', '.join(unused)}, which no row has."
+        )
     for what, count in classes.changes().items():
         reading.count(first.name, count, what)
     splits = {name: _examples(name, rows, classes, reading) for name, rows in parts.items()}
@@ -140,6 +144,18 @@ def _dataset(
         unseen = sum(label not in known for label in examples.labels)
         reading.count(parts[name].name, unseen, f"{name} rows with a label that train never has")
     return Dataset(**splits, classes=classes.names, note="", remarks=dict.fromkeys(reading.remarks))
+
+
+def _as_in_train(wanted: _Columns, settled: dict[str, Any], train: Grid, grid: Grid) -> _Columns:
+    """Where another split has the columns that were inferred for train, it uses those."""
+
+    def same(column: int) -> str | None:
+        return (
+            train.header[column] if train.header and grid.matching(train.header[column]) else None
+        )
+
+    text = wanted.text or [*filter(None, map(same, settled["text"]))]
+    return replace(wanted, text=text, label=wanted.label or same(settled["label"]))
 
 
 def _choose(grid: Grid, wanted: _Columns, split: str, reading: Reading) -> dict[str, Any]:

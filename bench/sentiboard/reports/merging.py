@@ -111,7 +111,11 @@ def _tell_apart(tables: dict[tuple[str, ...], list[Result]]) -> None:
         uses[dataset := key[0]] += 1
         if (first_key := first_keys.setdefault(dataset, key)) != key:
             name = f"{dataset} #{uses[dataset]}"
-            why = "another metric" if first_key[:-1] == key[:-1] else "other examples"
+            why = (
+                "another metric"
+                if first_key[:-1] == key[:-1]
+                else "other examples to train or score on"
+            )
             results[0].remarks.append(f"{name} is kept apart from {dataset}: it has {why}.")
             for result in results:
                 result.row = msgspec.structs.replace(result.row, dataset=name)

@@ -1,11 +1,10 @@
 """Loading a dataset once, and leaving it in the cache for the runs."""
 
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from sentiboard.data.dataset import Dataset
-from sentiboard.data.soundness import in_words, label_faults, leaks, overlaps, phrase_overlaps
+from sentiboard.data.soundness import faults, in_words, leaks, overlaps, phrase_overlaps
 from sentiboard.data.splits import Handling, with_fixed_splits
 from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder
@@ -44,7 +43,7 @@ class Prepared:
 
 def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
     dataset = build(source)
-    if fault := next(chain(label_faults(dataset), leaks(dataset, overlaps(dataset))), None):
+    if fault := next(faults(dataset), None):
         raise InputError(fault)
     dataset = handled(dataset, handling)
     content = {name: examples.content() for name, examples in dataset.splits.items()}

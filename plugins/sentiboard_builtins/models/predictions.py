@@ -38,9 +38,11 @@ class Predictions:
         return len(self.paths)
 
     def fit(self, X: Examples, y: object) -> Self:
+        self.training_ids_ = set(X.ids or ())
         return self
 
     def predict(self, X: Examples) -> list[int]:
         path = self.paths[self.random_state % self.answer_sets]
         columns = {"id": self.id, "text": self.text, "label": self.label}
-        return read_answers(path, X, self.classes, labels=self.labels, **columns)
+        recur = not self.training_ids_.isdisjoint(X.ids or ())
+        return read_answers(path, X, self.classes, labels=self.labels, ids_recur=recur, **columns)

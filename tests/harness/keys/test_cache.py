@@ -55,3 +55,19 @@ def test_what_a_generator_yields_comes_back_as_a_sequence():
     for _ in range(2):
         kept = sentiboard.cached(blocks, 3)
         assert [(a.tolist(), s) for a, s in kept] == [(a.tolist(), s) for a, s in blocks(3)]
+
+
+def described(value):
+    return Path(value).read_text() if isinstance(value, str) else repr(value)
+
+
+def test_arguments_that_only_look_alike_are_told_apart(write):
+    for mapping in ({"a": 1, "b": 2}, {"b": 2, "a": 1}, {1: 2}, {"1": 2}):
+        assert sentiboard.cached(described, mapping) == repr(mapping)
+    array = np.array([None])
+    for word in ("good", "evil"):
+        array[0] = None
+        array[0] = word.upper()
+        assert word.upper() in sentiboard.cached(described, array)
+        write("word.txt", word)
+        assert sentiboard.cached(described, "word.txt") == word

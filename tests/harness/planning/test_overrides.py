@@ -34,3 +34,16 @@ def test_a_path_is_found_again_by_verify(run, write, probes):
     (row,) = run("dice", board=board, dataset=None, set=["lines.path=notes.txt"]).rows
     assert row["examples"] == 20
     assert sentiboard.verify(plugins=probes).passed
+
+
+def test_a_change_may_not_replace_a_list_of_datasets(run):
+    with pytest.raises(sentiboard.InputError, match="no difference between t"):
+        run("dice", dataset={"t": "toy([100, 200])"}, set={"toy.size": 300})
+
+
+def test_a_change_reaches_a_component_under_either_of_its_names(run):
+    forecast = run("probes.dice", "dice(name=x)", set={"probes.dice.sides": 3}, dry_run=True)
+    assert [row.system for row in forecast.rows] == [
+        "probes.dice(sides=3)",
+        "dice(name=x, sides=3)",
+    ]

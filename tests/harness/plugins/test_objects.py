@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -128,3 +129,49 @@ def test_a_variable_that_the_caller_set_in_a_module_reaches_the_run_and_its_key(
         boards.append(sentiboard.run(systems=(sentiboard.features(settable.phi), "logreg"), **TOY))
     assert [board.runs["computed"] for board in boards] == [2, 0, 2]
     assert boards[2].rows[0]["accuracy"]["mean"] > boards[0].rows[0]["accuracy"]["mean"] + 0.1
+
+
+STATEFUL = """
+    from pathlib import Path
+
+    import sentiboard
+
+    OPTIONS, KEPT = {{"value": 0, "tidy": {tidy}}}, 0
+
+    class Config:
+        value = 0
+
+    def zero(): return 0
+    def one(): return 1
+    def slow(): return KEPT
+
+    class Mine:
+        takes = "text"
+        def __init__(self): self.folder = "lexicons"
+        def fit(self, X, y): pass
+        def predict(self, X):
+            written = int(Path(self.folder, "value.txt").read_text())
+            parts = OPTIONS["value"], Config.value, zero(), sentiboard.cached(slow), written
+            return [sum(parts)] * len(X)
+    """
+
+
+@pytest.mark.parametrize(
+    ("change", "tidy"),
+    [
+        ("mine.OPTIONS['value'] = 1", "lambda text: text"),
+        ("mine.Config.value = 1", "None"),
+        ("mine.zero = mine.one", "None"),
+        ("mine.KEPT = 1", "None"),
+        ("write('lexicons/value.txt', '1')", "None"),
+    ],
+)
+def test_whatever_the_caller_changes_reaches_the_run(run, write, monkeypatch, change, tidy):
+    write("lexicons/value.txt", "0")
+    monkeypatch.syspath_prepend(write("stateful.py", STATEFUL.format(tidy=tidy)).parent)
+    mine = import_module("stateful")
+    monkeypatch.setitem(sys.modules, "stateful", sys.modules.pop("stateful"))  # for this test only
+    answers = [run(mine.Mine(), seeds=1).results[0].first.predictions[0]]
+    exec(change, {"mine": mine, "write": write})
+    answers.append(run(mine.Mine(), seeds=1).results[0].first.predictions[0])
+    assert answers == [0, 1]

@@ -269,3 +269,36 @@ def test_a_given_encoding_survives_a_stray_byte_and_counts_it():
     dataset = read("a.csv", as_csv().encode().replace(b"NA", b"N\xc3"), encoding="utf-8")
     assert dataset.train.texts[1] == TEXTS[1]
     assert "a.csv: unreadable characters: 1." in dataset.remarks
+
+
+def test_blank_lines_do_not_shift_labels_that_stand_in_another_file(write):
+    write("d/texts.txt", "".join(f"text number {n}\n" if n != 1 else "\n" for n in range(12)))
+    write("d/labels.txt", "".join(f"{'ab'[n % 2]}\n" if n != 10 else "\n" for n in range(12)))
+    train = table("d").train
+    assert train.texts[1:3] == ("", "text number 2")
+    assert "".join(train.labels) == "abababababb"
+
+
+def test_the_test_file_is_read_by_the_columns_of_train():
+    FRAME.rename(columns={"label": "sentiment"}).to_csv("train.csv", index=False)
+    FRAME.assign(sentiment=LABELS, label=LABELS[::-1]).to_csv("test.csv", index=False)
+    assert list(table("train.csv", test="test.csv").test.labels) == LABELS
+
+
+@pytest.mark.parametrize(
+    ("files", "classes"),
+    [
+        ("pos_1.txt pos_2.txt neg_1.txt neg_2.txt", "neg pos"),
+        ("stars_1.txt stars_2.txt", "1 2"),
+        ("unsupported/1.txt license/1.txt unsup/1.txt LICENSE.txt", "license unsupported"),
+    ],
+)
+def test_classes_are_named_after_files_or_folders(write, files, classes):
+    for name in files.split():
+        write(f"d/{name}", f"this is the text of {name}")
+    assert table("d").classes == tuple(classes.split())
+
+
+def test_a_key_of_labels_that_no_row_has_is_named():
+    remarks = table(FRAME, labels={"positive": "good", "negativ": "bad"}).remarks
+    assert "the data frame: labels= names negativ, which no row has." in remarks

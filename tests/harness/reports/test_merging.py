@@ -26,7 +26,7 @@ def test_cells_merge_and_say_what_differs_between_environments():
     edit_runs("cells/b", lambda run: run.update(environment={"numpy": "2.4"}))
     board = sentiboard.report("cells")
     assert "model #2 differs from model in code; numpy 2.4 against 2.0." in str(board)
-    assert "made-up #2 is kept apart from made-up: it has other examples." in str(board)
+    assert "made-up #2 is kept apart from made-up: it has other examples" in str(board)
     assert rows(board)["same"]["seeds"] == [0, 1, 2, 3, 4]
     assert board.runs["reused"] == 20
 
@@ -74,3 +74,9 @@ def test_an_older_leaderboard_never_stands_in_for_a_damaged_one():
     max(Path("sentiboard-results/boards").iterdir()).write_text("{")
     with pytest.raises(sentiboard.InputError, match=r"newest leaderboard .* is damaged"):
         sentiboard.report()
+
+
+def test_a_baseline_is_never_held_to_itself():
+    stored(GOLD, {"model": USUAL}, folder="cells/baseline")
+    with pytest.raises(sentiboard.InputError, match="but those of the baseline itself"):
+        sentiboard.report("cells", baseline="cells/baseline")

@@ -89,7 +89,7 @@ def test_answers_to_another_split_with_the_same_ids_are_refused():
     options = {"dataset": "glue", "systems": "predictions(llm.csv, label=sentiment)"}
     save("llm.csv", answers)
     assert sentiboard.run(**options).rows[0]["accuracy"]["mean"] == 1
-    for file in (answers, answers.drop(columns="text").reindex(range(350, 401), fill_value=50)):
+    for file in (answers, FRAME[:51].drop(columns="review")):
         save("llm.csv", file)
         with pytest.raises(sentiboard.InputError, match="may answer another split"):
             sentiboard.run(**options, score="dev")

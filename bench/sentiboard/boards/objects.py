@@ -3,6 +3,7 @@
 import inspect
 import io
 import os
+import random
 import re
 import sys
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from sentiboard.boards.notation import Call
 from sentiboard.errors import InputError
@@ -53,10 +55,10 @@ def _variables(given: object) -> dict[str, dict[str, Any]]:
 
 
 def _state_of(module: Any) -> Iterator[tuple[str, Any]]:
-    """All but what `def`, `class` and `import` put there, and its classes' plain attributes."""
+    """All but what `def` and `class` put there, and its classes' plain attributes."""
     for name, value in vars(module).items():
         home = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
-        if name.startswith("__") or inspect.ismodule(value):
+        if name.startswith("__") or inspect.ismodule(value) or _draws_globally(value):
             continue
         if home != (module.__name__, name):
             yield name, value
@@ -64,6 +66,12 @@ def _state_of(module: Any) -> Iterator[tuple[str, Any]]:
             for attribute, item in vars(value).items():
                 if not attribute.startswith("_") and not hasattr(item, "__get__"):
                     yield f"{name}.{attribute}", item
+
+
+def _draws_globally(value: object) -> bool:
+    """As after `from random import choice`. A copy would escape the run's seed."""
+    generators = [random.random.__self__, np.random.random.__self__]  # type: ignore[attr-defined]
+    return any(getattr(value, "__self__", None) is generator for generator in generators)
 
 
 def _can_be_sent(value: object) -> bool:

@@ -175,3 +175,20 @@ def test_whatever_the_caller_changes_reaches_the_run(run, write, monkeypatch, ch
     exec(change, {"mine": mine, "write": write})
     answers.append(run(mine.Mine(), seeds=1).results[0].first.predictions[0])
     assert answers == [0, 1]
+
+
+def test_draws_imported_by_name_follow_the_seed(run, write, monkeypatch):
+    source = """
+        from random import randrange
+        from numpy.random import randint
+
+        class Mine:
+            takes = "text"
+            def __init__(self, library): self.library = library
+            def fit(self, X, y): pass
+            def predict(self, X): return [[randrange, randint][self.library](3) for _ in X]
+        """
+    monkeypatch.syspath_prepend(write("drawing.py", source).parent)
+    mine = import_module("drawing").Mine
+    board = run(systems={"python": mine(0), "numpy": mine(1)})
+    assert len({*map(tuple, predictions(board).values())}) == 4

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from sentiboard.boards.board import Board, parse_datasets, parse_systems
 from sentiboard.boards.options import Paths, listed
 from sentiboard.errors import InputError, differences
@@ -153,7 +155,7 @@ def _wrong_scores(store: Store) -> Iterator[str]:
         if outcome.examples not in examples:
             examples[outcome.examples] = store.read(Scored, outcome.examples)
         scored = examples[outcome.examples]
-        if not scored or not scored.admits(outcome.predictions):
+        if not scored or not scored.admits(np.array(outcome.predictions)):
             yield f"runs/{name}.json has no examples that fit its predictions."
             continue
         scores = {metric: score(metric, scored.gold, outcome.predictions) for metric in METRICS}

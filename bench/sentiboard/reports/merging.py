@@ -58,7 +58,7 @@ class _Reader:
         if not run or not (split := self._split(store, run.outcome.examples)):
             return None
         predictions, classes = np.array(run.outcome.predictions), len(split.scored.classes)
-        if not split.scored.admits(run.outcome.predictions):
+        if not split.scored.admits(predictions):
             return Failure(
                 message=f"its predictions do not fit its examples; delete runs/{key}.json"
             )

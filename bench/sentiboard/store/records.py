@@ -1,6 +1,9 @@
 """What the results folder holds. docs/results.md describes each record."""
 
+from typing import Any
+
 from msgspec import Struct
+from numpy.typing import NDArray
 
 FORMAT = 1
 
@@ -17,9 +20,9 @@ class Scored(Struct, kw_only=True):
     hashes: list[str]  # of the texts, to know an example again in another resample
     slices: dict[str, list[int]]  # a kind of example → the rows of that kind
 
-    def admits(self, predictions: list[int]) -> bool:
+    def admits(self, predictions: NDArray[Any]) -> bool:
         fits = len(predictions) == len(self.gold) > 0
-        return fits and 0 <= min(predictions) <= max(predictions) <= len(self.classes)
+        return fits and 0 <= predictions.min() <= predictions.max() <= len(self.classes)
 
 
 class Specimen(Struct, kw_only=True):

@@ -107,16 +107,17 @@ def _inspect(
     dataset = build(origin)
     if not (found := [*faults(dataset)]):
         dataset = handled(dataset, handling)
-    in_phrases = phrase_overlaps(dataset) if handling.phrases and dataset.train.parsed else {}
+    shared = overlaps(dataset)
+    shared |= phrase_overlaps(dataset) if handling.phrases and dataset.train.parsed else {}
     counts = {split: Counter(examples.labels) for split, examples in dataset.splits.items()}
     return Inspection(
         dataset=f"{name} ({dataset.note})" if dataset.note else name,
         splits={split: _facts(examples) for split, examples in dataset.splits.items()},
         classes={c: {split: own[c] for split, own in counts.items()} for c in dataset.classes},
-        overlaps=in_words(overlaps(dataset) | in_phrases),
+        overlaps=in_words(shared),
         coverage={spec: _coverage(featurizer, dataset) for spec, featurizer in featurizers.items()},
         remarks=list(dataset.remarks),
-        faults=[*found, *leaks(dataset, in_phrases)],
+        faults=found or [*leaks(dataset, shared)],
     )
 
 

@@ -95,6 +95,12 @@ def test_answers_to_another_split_with_the_same_ids_are_refused():
             sentiboard.run(**options, score="dev")
 
 
+def test_tokenised_copies_in_one_file_are_refused_once_it_is_split():
+    save("a.csv", pd.concat(FRAME.assign(review=FRAME.review + end) for end in (".", " .")))
+    with pytest.raises(sentiboard.InputError, match="examples are also in train"):
+        sentiboard.load("a.csv")
+
+
 def test_groups_that_cross_a_given_split_are_refused():
     save("a.csv", FRAME.assign(author=FRAME.id % 30, split=["train"] * 300 + ["test"] * 100))
     (fault,) = sentiboard.inspect("table(a.csv, group=author)").faults

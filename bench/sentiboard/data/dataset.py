@@ -81,8 +81,8 @@ class Examples:
 
     @cached_property
     def hashes(self) -> tuple[str, ...]:
-        """Equal for texts that differ only in letter case and spacing, as tokenised ones do."""
-        return tuple(short_hash("".join(text.casefold().split())) for text in self.texts)
+        """Equal for texts that differ only in letter case and spacing."""
+        return tuple(short_hash(" ".join(text.casefold().split())) for text in self.texts)
 
     @property
     def parsed(self) -> bool:

@@ -1,9 +1,10 @@
 """What makes a dataset unfit to be scored on."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
-from sentiboard.data.dataset import Dataset
+from sentiboard.data.dataset import Dataset, Examples
 
 MAX_CLASSES = 1000
 # Real corpora repeat a few short texts across splits. More than this share is a leak.
@@ -16,17 +17,27 @@ def overlaps(dataset: Dataset) -> dict[tuple[str, str], int]:
     """How many examples of a (later, earlier) split repeat a text of the earlier, if any do."""
     counts = {}
     for (earlier, first), (later, second) in combinations(dataset.splits.items(), 2):
-        if repeats := sum(map(set(first.hashes).__contains__, second.hashes)):
+        if repeats := _repeats(first, second):
             counts[later, earlier] = repeats
     return counts
 
 
 def phrase_overlaps(dataset: Dataset) -> dict[tuple[str, str], int]:
     """The same, of the later splits with the labelled phrases of train."""
-    phrases = set(dataset.train.phrases(dataset.classes).hashes)
+    phrases = dataset.train.phrases(dataset.classes)
     later = list(dataset.splits.items())[1:]
-    counts = {name: sum(map(phrases.__contains__, examples.hashes)) for name, examples in later}
+    counts = {name: _repeats(phrases, examples) for name, examples in later}
     return {(name, "train's phrases"): count for name, count in counts.items() if count}
+
+
+def _repeats(earlier: Examples, later: Examples) -> int:
+    """Spaces are left out, so that a tokenised copy is known for one."""
+
+    def letters(examples: Examples) -> Iterator[str]:
+        return ("".join(text.casefold().split()) for text in examples.texts)
+
+    counts = Counter(letters(later))
+    return sum(counts.pop(text, 0) for text in letters(earlier))
 
 
 def faults(dataset: Dataset) -> Iterator[str]:

@@ -46,6 +46,8 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
     if fault := next(faults(dataset), None):
         raise InputError(fault)
     dataset = handled(dataset, handling)
+    if fault := next(leaks(dataset, shared := overlaps(dataset)), None):  # once it is split
+        raise InputError(fault)
     content = {name: examples.content() for name, examples in dataset.splits.items()}
     name = digest(dataset.classes, dataset.note, content)
     if not cache.recall(_path(name)):  # if sound it stays: Windows cannot replace a mapped file
@@ -63,7 +65,7 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
         splits={name: len(examples) for name, examples in dataset.splits.items()},
         parsed=parsed,
         has_node_labels=has_node_labels,
-        overlaps=in_words(overlaps(dataset)),
+        overlaps=in_words(shared),
         phrase_overlaps=in_words(in_phrases),
         phrase_leak=next(leaks(dataset, in_phrases), None),
         note=dataset.note,

@@ -54,7 +54,9 @@ GOLD = np.arange(300) % 3
 def test_scores_by_class_agree_with_scikit_learn():
     predictions = noisy(GOLD, 0.3, seeds=3)
     table = stored(GOLD, {"a": predictions}).render(per_class=True)
-    expected = np.mean([precision_recall_fscore_support(GOLD, p)[:3] for p in predictions], axis=0)
+    expected = np.mean(
+        [precision_recall_fscore_support(GOLD, p, average=None)[:3] for p in predictions], axis=0
+    )
     for line, scores in zip(table.splitlines()[-3:], expected.T, strict=True):
         assert line.split()[-4:] == ["100", *(f"{score:.3f}" for score in scores)]
 

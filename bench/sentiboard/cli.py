@@ -158,13 +158,11 @@ def run(board: str | None, dry_run: bool, **options: Any) -> None:
         click.echo("Interrupted. The same command continues from here.", err=True)
         raise
     _show(leaderboard, **looks)
-    runs = "run" if leaderboard.runs["computed"] == 1 else "runs"
-    counts = "{computed} {} trained, {reused} reused, {failed} failed".format(
-        runs, **leaderboard.runs
-    )
+    trained, reused, failed = (leaderboard.runs[n] for n in ("computed", "reused", "failed"))
+    counts = f"{trained} run{'s' * (trained != 1)} trained, {reused} reused, {failed} failed"
     where = "Nothing is stored" if options["debug"] else f"Results are in {options['results']}"
     click.echo(printable(f"{counts}. {where}."), err=True)
-    if leaderboard.runs["failed"]:
+    if failed:
         raise SystemExit(RUN_FAILED)
 
 

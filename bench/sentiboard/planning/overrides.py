@@ -39,7 +39,7 @@ def overridden(board: Board, resolver: Resolver) -> Board:
         (old.name, old.spec, (new.family, new.spec))
         for old, new in zip(board.systems, systems, strict=True)
     )
-    return replace(board, datasets=datasets, systems=systems, overrides={})
+    return replace(board, datasets=datasets, systems=systems)
 
 
 def _refuse_twins(changes: Iterable[tuple[str, str, Hashable]]) -> None:
@@ -74,8 +74,8 @@ def _changed(overrides: dict[str, Any], resolver: Resolver, kind: Kind, value: A
 
 def _absolute(folder: Path, value: Any) -> Any:
     exists = os.path.exists  # unlike pathlib's, it takes any text
-    names_a_file = isinstance(value, str) and (exists(value) or exists(folder / value))
-    return str(Path(value).absolute()) if names_a_file else value
+    is_path = isinstance(value, str) and (exists(value) or exists(folder / value))
+    return str(Path(value).absolute()) if is_path else value
 
 
 def _parameters(entry: Entry) -> dict[str, bool]:

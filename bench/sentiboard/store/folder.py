@@ -91,9 +91,6 @@ class Store:
                 file.flush()
                 os.fsync(file.fileno())
 
-    def has(self, kind: type[Record], name: str) -> bool:
-        return self.path(kind, name).exists()
-
     def manifests(self) -> Iterator[Manifest]:
         """Newest first."""
         for name in reversed(self.names(Manifest)):

@@ -6,10 +6,12 @@ import sentiboard
 from sentiboard.boards.files import read_board
 from sentiboard.boards.options import board_from
 from sentiboard.boards.shipped import shipped_boards
+from sentiboard.planning.forecast import forecast
 from sentiboard.planning.plan import plan
 from sentiboard.planning.resolver import Resolver
 from sentiboard.runs.pool import Pool
 from sentiboard.runs.site import ThisMachine
+from sentiboard.store.folder import Store
 
 BOARD = """# Naïve rows, for a café’s reviews
 seeds = [3, 4]
@@ -72,5 +74,5 @@ def test_shipped_boards_are_valid(full, request):
         resolver = Resolver(pool)
         for name in names:
             rows = plan(board_from(name, {}), resolver, ThisMachine(pool), "cpu", download=False)
-            assert [planned.row.skipped for planned in rows] == [None] * len(rows), name
+            assert all(row.to_train for row in forecast(rows, Store.temporary(), None).rows), name
     assert len(names) >= 3

@@ -26,7 +26,8 @@ def test_cells_merge_and_say_what_differs_between_environments():
     edit_runs("cells/b", lambda run: run.update(environment={"numpy": "2.4"}))
     board = sentiboard.report("cells")
     assert "model #2 differs from model in code; numpy 2.4 against 2.0." in str(board)
-    assert "made-up #2 is kept apart from made-up: it has other examples" in str(board)
+    apart = "made-up #2 is kept apart from made-up: it has other examples to train or score on."
+    assert apart in str(board)
     assert rows(board)["same"]["seeds"] == [0, 1, 2, 3, 4]
     assert board.runs["reused"] == 20
 

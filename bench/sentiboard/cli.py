@@ -1,17 +1,18 @@
 """The `sentiboard` command. Heavy imports wait until a subcommand needs them."""
 
 import os
+import shlex
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from sentiboard.errors import InputError, printable
-from sentiboard.folders import DEFAULT_RESULTS
+from sentiboard.errors import InputError, Question, printable
+from sentiboard.folders import DEFAULT_RESULTS, personal
 from sentiboard.reports import COMPARISON_FORMATS, FORMATS
 
 if TYPE_CHECKING:
@@ -31,10 +32,29 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on this one
         except (InputError, OSError) as error:
-            click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
+            message = _with_commands(error) if isinstance(error, Question) else str(error)
+            click.echo("\n".join(map(printable, f"Error: {message}".split("\n"))), err=True)
             ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
+
+
+def _with_commands(question: Question) -> str:
+    """The question, and for each answer the user's own command with that answer in it."""
+    from sentiboard.boards.notation import format_value
+
+    def command(choice: Mapping[str, Any], spec: str) -> str:
+        swaps = {question.spec: spec, f"--dataset={question.spec}": f"--dataset={spec}"}
+        words = [swaps.get(word, word) for word in sys.argv[1:]]
+        if words == sys.argv[1:]:  # the spec stands in a board file
+            component = spec.partition("(")[0]
+            for name, value in choice.items():
+                words += ["--set", f"{component}.{name}={personal(format_value(value))}"]
+        return shlex.join(["sentiboard", *words])
+
+    if not question.rewritten:
+        return str(question)
+    return question.followed_by("Run", list(map(command, question.choices, question.rewritten)))
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:

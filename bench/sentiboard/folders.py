@@ -33,6 +33,19 @@ def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
+def is_our_output(folder: Path) -> bool:
+    """Whether Sentiboard itself fills a folder, which is then never part of a user's data.
+
+    That is so for the cache, for a results folder of any name, and for a folder of results folders.
+    """
+    if folder.name == DEFAULT_RESULTS or folder.absolute() == cache_folder():
+        return True
+    invocation = f"boards/{'[0-9]' * 8}-*.json"
+    if any(folder.glob(invocation)):
+        return True
+    return any(folder.glob(f"*/{invocation}")) and all(map(is_our_output, folder.iterdir()))
+
+
 def names_a_file(value: object) -> bool:
     """A bare word that is also a folder, such as "data" or "/", is taken for a coincidence."""
     if not isinstance(value, str | Path):

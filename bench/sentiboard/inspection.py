@@ -13,7 +13,7 @@ from sentiboard.boards.options import Paths, listed
 from sentiboard.data.dataset import Dataset, Examples
 from sentiboard.data.soundness import faults, in_words, leaks, overlaps, phrase_overlaps
 from sentiboard.data.splits import Handling
-from sentiboard.errors import InputError, located, unknown
+from sentiboard.errors import InputError, unknown
 from sentiboard.planning.resolver import Resolver, missing_downloads
 from sentiboard.plugins.components import Component
 from sentiboard.reports import COMPARISON_FORMATS, sheets
@@ -88,7 +88,7 @@ def inspect(dataset: Any, *, vectors: Any = None, plugins: Paths = ()) -> Inspec
         plugins_used = [
             p for part in [*source.components, *featurizers.values()] for p in part.plugins
         ]
-        with located(f"dataset {spec.name}"):
+        with resolver.asking_about(source):
             arguments = spec.name, source.origin, source.handling, featurizers
             return resolver.ask(plugins_used, _inspect, *arguments)
 

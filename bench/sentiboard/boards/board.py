@@ -29,6 +29,7 @@ class DatasetSpec:
     source: Call | Dataset
     place: str = ""  # where it was written, for messages
     unnamed: bool = False  # so it goes by its spec
+    written: str = ""  # the user's own words for it
 
 
 @dataclass(frozen=True)
@@ -145,12 +146,13 @@ def parse_datasets(name: str | None, spec: Any, folder: Path = Path()) -> list[D
 
         return [DatasetSpec(name or "dataset", table(spec))]
     if isinstance(spec, Path) or (isinstance(spec, str) and _is_a_path(spec, folder)):
-        return [DatasetSpec(name or anonymous(str(spec)), Call("table", (str(spec),), {}, folder))]
+        call = Call("table", (str(spec),), {}, folder)
+        return [DatasetSpec(name or anonymous(str(spec)), call, written=str(spec))]
     datasets = []
     for label, calls in _expand(name, spec, folder):
         if len(calls) != 1:
             raise InputError(f"a dataset is one name with its parameters, not {spec!r}")
-        datasets.append(DatasetSpec(label, calls[0], unnamed=not name))
+        datasets.append(DatasetSpec(label, calls[0], unnamed=not name, written=spec))
     return datasets
 
 

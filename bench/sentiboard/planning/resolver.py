@@ -1,7 +1,8 @@
 """From the names on a board to checked components, their files and their prepared data."""
 
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations
@@ -13,14 +14,14 @@ from sentiboard.boards.notation import Call
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
 from sentiboard.data.splits import Handling
-from sentiboard.errors import InputError, RunError, located
-from sentiboard.folders import cache_folder
+from sentiboard.errors import InputError, Question, RunError, located
+from sentiboard.folders import cache_folder, personal
 from sentiboard.keys import cache
 from sentiboard.keys.code import Code, harness_code
 from sentiboard.keys.digests import digest, stamp_and_digest
 from sentiboard.planning.memory import Memory
 from sentiboard.planning.registry import Registry
-from sentiboard.plugins.components import Component, System, code_of, examine
+from sentiboard.plugins.components import Component, System, code_of, examine, parameter_names
 from sentiboard.plugins.loading import OBJECTS, Entry, Kind, Plugin
 from sentiboard.plugins.parameters import SPLIT_PARAMETERS, check
 from sentiboard.runs.pool import Pool
@@ -141,6 +142,23 @@ class Resolver:
             "libraries": digest(code.libraries),
         }
 
+    @contextmanager
+    def asking_about(self, source: Source) -> Iterator[None]:
+        """Name the dataset in any error, and spell out its spec for each answer to a question."""
+        try:
+            with located(f"dataset {source.spec.name}"):
+                yield
+        except Question as question:
+            if isinstance(call := source.spec.source, Call):
+                entry = source.components[0].entry
+                parameters = self.ask([entry.plugin], parameter_names, entry)
+                question.spec = source.spec.written
+                question.rewritten = [
+                    personal(str(call.with_values(_near(choice, call.folder), parameters)))
+                    for choice in question.choices
+                ]
+            raise
+
     def prepared(self, source: Source) -> Prepared:
         """Load a dataset into the cache, unless the files that it declares show it is there."""
         origin, handling = source.origin, source.handling
@@ -158,11 +176,20 @@ class Resolver:
             and (not prepared.remarks or prepared.spec == str(origin.call))
         ):
             return prepared
-        with located(f"dataset {source.spec.name}"):
+        with self.asking_about(source):
             prepared = self.ask([origin.entry.plugin], prepare, origin, handling)
         if origin.declares_files:
             cache.save(note, prepared)
         return prepared
+
+
+def _near(choice: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The choice with each path as short as it can be written in `folder`."""
+    shortened = dict(choice)
+    for name, value in choice.items():
+        if isinstance(value, Path) and value.is_relative_to(folder.absolute()):
+            shortened[name] = value.relative_to(folder.absolute())
+    return shortened
 
 
 def _refuse_clashes(codes: dict[str, Code]) -> None:

@@ -142,6 +142,11 @@ def _examine_part(call: Call, parts: Sequence[Entry]) -> Component:
         return examine(entry, call, parts)
 
 
+def parameter_names(entry: Entry) -> list[str]:
+    """Those that a spec may give, in order."""
+    return list(settable(parameters_of(entry.factory())))
+
+
 def code_of(entry: Entry) -> Code:
     offered = factories(entry.plugin)[entry.kind][entry.name]
     if isinstance(offered, str):

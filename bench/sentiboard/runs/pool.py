@@ -10,7 +10,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sentiboard.errors import InputError, RunError
+from sentiboard.errors import RunError
 from sentiboard.plugins.loading import Plugin, forget_plugins
 from sentiboard.runs.process import Worker, worker_environment
 
@@ -57,7 +57,7 @@ class Pool:
             # After a failure nobody knows what state the worker is in.
             self._release(worker, reusable=outcome != "failed")
         if outcome == "bad input":
-            raise InputError(value)
+            raise value
         if outcome == "failed":
             message, traceback = value
             raise RunError(message, traceback, worker.output)

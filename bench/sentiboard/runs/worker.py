@@ -11,7 +11,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import BinaryIO
 
-from sentiboard.errors import InputError
+from sentiboard.errors import InputError, Question
 from sentiboard.runs.process import NEW_CALL
 
 
@@ -65,8 +65,10 @@ def _answer(request: bytes) -> bytes:
         os.write(2, NEW_CALL.encode())
         function, arguments = pickle.loads(request)
         return pickle.dumps(("done", function(*arguments)))
-    except InputError as error:
-        return pickle.dumps(("bad input", str(error)))
+    except Question as question:
+        return pickle.dumps(("bad input", Question(question.cause, question.choices)))
+    except InputError as error:  # the parent could not load a plugin's own subclass
+        return pickle.dumps(("bad input", InputError(str(error))))
     except BaseException as error:
         return pickle.dumps(("failed", (_summary(error), traceback.format_exc())))
 

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from sentiboard.plugins.hooks import Featurizer as Featurizer
     from sentiboard.plugins.hooks import depends_on as depends_on
     from sentiboard.plugins.hooks import hookimpl as hookimpl
-    from sentiboard.readers.plain import read_answers as read_answers
+    from sentiboard.readers.answers import read_answers as read_answers
     from sentiboard.readers.plain import read_texts as read_texts
     from sentiboard.readers.table import table as table
     from sentiboard.reports.comparison import Comparison as Comparison
@@ -57,7 +57,8 @@ _EXPORTS = {
     "metrics": ["score"],
     "plugins.functions": ["features"],
     "plugins.hooks": ["Featurizer", "depends_on", "hookimpl"],
-    "readers.plain": ["read_answers", "read_texts"],
+    "readers.answers": ["read_answers"],
+    "readers.plain": ["read_texts"],
     "readers.table": ["table"],
     "reports.comparison": ["Comparison"],
     "reports.leaderboard": ["Leaderboard"],

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sentiboard.data.corpus import Corpus, Ints, offsets_of
+from sentiboard.data.sameness import fingerprints
 from sentiboard.data.text import read_lines
 from sentiboard.data.trees import Parse, balanced, parse_tree
 from sentiboard.errors import InputError, located, unknown
@@ -77,12 +79,19 @@ class Examples:
             picked._node_labels = self._node_labels[key].compacted()
         for name in [*self._columns(), *vars(self).keys() & {"hashes"}]:
             setattr(picked, name, tuple(map(getattr(self, name).__getitem__, rows)))
+        if "fingerprints" in vars(self):
+            picked.fingerprints = self.fingerprints[rows]
         return picked
 
     @cached_property
     def hashes(self) -> tuple[str, ...]:
         """Equal for texts that differ only in letter case and spacing."""
-        return tuple(short_hash(" ".join(text.casefold().split())) for text in self.texts)
+        return tuple(map(text_hash, self.texts))
+
+    @cached_property
+    def fingerprints(self) -> NDArray[np.uint64]:
+        """Equal for texts that are near-copies of each other."""
+        return fingerprints(self.texts)
 
     @property
     def parsed(self) -> bool:
@@ -166,6 +175,8 @@ class Dataset:
 
     `classes` fixes the order of the class names, which are otherwise sorted. `note` is a few words
     that must accompany any score, such as "synthetic". `remarks` tell the user how it was read.
+    `renamed` gives the class that each label of the source became, or "" if its rows were dropped,
+    so that answers made elsewhere may use those labels too.
     """
 
     def __init__(
@@ -177,7 +188,9 @@ class Dataset:
         classes: Iterable[object] | None = None,
         note: str = "",
         remarks: Iterable[str] = (),
+        renamed: Mapping[str, str] | None = None,
     ) -> None:
+        self.renamed = dict(renamed or {})
         self.remarks = tuple(remarks)
         self.train, self.dev, self.test, self.note = train, dev, test, str(note)
         if classes is None:
@@ -205,7 +218,15 @@ class Dataset:
     def with_splits(self, *splits: Examples | None) -> "Dataset":
         train, dev, test = splits
         assert train is not None
-        return Dataset(train, dev, test, classes=self.classes, note=self.note, remarks=self.remarks)
+        return Dataset(
+            train,
+            dev,
+            test,
+            classes=self.classes,
+            note=self.note,
+            remarks=self.remarks,
+            renamed=self.renamed,
+        )
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{len(examples):,} {name}" for name, examples in self.splits.items())
@@ -217,10 +238,10 @@ def read_trees(path: Path, labels: Mapping[str, str | None] | None = None) -> Ex
     """Read a treebank with one bracketed tree a line.
 
     `labels` maps every label in the file to a class. `None` leaves a node without a label, and
-    leaves out a tree whose root has it.
+    leaves out a tree whose root has it. A tree's id gives its place among all those of the file.
     """
-    parses = []
-    for number, line in read_lines(path):
+    parses, ids = [], []
+    for place, (number, line) in enumerate(read_lines(path), start=1):
         with located(f"{path}, line {number}"):
             parse = parse_tree(line)
             if labels is not None:
@@ -231,9 +252,14 @@ def read_trees(path: Path, labels: Mapping[str, str | None] | None = None) -> Ex
                     continue
                 parse.labels = [labels.get(label) or "" for label in parse.labels]
         parses.append(parse)
+        ids.append(f"{path.stem}-{place}")
     if not parses:
         raise InputError(f"{path} has no labelled trees")
-    return Examples(trees=parses, ids=[f"{path.stem}-{n + 1}" for n in range(len(parses))])
+    return Examples(trees=parses, ids=ids)
+
+
+def text_hash(text: str) -> str:
+    return short_hash(" ".join(text.casefold().split()))
 
 
 def short_hash(text: str) -> str:

@@ -205,6 +205,7 @@ def _add_job(
     job = planned.job = Job(
         data=data.path,
         classes=data.classes,
+        renamed_labels=data.renamed,
         protocol=Protocol(
             row.split, stop_fraction, handling.split_seed, handling.resample, row.phrases, trial
         ),

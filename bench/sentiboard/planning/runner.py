@@ -12,8 +12,8 @@ from typing import Never
 
 from tqdm import tqdm
 
-from sentiboard.errors import InputError, RunError
-from sentiboard.folders import anonymous
+from sentiboard.errors import InputError, Question, RunError
+from sentiboard.folders import anonymous, personal
 from sentiboard.keys.digests import digest
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.runs.features import partition_of
@@ -134,6 +134,9 @@ class Runner:
         try:
             outcome, processor = self.site.train(job, digest(row.key_parts), planned.features_key)
         except InputError as error:  # the user can mend it, and the other seeds would meet it too
+            if isinstance(error, Question):
+                calls = [job.model.call.with_values(dict(choice), []) for choice in error.choices]
+                error.rewritten = [personal(str(call)) for call in calls]
             unfinished = [row.runs[s] for s in unstored_seeds(planned, self.store)]
             self.failures |= dict.fromkeys(unfinished, Failure(message=_discreet(error)))
             self.refusals[row.system] = f"{row.system}: {error}"

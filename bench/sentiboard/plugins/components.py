@@ -163,6 +163,7 @@ def _examine_instance(component: Component, factory: Any) -> Any:
         random_state=0,
         device="cpu",
         classes=("a", "b"),
+        renamed_labels={},
         stop_metric="macro_f1",
         view=_names(offers)[0] if isinstance(offers, str | tuple | list) else "matrix",
     )

@@ -20,6 +20,7 @@ SUPPLIED = {
     "random_state": "it is the run's seed",
     "device": "use --device",
     "classes": "they come from the dataset",
+    "renamed_labels": "they come from the dataset",
     "view": "it follows from the model",
     "stop_metric": "use --metric",
 }

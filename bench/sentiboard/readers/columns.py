@@ -30,13 +30,6 @@ def label_column(grid: Grid, taken: Collection[int | None] = ()) -> int:
     return _only(grid, "label", named or categorical or (free if len(grid.columns) == 2 else []))
 
 
-def answer_column(grid: Grid, taken: Collection[int]) -> int:
-    """A file of answers may hold the gold labels too, under any name, so nothing is guessed."""
-    free = [n for n in range(len(grid.columns)) if n not in taken]
-    others = _named(grid, free, IDS | TEXTS, exactly=True)
-    return _only(grid, "label", [n for n in free if n not in others and grid.title(n) != "''"])
-
-
 def id_column(grid: Grid, unique: bool = True) -> int | None:
     named = _named(grid, range(len(grid.columns)), IDS)
     able = [column for column in named if not unique or _unique(grid.columns[column])]

@@ -143,7 +143,13 @@ def _dataset(
     for name, examples in splits.items():
         unseen = sum(label not in known for label in examples.labels)
         reading.count(parts[name].name, unseen, f"{name} rows with a label that train never has")
-    return Dataset(**splits, classes=classes.names, note="", remarks=dict.fromkeys(reading.remarks))
+    return Dataset(
+        **splits,
+        classes=classes.names,
+        note="",
+        renamed={k: classes.of(k) for k in classes.mapping},
+        remarks=dict.fromkeys(reading.remarks),
+    )
 
 
 def _as_in_train(wanted: _Columns, settled: dict[str, Any], train: Grid, grid: Grid) -> _Columns:

@@ -21,6 +21,7 @@ from sentiboard.runs.state import reset
 class Job(System):
     data: Path  # the dataset, in the cache
     classes: tuple[str, ...]
+    renamed_labels: dict[str, str]
     protocol: Protocol
     metric: str
     device: str
@@ -49,6 +50,7 @@ class Job(System):
             random_state=self.seed,
             device=self.device,
             classes=self.classes,
+            renamed_labels=self.renamed_labels,
             view=self.view,
             stop_metric=self.metric,
         )

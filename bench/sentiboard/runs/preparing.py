@@ -22,6 +22,7 @@ class Prepared:
     digest: str
     size: int  # of the cached file, to notice one that was cut short
     classes: tuple[str, ...]
+    renamed: dict[str, str]
     splits: dict[str, int]
     parsed: bool
     has_node_labels: bool
@@ -49,7 +50,7 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
     if fault := next(leaks(dataset, shared := overlaps(dataset)), None):  # once it is split
         raise InputError(fault)
     content = {name: examples.content() for name, examples in dataset.splits.items()}
-    name = digest(dataset.classes, dataset.note, content)
+    name = digest(dataset.classes, dataset.note, dataset.renamed, content)
     if not cache.recall(_path(name)):  # if sound it stays: Windows cannot replace a mapped file
         cache.save(_path(name), dataset)
     parsed = all(examples.parsed for examples in dataset.splits.values())
@@ -62,6 +63,7 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
         digest=name,
         size=_path(name).stat().st_size,
         classes=dataset.classes,
+        renamed=dataset.renamed,
         splits={name: len(examples) for name, examples in dataset.splits.items()},
         parsed=parsed,
         has_node_labels=has_node_labels,

@@ -6,6 +6,7 @@ _ARCHIVE = (
     "https://nlp.stanford.edu/sentiment/trainDevTestTrees_PTB.zip",
     "sha256:5c613a4f673fc74097d523a2c83f38e0cc462984d847b82c7aaf36b01cbbbfcc",
 )
+_FIVE_CLASSES = ("very negative", "negative", "neutral", "positive", "very positive")
 _SPLITS = [
     sentiboard.Download(name, [sentiboard.Archive(*_ARCHIVE, member=name)])
     for name in ("trees/train.txt", "trees/dev.txt", "trees/test.txt")
@@ -27,10 +28,12 @@ def sst3() -> sentiboard.Dataset:
 @sentiboard.depends_on(*_SPLITS)
 def sst5() -> sentiboard.Dataset:
     """Stanford Sentiment Treebank: five classes, from very negative to very positive."""
-    return _treebank("very negative", "negative", "neutral", "positive", "very positive")
+    return _treebank(*_FIVE_CLASSES)
 
 
 def _treebank(*names: str | None) -> sentiboard.Dataset:
     labels = dict(zip("01234", names, strict=True))
     train, dev, test = (sentiboard.read_trees(split.fetch(), labels) for split in _SPLITS)
-    return sentiboard.Dataset(train, dev, test, classes=dict.fromkeys(filter(None, names)))
+    classes = dict.fromkeys(filter(None, names))
+    renamed = {fine: name or "" for fine, name in zip(_FIVE_CLASSES, names, strict=True)}
+    return sentiboard.Dataset(train, dev, test, classes=classes, renamed=renamed)

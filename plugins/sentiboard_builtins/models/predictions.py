@@ -12,15 +12,17 @@ class Predictions:
     """An LLM's or a colleague's answers, from a table. Needs no featurizer.
 
     `files` is one table, or a tuple or folder of them, one for each seed. Rows are matched by `id`,
-    or else by `text`. An answer that is no class, after the mapping `labels`, counts as wrong.
+    or else by `text`. Answers are renamed by `labels`, or else as the dataset's own labels were.
+    One that is then no class counts as wrong.
     """
 
     files: Path | tuple[Path, ...]
     id: str | int | None = None
     label: str | int | None = None
-    text: str | int | None = None
+    text: str | int | bool | None = None
     labels: dict[Any, Any] | None = None
     classes: tuple[str, ...] = ()
+    renamed_labels: dict[str, str] | None = None
     random_state: int = 0
 
     takes: ClassVar[str] = "examples"
@@ -43,6 +45,14 @@ class Predictions:
 
     def predict(self, X: Examples) -> list[int]:
         path = self.paths[self.random_state % self.answer_sets]
-        columns = {"id": self.id, "text": self.text, "label": self.label}
-        recur = not self.training_ids_.isdisjoint(X.ids or ())
-        return read_answers(path, X, self.classes, labels=self.labels, ids_recur=recur, **columns)
+        return read_answers(
+            path,
+            X,
+            self.classes,
+            id=self.id,
+            text=self.text,
+            label=self.label,
+            labels=self.labels,
+            renamed=self.renamed_labels,
+            ids_recur=not self.training_ids_.isdisjoint(X.ids or ()),
+        )

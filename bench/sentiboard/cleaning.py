@@ -2,21 +2,22 @@
 
 import os
 import re
+import shlex
 import shutil
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from sentiboard.errors import InputError
-from sentiboard.folders import DEFAULT_RESULTS, cache_folder, sweep_scratch
+from sentiboard.folders import DEFAULT_RESULTS, cache_folder, cache_root, sweep_scratch
 from sentiboard.reports.sheets import Sheet, as_terminal
 from sentiboard.store.folder import Store
 from sentiboard.store.records import Manifest, Row, Run, Scored, Texts
 
-# The cache folder may be one that holds other things too.
-_OURS = re.compile(r"\.?([0-9a-f]{32}){1,2}(\.(cache|note|lock|partial|tar))?")
+_CACHE_ENTRY = re.compile(r"\.?([0-9a-f]{32}){1,2}(\.(cache|note|lock|partial|tar))?")
+# These options choose which runs are made, and change none of them.
+_SELECTING = ("--only", "--seeds")
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,8 +49,8 @@ def clean(
     if (cache or runs) and sweep_scratch():
         raise InputError("a board is running; clean when it has finished")
     found = {
-        "cache": [path for path in cache_folder().glob("*/*") if _OURS.fullmatch(path.name)],
-        "superseded runs": [*_superseded(store)],
+        "cache": _cache_entries(),
+        "superseded runs": list(_superseded(store)),
     }
     sizes = {name: sum(map(_size, paths)) for name, paths in found.items()}
     sizes["other results"] = _size(store.root) - sizes["superseded runs"]
@@ -59,35 +60,22 @@ def clean(
     return Space(sizes, removed)
 
 
+def _cache_entries() -> list[Path]:
+    downloads = cache_root() / "downloads"
+    paths = [path for path in cache_folder().glob("*/*") if path.parent != downloads]
+    return [path for path in paths if _CACHE_ENTRY.fullmatch(path.name)]
+
+
 def _superseded(store: Store) -> Iterator[Path]:
-    """Untagged invocations whose every row has since been finished again, and what only they use.
+    """The invocations that have been superseded, and what only they use.
 
     A run that no invocation names is kept: it is the work of one that was killed.
     """
-    manifests, old = list(store.manifests()), []
+    manifests = list(store.manifests())
     if len(manifests) < len(store.names(Manifest)):
         return  # a damaged one may have had a tag
     stored = set(store.names(Run))
-    finished: dict[tuple[str, ...], list[set[int]]] = defaultdict(list)
-    boards: set[str | None] = {None}
-    for manifest in manifests:
-        done = [
-            (_name(row), {seed for seed, key in row.runs.items() if key in stored})
-            for row in manifest.rows
-        ]
-        repeated = all(not seeds or any(seeds <= s for s in finished[name]) for name, seeds in done)
-        if (
-            repeated
-            and manifest is not manifests[0]
-            and manifest.board in boards
-            and not manifest.tag
-        ):
-            old.append(manifest)
-        elif not manifest.tag:  # a tagged one is an experiment, and replaces nothing
-            boards.add(manifest.board)
-            for title, seeds in done:
-                finished[title].append(seeds)
-
+    old = _repeated(manifests, stored)
     kept = _named_by([manifest for manifest in manifests if manifest not in old])
     unused = _named_by(old) - kept
     examples = {key: run.outcome.examples for key in stored if (run := store.read(Run, key))}
@@ -100,8 +88,48 @@ def _superseded(store: Store) -> Iterator[Path]:
         yield from (store.path(Scored, name), store.path(Texts, name))
 
 
-def _name(row: Row) -> tuple[str, ...]:
-    return row.dataset, row.key_parts.get("data", ""), row.system, row.split, row.metric
+def _repeated(newest_first: list[Manifest], stored: set[str]) -> list[Manifest]:
+    """The untagged invocations whose every row the same request has since finished again."""
+    repeated = []
+    later_rows: dict[tuple[str, ...], list[Row]] = {}
+    for manifest in newest_first:
+        if manifest.tag:  # a tagged one is an experiment: it stays, and replaces nothing
+            continue
+        request = _request(manifest)
+        later = later_rows.get(request)
+        if later and all(_is_replaced(row, later, stored) for row in manifest.rows):
+            repeated.append(manifest)
+        else:
+            later_rows.setdefault(request, []).extend(manifest.rows)
+    return repeated
+
+
+def _request(manifest: Manifest) -> tuple[str, ...]:
+    """What was asked for: where, which board, and with which options that change its rows."""
+    # Without a board, the systems are themselves what the user edits.
+    ignored = _SELECTING if manifest.board else (*_SELECTING, "--system")
+    request = [manifest.working_folder, manifest.board or ""]
+    words = iter(shlex.split(manifest.command))
+    for word in words:
+        if word in ignored:
+            next(words, None)  # its value
+        else:
+            request.append(word.removeprefix("./"))
+    return tuple(request)
+
+
+def _is_replaced(row: Row, later: list[Row], stored: set[str]) -> bool:
+    def finished(row: Row) -> set[int]:
+        return {seed for seed, key in row.runs.items() if key in stored}
+
+    seeds = finished(row)
+    namesakes = (other for other in later if _name(other) == _name(row))
+    return not seeds or any(seeds <= finished(other) for other in namesakes)
+
+
+def _name(row: Row) -> tuple[str | None, ...]:
+    data, device = row.key_parts.get("data"), row.key_parts.get("device")
+    return row.dataset, data, row.system, row.split, row.metric, device
 
 
 def _named_by(manifests: list[Manifest]) -> set[str]:

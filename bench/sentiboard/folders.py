@@ -2,6 +2,7 @@
 
 import errno
 import getpass
+import hashlib
 import os
 import re
 import shutil
@@ -24,9 +25,19 @@ def data_folder() -> Path:
     return _folder("SENTIBOARD_DATA", platformdirs.user_data_dir("sentiboard", appauthor=False))
 
 
+def cache_root() -> Path:
+    """The folder that SENTIBOARD_CACHE names. Other programs may keep their files there too."""
+    return _folder("SENTIBOARD_CACHE", _default_cache())
+
+
 def cache_folder() -> Path:
-    """Whatever can be rebuilt."""
-    return _folder("SENTIBOARD_CACHE", platformdirs.user_cache_dir("sentiboard", appauthor=False))
+    """Whatever can be rebuilt. Only Sentiboard writes to this folder, so it may clear it."""
+    root = cache_root()
+    return root if root == Path(_default_cache()) else root / "sentiboard-cache"
+
+
+def _default_cache() -> str:
+    return platformdirs.user_cache_dir("sentiboard", appauthor=False)
 
 
 def _folder(variable: str, default: str) -> Path:
@@ -38,12 +49,23 @@ def is_our_output(folder: Path) -> bool:
 
     That is so for the cache, for a results folder of any name, and for a folder of results folders.
     """
-    if folder.name == DEFAULT_RESULTS or folder.absolute() == cache_folder():
+    if folder.name == DEFAULT_RESULTS or folder.absolute() in (cache_root(), cache_folder()):
         return True
     invocation = f"boards/{'[0-9]' * 8}-*.json"
     if any(folder.glob(invocation)):
         return True
     return any(folder.glob(f"*/{invocation}")) and all(map(is_our_output, folder.iterdir()))
+
+
+def working_folder(results: Path) -> str:
+    """Tells apart the folders from which one results folder is filled, without naming them.
+
+    It is empty for the folder that holds `results`, so that the two can be moved together.
+    """
+    here = Path.cwd().resolve()
+    if results.absolute().parent.resolve() == here:
+        return ""
+    return hashlib.sha256(os.fsencode(here)).hexdigest()[:32]
 
 
 def names_a_file(value: object) -> bool:

@@ -65,6 +65,55 @@ def test_clean_removes_only_what_is_superseded_and_untagged(run, write, monkeypa
     ]
 
 
+def test_other_programs_files_in_a_shared_cache_stay(run, write, monkeypatch):
+    monkeypatch.setenv("SENTIBOARD_CACHE", "cache")
+    short, long = "0a" * 16, "0a" * 32
+    names = [f"thumbnails/{short}", f"digests/{long}", f"datasets/{short}.cache"]
+    names += [f"scratch/{short}/work.txt", f"parcels/{long}.tar", f"downloads/{short}"]
+    theirs = {write(f"cache/{name}", "not Sentiboard's") for name in names}
+    assert sentiboard.clean().sizes["cache"] == 0
+    run("answer")
+    assert sentiboard.clean(cache=True).sizes["cache"] > 0
+    assert {path for path in Path("cache").absolute().rglob("*") if path.is_file()} == theirs
+
+
+BOARD = "dataset = 'numbered'\nsystems.row = 'answer({})'"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"set": ["answer.value=1"]},
+        {"threads": 2},
+        {"board": "other/b.toml"},
+        {"board": None, "dataset": "numbered", "systems": {"row": "answer(1)"}},
+    ],
+    ids=str,
+)
+def test_a_variation_never_supersedes_a_boards_own_runs(run, write, change):
+    write("b.toml", BOARD.format(0))
+    write("other/b.toml", BOARD.format(1))
+    own = {"board": "b.toml", "dataset": None, "seeds": 1}
+    run(**own)
+    run(**own | change)
+    assert sentiboard.clean().sizes["superseded runs"] == 0
+
+
+def test_a_board_is_superseded_by_its_edit_but_not_by_its_namesake(run, write, monkeypatch):
+    results = Path("results").absolute()
+
+    def run_in(folder, answer, **options):
+        monkeypatch.chdir(write(f"{folder}/b.toml", BOARD.format(answer)).parent)
+        return run(board="b.toml", dataset=None, results=results, **options).rows[0]["keys"]
+
+    run_in("one", 0, seeds=1)
+    namesake = run_in("two", 1, seeds=1)
+    assert sentiboard.clean(results).sizes["superseded runs"] == 0
+    edited = run_in("one", 2, seeds=2, only="row")
+    sentiboard.clean(results, runs=True)
+    assert {path.stem for path in results.glob("runs/*")} == {*namesake, *edited}
+
+
 def test_runs_on_other_data_of_the_same_name_supersede_nothing(run, write):
     for folder in "AB":
         write(f"{folder}/data.csv", "".join(f"text {folder} {n},{n % 2}\n" for n in range(60)))

@@ -12,7 +12,7 @@ from distributed import get_worker
 
 from sentiboard.cluster.orders import Mirror, Order, Parcel
 from sentiboard.errors import InputError, RunError
-from sentiboard.folders import scratch_folder
+from sentiboard.folders import cache_root, scratch_folder
 from sentiboard.runs.job import Job
 from sentiboard.runs.pool import Pool
 from sentiboard.runs.site import ThisMachine, Trained
@@ -99,7 +99,7 @@ class _Visit:
         (folder := self.mirror.of(order.folder)).mkdir(parents=True)
         pool = Pool(threads=order.job.threads, folder=folder)
         pool.environment["SENTIBOARD_DATA"] = str(self.mirror.data_folder)
-        pool.environment["SENTIBOARD_CACHE"] = str(self.mirror.root.parents[1])
+        pool.environment["SENTIBOARD_CACHE"] = str(cache_root())
         self.site = ThisMachine(pool, worker.state.nthreads, timeout)
         self.site.open([])
         self.jobs: dict[str, Job | Unfit] = {}

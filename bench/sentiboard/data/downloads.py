@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 
 from sentiboard.data.text import read_lines
 from sentiboard.errors import InputError
-from sentiboard.folders import cache_folder, data_folder
+from sentiboard.folders import cache_root, data_folder
 
 _TIMEOUTS = (3.05, 30)  # seconds to connect, and between two chunks
 _DAMAGE = (OSError, ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
@@ -93,7 +93,7 @@ class Download:
 
 def _folders() -> tuple[Path, Path]:
     """The data folder, and where downloads go when it is read-only."""
-    return data_folder(), cache_folder() / "downloads"
+    return data_folder(), cache_root() / "downloads"
 
 
 def _writable_folder() -> Path:

@@ -13,7 +13,7 @@ from typing import Never
 from tqdm import tqdm
 
 from sentiboard.errors import InputError, Question, RunError
-from sentiboard.folders import anonymous, personal
+from sentiboard.folders import anonymous, personal, working_folder
 from sentiboard.keys.digests import digest
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.runs.features import partition_of
@@ -89,6 +89,7 @@ class Runner:
             board=board,
             tag=tag,
             command=anonymous(command),
+            working_folder=working_folder(self.store.root),
             computed=len(self.computed),
             rows=[planned.row for planned in rows],
         )

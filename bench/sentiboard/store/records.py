@@ -119,5 +119,6 @@ class Manifest(Struct, kw_only=True):
     board: str | None
     tag: str | None
     command: str
+    working_folder: str = ""  # a digest of its path, unless the results folder is directly in it
     computed: int
     rows: list[Row]

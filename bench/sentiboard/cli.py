@@ -1,6 +1,5 @@
 """The `sentiboard` command. Heavy imports wait until a subcommand needs them."""
 
-import os
 import shlex
 import signal
 import sys
@@ -13,6 +12,7 @@ import click
 
 from sentiboard.errors import InputError, Question, printable
 from sentiboard.folders import DEFAULT_RESULTS, personal
+from sentiboard.output import Output, checked_output
 from sentiboard.reports import COMPARISON_FORMATS, FORMATS
 
 if TYPE_CHECKING:
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 RUN_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
-_LOOKS = ("format", "output", "per_class", "no_text")
-_SUFFIXES = {".md": "markdown", ".tex": "latex"} | {f".{format}": format for format in FORMATS}
+_LOOKS = ("per_class", "no_text")
+_DRY_RUN_FORMATS = ("table", "json")
 
 
 class _Commands(click.Group):
@@ -70,12 +70,6 @@ def _repeatable(*names: str, metavar: str, help: str) -> Callable[[F], F]:
     return click.option(*names, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
 
 
-def _writable(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    if path and not os.access(next(p for p in path.absolute().parents if p.exists()), os.W_OK):
-        raise click.BadParameter(f"{path.parent} is read-only")
-    return path
-
-
 _plugin_option: Callable[[Any], Any] = _repeatable(
     "--plugin", "plugins", metavar="FILE", help="Load a plugin from a Python file."
 )
@@ -107,10 +101,9 @@ def _output_options(formats: tuple[str, ...]) -> Callable[[F], F]:
         click.option(
             "--output",
             type=click.Path(dir_okay=False, path_type=Path),
-            callback=_writable,
-            help="Write the report to a file.",
+            help="Write the report to a new file, or over an earlier report.",
         ),
-        click.option("--no-text", is_flag=True, help="Leave out the text of examples."),
+        click.option("--no-text", is_flag=True, help="Leave out the texts and labels of examples."),
     )
 
 
@@ -162,22 +155,24 @@ def run(board: str | None, dry_run: bool, **options: Any) -> None:
     """
     from sentiboard import api
 
+    formats = _DRY_RUN_FORMATS if dry_run else FORMATS
+    output = checked_output(options.pop("format"), options.pop("output"), formats)
     looks = {name: options.pop(name) for name in _LOOKS}
     if dry_run:
-        _emit(api.run(board, dry_run=True, **options).render, looks["format"], looks["output"])
+        output.write(api.run(board, dry_run=True, **options).render)
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a job scheduler sends
     try:
         leaderboard = api.run(board, **options)
     except api.PartlyRefused as refusal:
         if any(result.answers for result in refusal.leaderboard.results):
-            _show(refusal.leaderboard, **looks)
+            _show(refusal.leaderboard, output, **looks)
         raise
     except api.Interrupted as interrupt:
-        _show(interrupt.leaderboard, **looks)
+        _show(interrupt.leaderboard, output, **looks)
         click.echo("Interrupted. The same command continues from here.", err=True)
         raise
-    _show(leaderboard, **looks)
+    _show(leaderboard, output, **looks)
     trained, reused, failed = (leaderboard.runs[n] for n in ("computed", "reused", "failed"))
     counts = f"{trained} run{'s' * (trained != 1)} trained, {reused} reused, {failed} failed"
     where = "Nothing is stored" if options["debug"] else f"Results are in {options['results']}"
@@ -201,9 +196,10 @@ def report(folders: tuple[str, ...], **options: Any) -> None:
     """
     from sentiboard import api
 
+    output = checked_output(options.pop("format"), options.pop("output"), FORMATS)
     looks = {name: options.pop(name) for name in _LOOKS}
     leaderboard = api.report(*folders, **options)
-    _show(leaderboard, **looks)
+    _show(leaderboard, output, **looks)
     for ruling in leaderboard.regressions:
         click.echo(printable(f"{ruling.system} on {ruling.dataset}: {ruling.reason}."), err=True)
     if leaderboard.runs["failed"] or leaderboard.regressions:
@@ -231,8 +227,9 @@ def compare(
     """
     from sentiboard import api
 
+    destination = checked_output(format, output, COMPARISON_FORMATS)
     comparison = api.report(results).compare(a, b, dataset=dataset, text=not no_text)
-    _emit(comparison.render, format, output)
+    destination.write(comparison.render)
 
 
 @main.command()
@@ -282,7 +279,7 @@ def inspect(dataset: str, format: str, **options: Any) -> None:
     from sentiboard import inspection
 
     found = inspection.inspect(dataset, **options)
-    _emit(found.render, format, None)
+    Output(format).write(found.render)
     if found.faults:
         raise SystemExit(RUN_FAILED)
 
@@ -326,22 +323,5 @@ def check(name: str, plugins: tuple[str, ...], skip: tuple[str, ...]) -> None:
         raise SystemExit(RUN_FAILED)
 
 
-def _show(
-    leaderboard: "Leaderboard",
-    format: str | None,
-    output: Path | None,
-    per_class: bool,
-    no_text: bool,
-) -> None:
-    _emit(partial(leaderboard.render, per_class=per_class, text=not no_text), format, output)
-
-
-def _emit(render: Callable[[str], str], format: str | None, output: Path | None) -> None:
-    format = format or _SUFFIXES.get(output.suffix if output else "", "table")
-    text = f"{render(format)}\n"
-    if output:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(text, encoding="utf-8")
-    else:
-        # Piped output is UTF-8 as a file's would be, whatever the system's code page.
-        click.echo(text if sys.stdout.isatty() else text.encode(), nl=False)
+def _show(leaderboard: "Leaderboard", output: Output, per_class: bool, no_text: bool) -> None:
+    output.write(partial(leaderboard.render, per_class=per_class, text=not no_text))

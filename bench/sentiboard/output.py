@@ -1,0 +1,122 @@
+"""Where a command's report goes, and in which format."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from sentiboard.errors import InputError
+from sentiboard.folders import staged
+from sentiboard.reports import FORMATS
+
+_SUFFIXES = {
+    "": "table",
+    ".txt": "table",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".htm": "html",
+    **{f".{format}": format for format in FORMATS},
+}
+
+# A command cannot list every file that it or its plugins read, and `report` does not know the
+# board. So it replaces a file only if that begins as one of our reports does.
+_OPENINGS = (
+    # A table or Markdown: a title, which may be wrapped, and the head of the first table.
+    r"(.+\n){0,20}.*scored\son\s(.+\n)+\n[| ]*(rank[| ]+system|macro-F1|accuracy)\s",
+    r"(### )?Every dataset: score ±95% \(rank\)\n",
+    r"dataset +system +stored +to train +why\n",  # a dry run
+    r"dataset,system,spec,split,examples,",
+    r'\{\n  "format": \d+,\n  "rows": \[',
+    r'\{\n  "rows": \[(\]|\n    \{\n +"dataset": .*\n +"system": .*\n +"stored": )',  # a dry run
+    r'\{\n  "a": .*\n  "b": .*\n  "setting": ',  # a comparison
+    r"% Needs \\usepackage\{booktabs\}\n",
+    r"<!doctype html>\n(<.*>\n)+<title>Sentiboard: ",
+    r'<svg xmlns="[^"]+" width="760" height="\d+" font-family="sans-serif" font-size="13" ',
+)
+_OPENING_LENGTH = 4096  # characters
+
+
+@dataclass(frozen=True)
+class Output:
+    """A report's destination. Without a path, it is standard output."""
+
+    format: str
+    path: Path | None = None
+
+    def write(self, render: Callable[[str], str]) -> None:
+        text = f"{render(self.format)}\n"
+        if self.path is None:
+            # Piped output is UTF-8 as a file's would be, whatever the system's code page.
+            click.echo(text if sys.stdout.isatty() else text.encode(), nl=False)
+        elif _is_a_stream(self.path):
+            with self.path.open("a", encoding="utf-8") as stream:
+                stream.write(text)
+        else:
+            _check_replaceable(self.path)  # again, since training may have taken hours
+            _replace(self.path.resolve(), text)
+
+
+def checked_output(format: str | None, path: Path | None, formats: Sequence[str]) -> Output:
+    """Refuse now whatever would stop a report, in one of `formats`, from being written later."""
+    choices = ", ".join(formats)
+    if path and not _is_a_stream(path):
+        _check_replaceable(path)
+    if format is None:
+        suffix = path.suffix.lower() if path else ""
+        if suffix not in _SUFFIXES:
+            raise InputError(
+                f"no format has the suffix {suffix}; add --format with one of: {choices}"
+            )
+        format = _SUFFIXES[suffix]
+    if format not in formats:
+        raise InputError(
+            f"this command cannot write {format}; give --format with one of: {choices}"
+        )
+    return Output(format, path)
+
+
+def _is_a_stream(path: Path) -> bool:
+    """A pipe or a device. /dev/stdout counts even when the shell has sent it to a file."""
+    if path.exists() and not path.is_file():
+        return True
+    return path.exists() and path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+
+
+def _check_replaceable(path: Path) -> None:
+    target = Path(os.path.realpath(path))  # unlike `resolve`, it never raises for a loop of links
+    if target.is_symlink():
+        raise InputError(f"cannot write {path}: it is a link that leads back to itself")
+    if target.exists() and not _is_empty_or_a_report(target):
+        raise InputError(
+            f"--output would overwrite {path}, which is not a Sentiboard report; "
+            "choose another name, or remove that file first"
+        )
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not folder.is_dir():
+        raise InputError(f"cannot write {path}: {folder} is not a folder")
+    for needed in (folder, target):
+        if needed.exists() and not os.access(needed, os.W_OK):
+            raise InputError(f"cannot write {path}: {needed} is read-only")
+
+
+def _is_empty_or_a_report(path: Path) -> bool:
+    with path.open(encoding="utf-8", errors="replace") as file:
+        opening = file.read(_OPENING_LENGTH).lstrip()
+    if not opening:
+        return path.stat().st_size < _OPENING_LENGTH
+    return any(re.match(pattern, opening) for pattern in _OPENINGS)
+
+
+def _replace(path: Path, text: str) -> None:
+    """All at once, so that a full disk leaves the earlier report whole."""
+    with staged(path) as draft, draft.open("w", encoding="utf-8") as file:
+        if path.exists():
+            shutil.copymode(path, draft)
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())

@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sentiboard.metrics import score
+from sentiboard.reports.language import is_english
 from sentiboard.reports.results import NO_CLASS, Result, Split
 from sentiboard.statistics import Floats, Ints
 
+SMALLEST_SLICE = 20  # examples; one of them then moves accuracy by 0.05
 _EXCERPT = 500  # characters
 _SLICE_NAMES = {"negation": "with negation", "but": 'with "but"'}
 
@@ -42,7 +44,10 @@ def class_scores(result: Result) -> list[ClassScores]:
 
 
 def slices(split: Split) -> dict[str, Callable[[Split], Ints]]:
-    """Ways to pick rows from any split: by quartile of length in this one, and by cue words."""
+    """Ways to pick rows from any split: by quartile of length in this one, and by cue words.
+
+    The cue words are English. In other languages they pick quotations, or unrelated words.
+    """
 
     def of_length(low: int, high: float, other: Split) -> Ints:
         lengths = np.array(other.scored.lengths)
@@ -59,8 +64,12 @@ def slices(split: Split) -> dict[str, Callable[[Split], Ints]]:
         span = f"up to {high}" if low < 0 else f"{low + 1} to {high}" if low + 1 < high else high
         pickers[f"{span} tokens"] = partial(of_length, low + 1, high)
     pickers[f"over {quartiles[-1]} tokens"] = partial(of_length, quartiles[-1] + 1, np.inf)
-    pickers |= {_SLICE_NAMES.get(cue, cue): partial(with_cue, cue) for cue in split.scored.slices}
-    return {name: cache(pick) for name, pick in pickers.items() if len(pick(split))}
+    if is_english(split):
+        for cue in split.scored.slices:
+            pickers[_SLICE_NAMES.get(cue, cue)] = partial(with_cue, cue)
+    return {
+        name: cache(pick) for name, pick in pickers.items() if len(pick(split)) >= SMALLEST_SLICE
+    }
 
 
 def slice_score(result: Result, pick: Callable[[Split], Ints]) -> float | None:

@@ -140,12 +140,12 @@ def compare(a: Result, b: Result, names: tuple[str, str], text: bool) -> Compari
             for c in class_scores(a)
         ],
         rare_classes=table.rare_classes,
-        disagreements=_disagreements(a, b, text),
+        disagreements=_disagreements(a, b) if text else [],
         conclusion=conclusion,
     )
 
 
-def _disagreements(a: Result, b: Result, text: bool) -> list[dict[str, Any]]:
+def _disagreements(a: Result, b: Result) -> list[dict[str, Any]]:
     """Examples that one row usually gets right and the other wrong: those for `a`, then `b`."""
     panel = Panel([a, b])
     votes = {"a": panel.votes(a), "b": panel.votes(b)}
@@ -158,7 +158,7 @@ def _disagreements(a: Result, b: Result, text: bool) -> list[dict[str, Any]]:
             if sign * leads[column] > 0:
                 example = panel.examples[column]
                 entry: dict[str, Any] = {"id": example.id, "gold": example.gold}
-                entry["text"] = example.text(_EXCERPT) if text else None
+                entry["text"] = example.text(_EXCERPT)
                 for side, shares in votes.items():
                     entry[side] = panel.classes[shares[column].argmax()]
                     entry[f"{side}_share"] = float(shares[column].max())

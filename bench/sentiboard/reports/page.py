@@ -97,6 +97,9 @@ def _section(table: Table, text: bool) -> dict[str, Any]:
     section, split = _scores(table), finished[0].first.split
     telling = list(section["scores"])
     seconds = {result: max(result.seconds or 0, _QUICKEST) for result in telling}
+    has_texts = text and split.texts is not None
+    # An id with its gold label gives away a test set's answers, even without the text.
+    difficult = breakdowns.difficult_examples(telling, _LISTED_EXAMPLES) if has_texts else []
     return section | {
         "seconds": seconds,
         "mean_axis": Axis.covering(spread.mean or 0 for spread in section["scores"].values()),
@@ -104,8 +107,8 @@ def _section(table: Table, text: bool) -> dict[str, Any]:
         "classes": split.scored.classes,
         "colours": _colours(split.scored.classes),
         "slices": _slices(table),
-        "difficult": breakdowns.difficult_examples(telling, _LISTED_EXAMPLES),
-        "has_texts": text and split.texts is not None,
+        "difficult": difficult,
+        "has_texts": has_texts,
         "files": {name: digest for r in finished for name, digest in r.row.files.items()},
         "data": finished[0].row.key_parts["data"],
     }

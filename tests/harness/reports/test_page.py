@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 import sentiboard
 from helpers import noisy, stored
+from sentiboard.reports import FORMATS
 
 CHROMIUM = (
     shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -83,24 +84,58 @@ def test_any_plugin_can_explain_itself_and_text_can_be_left_out(run, write, prob
     assert sentiboard.report().render("html") == board.render("html", text=False)
 
 
+def slices_of(run, texts):
+    """The page's section on slices, for a system that is right on every second text."""
+    texts = [f"{text} {n}" for n, text in enumerate(texts)]
+    test = sentiboard.Examples(texts=texts, labels="ab" * (len(texts) // 2))
+    train = sentiboard.Examples(texts=[f"w{n}" for n in range(40)], labels="ab" * 20)
+    board = run("answer", dataset=sentiboard.Dataset(train, test=test), metric="accuracy")
+    page = html.unescape(board.render("html"))
+    return page.partition("By kind of example")[2].partition("Each system")[0]
+
+
+ENGLISH = [
+    "fine",
+    "it is not fine",
+    "fine but slow , so slow",
+    "It isn't fine at all , but so be it",
+]
+
+
 def test_slices_follow_length_and_cue_words(run):
-    texts = [
-        "fine",
-        "it is not fine",
-        "fine but slow , so slow",
-        "It isn't fine at all , but so be it",
-    ]
-    texts = [f"{text} {n}" for n, text in enumerate(texts * 5)]
-    test = sentiboard.Examples(texts=texts, labels="abab" * 5)
-    dataset = sentiboard.Dataset(
-        sentiboard.Examples(texts=[*map(str, range(40))], labels="ab" * 20), test=test
-    )
-    page = html.unescape(run("answer", dataset=dataset, metric="accuracy").render("html"))
-    section = page[page.index("By kind of example") : page.index("Each system")]
-    for header in ("up to 2 tokens (5)", "over 7 tokens (5)", "negation (10)", '"but" (10)'):
+    section = slices_of(run, ENGLISH * 20)
+    for header in ("up to 2 tokens (20)", "over 7 tokens (20)", "negation (40)", '"but" (40)'):
         assert header in section
     cells = [cell.split("<")[0] for cell in section.split('<td class="right">')[1:]]
     assert cells == ["1.000", "0.000", "1.000", "0.000", "0.000", "0.500"]
+    shutil.rmtree("sentiboard-results/texts")
+    assert "negation (40)" in sentiboard.report().render("html")
+
+
+def test_a_slice_of_few_examples_gets_no_score(run):
+    section = slices_of(run, ["it is fine"] * 39 + ["it is slow , but not bad"])
+    assert "(39)" in section
+    assert "(1)" not in section
+    assert slices_of(run, ENGLISH) == ""
+
+
+def test_english_cue_words_slice_no_other_language(run):
+    section = slices_of(run, ["das ist ein no go für mich", "no me gusta nada"] * 30)
+    assert "tokens (30)" in section
+    assert "negation" not in section
+    shutil.rmtree("sentiboard-results/texts")
+    assert "negation" not in sentiboard.report().render("html")
+
+
+def test_without_text_no_format_names_an_example():
+    gold = np.arange(60) % 2
+    systems = {"a": noisy(gold, 0.1, 2), "b": noisy(gold, 0.4, 2, seed=1)}
+    board = stored(gold, systems, hashes=[f"secret{n}" for n in range(60)])
+    assert "secret" in board.render("html")
+    assert "secret" in board.compare("a", "b").render("json")
+    for format in FORMATS:
+        assert "secret" not in board.render(format, per_class=True, text=False)
+    assert board.compare("a", "b", text=False).disagreements == []
 
 
 def test_a_board_on_which_everything_failed_still_renders(run):

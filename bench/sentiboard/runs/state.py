@@ -25,10 +25,29 @@ def reset(seed: int, threads: int) -> None:
         torch.set_default_device(None)
         torch.set_grad_enabled(True)
         torch.set_flush_denormal(False)
-        if torch.get_float32_matmul_precision() != "highest":
-            torch.set_float32_matmul_precision("highest")
+        _reset_backends(torch)
         if torch.are_deterministic_algorithms_enabled():  # asked first: setting it takes seconds
             torch.use_deterministic_algorithms(False)
+
+
+def _reset_backends(torch: Any) -> None:
+    """Go back to torch's defaults for how it rounds, and for which kernels it picks.
+
+    Precision has an old and a new interface, and reading it raises once the two disagree. So this
+    reads nothing, and sets both. The old one comes first, since it writes to the new one too.
+    """
+    cuda, cudnn, mkldnn = torch.backends.cuda, torch.backends.cudnn, torch.backends.mkldnn
+    torch.set_float32_matmul_precision("highest")
+    cudnn.allow_tf32 = True
+    for part in (torch.backends, cuda.matmul, cudnn, mkldnn.matmul, mkldnn.conv, mkldnn.rnn):
+        part.fp32_precision = "none"
+    mkldnn.set_flags(_enabled=True, _deterministic=False, _fp32_precision="none")
+    cuda.matmul.allow_fp16_accumulation = False
+    cuda.matmul.allow_fp16_reduced_precision_reduction = True
+    cuda.matmul.allow_bf16_reduced_precision_reduction = True
+    cudnn.enabled = True
+    cudnn.benchmark = False
+    cudnn.deterministic = False
 
 
 @contextmanager

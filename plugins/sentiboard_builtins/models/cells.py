@@ -44,7 +44,20 @@ def _compiled(function: F) -> F:
 def _kernel(*arguments: str) -> Callable[[F], F]:
     """Compiled on import and kept, so that checking a board does it once for all the workers."""
     signature = f"({', '.join(arguments)})"
-    return cast(Callable[[F], F], numba.njit(signature, cache=True, **_OPTIONS))
+
+    def build(function: F) -> F:
+        return cast(F, numba.njit(signature, cache=_can_be_kept(function), **_OPTIONS)(function))
+
+    return build
+
+
+def _can_be_kept(function: Callable[..., Any]) -> bool:
+    """Numba raises if neither the package's folder nor the user's cache can be written to."""
+    try:
+        numba.njit(cache=True)(function)  # without a signature, this compiles nothing
+    except RuntimeError:
+        return False
+    return True
 
 
 @_compiled

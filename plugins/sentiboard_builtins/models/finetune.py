@@ -12,7 +12,7 @@ from torch import nn
 from sentiboard_builtins.annotations import Count, Floats, Ints, NonNegative, Positive
 from sentiboard_builtins.models.batches import shuffled
 from sentiboard_builtins.models.epochs import Learner
-from sentiboard_builtins.models.torch_net import beside, repeatable
+from sentiboard_builtins.models.torch_net import beside, repeatable, seeded
 from sentiboard_builtins.pretrained import Pretrained, Transformer
 
 _WARM_UP = 0.1  # of the steps
@@ -38,8 +38,7 @@ class Finetune(Pretrained, Learner):
 
     def fit(self, X: list[str], y: Any, dev: tuple[list[str], Any] | None = None) -> Self:
         rng = np.random.default_rng(self.random_state)
-        with torch.random.fork_rng():  # the transformer's dropout draws from torch's generator
-            torch.manual_seed(int(rng.integers(2**62)))
+        with seeded(rng, self.place()):  # the transformer's dropout draws from torch's generator
             self._train(X, *self.targets(y), dev, rng)
         return self
 
@@ -55,9 +54,7 @@ class Finetune(Pretrained, Learner):
         trained = _top_layers(body.model, self.layers)
         body.train_only(trained)
         weights = [*trained.parameters(), *head.parameters()]
-        adam = torch.optim.AdamW(
-            weights, self.learning_rate, weight_decay=self.weight_decay, fused=True
-        )
+        adam = _AdamW(weights, self.learning_rate, weight_decay=self.weight_decay, fused=True)
         steps = self.epochs * math.ceil(len(X) / self.batch_size)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             adam, lambda n: min((n + 1) / (_WARM_UP * steps), (1 - n / steps) / (1 - _WARM_UP), 1)
@@ -88,6 +85,11 @@ class Finetune(Pretrained, Learner):
         W, b = (weight.detach().cpu().numpy() for weight in self.head_.parameters())
         logits: Floats = self.body_.encode(X) @ W.T + b
         return logits
+
+
+class _AdamW(torch.optim.AdamW):
+    def _accelerator_graph_capture_health_check(self) -> None:
+        """Torch's own check starts CUDA even for weights on the CPU. We capture no graphs."""
 
 
 def _top_layers(model: nn.Module, count: int | None) -> nn.Module:

@@ -11,7 +11,14 @@ from torch import Tensor, nn
 
 from sentiboard_builtins.models.batches import Batch
 from sentiboard_builtins.models.network import Network
-from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet, beside
+from sentiboard_builtins.models.torch_net import (
+    Device,
+    Encoder,
+    TorchNet,
+    beside,
+    chosen_device,
+    seeded,
+)
 from sentiboard_builtins.models.trainer import Net
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -70,8 +77,8 @@ class TorchModule(Network):
     device: Device = "auto"
 
     def fit(self, X: Any, y: Any, dev: Any = None, node_labels: Any = None) -> Self:
-        with torch.random.fork_rng():  # the module's own dropout draws from torch's generator
-            torch.manual_seed(int(np.random.default_rng(self.random_state).integers(2**62)))
+        # The module's own dropout draws from torch's generator.
+        with seeded(np.random.default_rng(self.random_state), chosen_device(self.device)):
             return super().fit(X, y, dev)
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:

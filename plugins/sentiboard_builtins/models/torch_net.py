@@ -48,12 +48,8 @@ class TorchNet(nn.Module):
         rng: np.random.Generator,
     ) -> None:
         super().__init__()
-        if device == "auto":
-            device = "cuda" if torch.cuda.is_available() else "cpu"
-        elif device == "cuda" and not torch.cuda.is_available():
-            raise ValueError("device='cuda' was asked for, but torch finds no CUDA device")
-        with torch.random.fork_rng(devices=[]):  # the same first weights on every device
-            torch.default_generator.manual_seed(int(rng.integers(2**62)))
+        device = chosen_device(device)
+        with seeded(rng, "cpu"):  # the same first weights on every device
             self.encoder = make_encoder()
             self.head = None if self.encoder.gives_logits else nn.Linear(self.encoder.size, classes)
             self.dropout = Dropout(dropout)
@@ -92,6 +88,29 @@ class TorchNet(nn.Module):
             loss = losses @ beside(losses, importance)
             gradients = torch.autograd.grad(loss, [*self.trained, vectors], materialize_grads=True)
         return _for_updates(loss), [*map(_for_updates, gradients)]
+
+
+def chosen_device(device: str) -> str:
+    if device == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if device == "cuda" and not torch.cuda.is_available():
+        raise ValueError("device='cuda' was asked for, but torch finds no CUDA device")
+    return device
+
+
+@contextmanager
+def seeded(rng: np.random.Generator, device: str) -> Iterator[None]:
+    """Seed torch's generators for the CPU and for `device`, and put them back afterwards.
+
+    Left to itself, `fork_rng` starts every GPU, even for a run on the CPU.
+    """
+    seed = int(rng.integers(2**62))
+    cards = [torch.cuda.current_device()] if device == "cuda" else []
+    with torch.random.fork_rng(devices=cards):
+        torch.default_generator.manual_seed(seed)
+        if cards:
+            torch.cuda.manual_seed(seed)
+        yield
 
 
 def as_one_node(encoder: Callable[..., Any], batch: Batch, *tensors: Tensor) -> Tensor:

@@ -1,13 +1,18 @@
 """The GPU path: as far as a CPU can check it, and then on a card if there is one."""
 
+import runpy
+
+import numba
 import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import sentiboard
+from sentiboard_builtins.models import cells
 from sentiboard_builtins.models.batches import Batch
 from sentiboard_builtins.models.torch_attention import TorchAttention
+from sentiboard_builtins.models.torch_module import torch_model
 from sentiboard_builtins.models.torch_net import deterministic_kernels
 from sentiboard_builtins.models.torch_rnn import TorchRnn
 from sentiboard_builtins.models.torch_tree import TorchTree
@@ -35,6 +40,29 @@ def test_deterministic_kernels_are_switched_on_and_back():
         assert torch.are_deterministic_algorithms_enabled()
         assert not torch.backends.cudnn.allow_tf32
     assert not torch.are_deterministic_algorithms_enabled()
+
+
+class Mean(torch.nn.Linear):
+    def __init__(self, dim, classes):
+        super().__init__(dim, classes)
+
+    def forward(self, vectors):
+        return super().forward(vectors.mean(1))
+
+
+def test_a_module_on_the_cpu_never_starts_cuda(treebank, old_driver):
+    model = torch_model(Mean)(epochs=1, device="cpu").fit(treebank.X, treebank.y)
+    assert len(model.predict(treebank.X)) == len(treebank.y)
+
+
+def test_a_kernel_is_compiled_where_it_cannot_be_kept(write, monkeypatch):
+    source = write("package/kernel.py", "def double(x, y): return 2 * x")
+    blocked = write("package/__pycache__", "a file is in the way, even for root")
+    for variable in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(variable, str(blocked))
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    double = runpy.run_path(str(source))["double"]
+    assert cells._kernel("intp", "intp")(double)(4, 0) == 8
 
 
 @every_network

@@ -1,8 +1,7 @@
 """Transformers from the Hugging Face hub or a folder. Code that comes with one is never run."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,52 +10,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta
 
-from sentiboard import Download, InputError
+from sentiboard import InputError
 from sentiboard_builtins.annotations import Floats, Ints
+from sentiboard_builtins.hub import Snapshot, commit_of, explained, missing_files
 from sentiboard_builtins.models.batches import by_length
 
-# Weights come as safetensors alone, since the other formats are pickles.
-_FILES: dict[str, Any] = {
-    "allow_patterns": ["*.json", "*.txt", "*.model", "model*.safetensors"],
-    "ignore_patterns": ["*/*"],
-}
 _TOKENS_AT_ONCE = 1024
-
-
-@dataclass(frozen=True)
-class Snapshot(Download):
-    """One commit of a model on the hub, which keeps it in its own cache."""
-
-    name: str = ""
-    commit: str = ""
-
-    def find(self) -> Path | None:
-        if found := super().find():
-            return found
-        with suppress(InputError):
-            folder = self._download(local_files_only=True)
-            return folder if any(folder.glob("*.safetensors")) else None
-        return None
-
-    def fetch(self) -> Path:
-        return self.find() or self._download()
-
-    def _download(self, **options: Any) -> Path:
-        from huggingface_hub import snapshot_download
-
-        with _explained(self.name):
-            return Path(
-                str(snapshot_download(self.name, revision=self.commit, **_FILES, **options))
-            )
-
-
-@contextmanager
-def _explained(name: object) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # the hub's errors share no narrower base
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"cannot load the model {name}: {cause}") from None
+_LOCAL: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
 
 @dataclass(eq=False, repr=False)
@@ -74,11 +34,7 @@ class Pretrained:
             raise InputError("it needs the extra: pip install 'sentiboard[transformers]'")
         if isinstance(self.name, Path) or re.fullmatch(r"[0-9a-f]{40}", self.revision):
             return {}
-        from huggingface_hub import hf_hub_download
-
-        with _explained(self.name):
-            config = hf_hub_download(self.name, "config.json", revision=self.revision)
-        return {"revision": Path(str(config)).parent.name}
+        return {"revision": commit_of(self.name, self.revision)}
 
     def depends_on(self) -> list[Snapshot]:
         if isinstance(self.name, Path):
@@ -103,13 +59,11 @@ class Transformer:
 
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        options: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
-        with _explained(folder):
-            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, **options)
-            model = transformers.AutoModel.from_pretrained(folder, use_safetensors=True, **options)
-        self.model: Any = (
-            model.get_encoder() if model.config.is_encoder_decoder else model
-        ).float()
+        with explained(folder):
+            if missing := missing_files(folder):
+                raise InputError(f"it lacks {', '.join(missing)}")
+            self.tokenizer = _load_tokenizer(folder)
+            self.model = _load_encoder(folder).float()
         self.model.to(device).eval()
         self.max_tokens = min(max_tokens, self.tokenizer.model_max_length)
         self.rounded, self.device = precision == "bfloat16", device
@@ -152,3 +106,54 @@ class Transformer:
             for rows in by_length(lengths, _TOKENS_AT_ONCE):
                 vectors[rows] = self.means([documents[row] for row in rows]).cpu().numpy()
         return vectors
+
+
+def _load_tokenizer(folder: Path) -> Any:
+    """Without its files, the library makes up a tokenizer that knows only its special tokens."""
+    from transformers import AutoTokenizer
+
+    advice = "save the tokenizer beside the model, with its save_pretrained"
+    try:
+        tokenizer: Any = AutoTokenizer.from_pretrained(folder, **_LOCAL)
+    except Exception as error:
+        raise InputError(f"its tokenizer files are missing or unusable ({error})") from None
+    files = tokenizer.vocab_files_names  # none, for a tokenizer that reads bytes
+    if files and not (folder / "tokenizer.json").is_file():
+        needed = [files[role] for role in ("vocab_file", "merges_file") if role in files]
+        if missing := [name for name in needed if not (folder / name).is_file()]:
+            raise InputError(f"it lacks tokenizer.json, or {' and '.join(missing)}; {advice}")
+    words = len(tokenizer) - len(tokenizer.all_special_ids)
+    if words < 2:
+        raise InputError(f"its tokenizer knows no words; {advice}")
+    return tokenizer
+
+
+def _load_encoder(folder: Path) -> Any:
+    """The part of a model that gives each token a state, if the folder has all its weights.
+
+    The library fills any others at random. That is harmless only in a part that we never use,
+    such as a decoder, or the pooler that RoBERTa is published without.
+    """
+    from transformers import AutoModel
+
+    model, loading = AutoModel.from_pretrained(
+        folder,
+        use_safetensors=True,
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,
+        **_LOCAL,
+    )
+    encoder = model.get_encoder() if model.config.is_encoder_decoder else model
+    in_encoder = {id(weight) for weight in encoder.state_dict(keep_vars=True).values()}
+    unused = {
+        name
+        for name, weight in model.state_dict(keep_vars=True).items()
+        if id(weight) not in in_encoder or name.startswith("pooler")
+    }
+    # Versions of the library give either a name, or a name with the two shapes.
+    mismatched = [key if isinstance(key, str) else key[0] for key in loading["mismatched_keys"]]
+    faults = {"are missing": loading["missing_keys"], "do not fit config.json": mismatched}
+    for fault, names in faults.items():
+        if used := sorted(set(names) - unused):
+            raise InputError(f"{len(used)} of its weights {fault}, such as {used[0]}")
+    return encoder

@@ -1,0 +1,146 @@
+"""Models on the Hugging Face hub, and the files that a model's folder must hold."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from sentiboard import Download, InputError
+
+# Weights come as safetensors alone, since the other formats are pickles.
+_FILES: dict[str, Any] = {
+    "allow_patterns": ["*.json", "*.txt", "*.model", "model*.safetensors"],
+    "ignore_patterns": ["*/*"],
+}
+_WEIGHTS = "model.safetensors"
+_SHARD_INDEX = "model.safetensors.index.json"
+_TOKENIZER = "tokenizer.json"
+_TOKENIZER_SETTINGS = "tokenizer_config.json"
+_OPTIONAL = (_TOKENIZER, _TOKENIZER_SETTINGS)  # not every model has these
+_VOCABULARIES = ([_TOKENIZER], ["vocab.txt"], ["vocab.json", "merges.txt"], ["*.model"])
+
+
+@dataclass(frozen=True)
+class Snapshot(Download):
+    """One commit of a model on the hub, which keeps it in its own cache.
+
+    Other programs, and downloads that were cut short, leave only some of its files there.
+    """
+
+    name: str = ""
+    commit: str = ""
+
+    def find(self) -> Path | None:
+        if found := super().find():
+            return found
+        with suppress(InputError):
+            folder = self._download(local_files_only=True)
+            settled = all(map(self._is_settled, _OPTIONAL))
+            if settled and _has_vocabulary(folder) and not missing_files(folder):
+                return folder
+        return None
+
+    def fetch(self) -> Path:
+        if found := self.find():
+            return found
+        folder = self._download()
+        # Offline, that gives whatever the cache holds. Asking by name tells why a file is missing.
+        for file in missing_files(folder):
+            if not self._ask_for(file):
+                raise InputError(f"cannot load the model {self.name}: the hub has no {file} for it")
+        # Without its settings, a cased tokenizer would load and turn every text to lower case.
+        if not self._is_settled(_TOKENIZER_SETTINGS):
+            self._ask_for(_TOKENIZER_SETTINGS)
+        with suppress(InputError):  # other files can stand in for this one
+            self._ask_for(_TOKENIZER)
+        return folder
+
+    def _ask_for(self, file: str) -> bool:
+        """Download a file, and say whether the model has it. The cache remembers the answer."""
+        from huggingface_hub import errors, hf_hub_download
+
+        with explained(self.name):
+            try:
+                hf_hub_download(self.name, file, revision=self.commit)
+            except errors.LocalEntryNotFoundError:  # the hub is out of reach, so we cannot tell
+                raise
+            except errors.EntryNotFoundError:
+                return False
+        return True
+
+    def _is_settled(self, file: str) -> bool:
+        """Whether the cache holds a file, or knows that the model has none of that name."""
+        from huggingface_hub import try_to_load_from_cache
+
+        return try_to_load_from_cache(self.name, file, revision=self.commit) is not None
+
+    def _download(self, **options: Any) -> Path:
+        from huggingface_hub import snapshot_download
+
+        with explained(self.name):
+            folder = snapshot_download(self.name, revision=self.commit, **_FILES, **options)
+        return Path(str(folder))
+
+
+def commit_of(name: str, revision: str) -> str:
+    """The commit that a branch or tag points to now."""
+    from huggingface_hub import hf_hub_download
+
+    with explained(name):
+        config = hf_hub_download(name, "config.json", revision=revision)
+    return Path(str(config)).parent.name
+
+
+def missing_files(folder: Path) -> list[str]:
+    """Those of a model's configuration and weights that are not in its folder."""
+    weights = [_WEIGHTS]
+    if (folder / _SHARD_INDEX).is_file() and not (folder / _WEIGHTS).is_file():
+        with explained(folder):
+            shard_of = json.loads((folder / _SHARD_INDEX).read_bytes())["weight_map"]
+        weights = sorted(set(shard_of.values()))
+    return [name for name in ["config.json", *weights] if not (folder / name).is_file()]
+
+
+def _has_vocabulary(folder: Path) -> bool:
+    return any(all(any(folder.glob(name)) for name in names) for names in _VOCABULARIES)
+
+
+@contextmanager
+def explained(model: str | Path) -> Iterator[None]:
+    """Turn any failure to get or load a model into bad input, with its cause."""
+    try:
+        yield
+    except Exception as error:  # the libraries' errors share no narrower base
+        raise InputError(f"cannot load the model {model}: {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    from huggingface_hub import errors
+
+    if isinstance(error, errors.GatedRepoError):  # a kind of RepositoryNotFoundError
+        return "it is gated; ask for access on its page on the hub, and set HF_TOKEN to your token"
+    # The hub answers 401 for a name that does not exist, so as not to give private ones away.
+    status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
+    if status == HTTPStatus.UNAUTHORIZED and "Invalid credentials" in str(error):
+        return "the hub does not accept your token; check HF_TOKEN"
+    if status == HTTPStatus.UNAUTHORIZED or isinstance(error, errors.RepositoryNotFoundError):
+        return (
+            "it was not found, as a folder or on the hub; check the spelling, "
+            "or set HF_TOKEN if it is private"
+        )
+    if isinstance(error, errors.RevisionNotFoundError):
+        return "its revision is not a branch, tag or commit that the hub knows"
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        # Its own text blames the connection, even where the hub answered with a refusal.
+        reason = error.__cause__ or error
+        if isinstance(reason, errors.HfHubHTTPError):
+            return f"the hub refused: {_on_one_line(reason)}"
+        return f"it is not whole in the cache, and the hub is out of reach: {_on_one_line(reason)}"
+    return _on_one_line(error)
+
+
+def _on_one_line(error: BaseException) -> str:
+    return " ".join(str(error).split()) or type(error).__name__

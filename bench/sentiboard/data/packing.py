@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sentiboard.errors import InputError, unknown
+from sentiboard.errors import InputError, Question, unknown
 
 MAX_EXPANSION = 200  # times its size, once it is past what any small file may reach
 _ALWAYS_ALLOWED = 100 * 10**6  # bytes
@@ -44,7 +44,10 @@ def _chosen(path: Path, archive: zipfile.ZipFile, member: str | None) -> str:
         return matches[0]
     if member is not None and not matches:
         raise unknown(f"member of {path.name}", member, names)
-    raise InputError(f"{path} holds {len(matches)} files; choose with member=: {matches[:20]}")
+    if not matches:
+        raise InputError(f"{path} holds no files")
+    choices = [{"member": name} for name in matches[:20]]
+    raise Question(f"{path} holds {len(matches):,} files; choose with member=", choices)
 
 
 class _Guarded(io.RawIOBase):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sentiboard.data.packing import open_bytes
-from sentiboard.errors import InputError
+from sentiboard.errors import InputError, Question
 
 MAX_BYTES = 2 * 10**9  # of one file of examples, once unpacked
 MAX_LINE = 10**6  # characters
@@ -60,14 +60,35 @@ def decode(raw: bytes, name: object, encoding: str | None = None) -> tuple[str, 
     # UTF-7 is ruled out because ordinary ASCII, such as "A+AAAAAA- seller", can pass for it.
     options: dict[str, Any] = {"prefer_superset": True, "exclude_encodings": ["utf-7"]}
     used = encoding or chardet.detect(raw, max_bytes=len(raw) + 1, **options)["encoding"] or "utf-8"
+    if not encoding and not used.lower().startswith(("utf-16", "utf-32")):
+        _refuse_damaged_utf8(raw, name)
     try:
-        return io.TextIOWrapper(io.BytesIO(raw), used, "replace" if encoding else None).read(), used
+        text = io.TextIOWrapper(io.BytesIO(raw), used, "replace" if encoding else None).read()
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{name} cannot be read as text: {error}") from None
+    if text.count("\0", 0, 1000) > 20:
+        raise InputError(f"{name} is not text")
+    return text, used
+
+
+def _refuse_damaged_utf8(raw: bytes, name: object) -> None:
+    """One broken byte makes UTF-8 pass for another encoding, which would garble all the rest."""
+    try:
+        raw.decode()
+    except UnicodeDecodeError as error:
+        broken = raw.decode(errors="replace").count("\N{REPLACEMENT CHARACTER}")
+        sound = len(raw.decode(errors="ignore")) - len(raw.decode("ascii", errors="ignore"))
+        if sound >= broken:
+            line = raw.count(b"\n", 0, error.start) + 1
+            cause = f"{name}, line {line}: a byte there is not UTF-8, though the file seems to be"
+            raise Question(cause, [{"encoding": "utf-8"}]) from None
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)[0]
+    try:
+        return decode(read_bytes(path), path)[0]
+    except Question as question:  # no parameter could answer it
+        raise InputError(question.cause) from None
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -1,140 +1,141 @@
-"""Folders: splits found by name, and a folder or a file for each class."""
+"""Folders: which entries hold examples, and which of those are splits, shards or classes."""
 
-import os
 import re
-from collections import defaultdict
+from collections.abc import Collection
+from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 
-from sentiboard.data.text import decode, read_bytes, split_lines
-from sentiboard.errors import InputError
-from sentiboard.readers.columns import is_categorical
+from sentiboard.errors import InputError, Question
+from sentiboard.readers import class_files
+from sentiboard.readers.entries import entries_of, leave_out, lines_of
 from sentiboard.readers.files import TABLES, read_grid, suffix_of
 from sentiboard.readers.grid import Grid, Reading
-from sentiboard.readers.names import split_of
-
-_NOT_EXAMPLES = re.compile(
-    r"[.~]|(__macosx|unsup(ervised)?|unlabell?ed|sentiboard-results)(?![a-z])", re.IGNORECASE
-)
-_PAPERWORK = re.compile(r"readme|licen[cs]e(?![a-z])|thumbs\.db|desktop\.ini", re.IGNORECASE)
+from sentiboard.readers.lines import has_labels
+from sentiboard.readers.names import listed, name_of, split_of
 
 
-def read_splits(path: Path, reading: Reading) -> dict[str, Grid]:
-    """The examples of each split. A file, or a folder with no split's name in it, is all train."""
-    named = defaultdict(list)
-    for entry in _entries(path, reading) if path.is_dir() else []:
-        named[split_of(entry.name)].append(entry)
-    if "train" not in named:
-        if {"dev", "test"} & named.keys():
-            raise InputError(f"{path} has a dev or test split, but nothing named train")
-        if len(named[None]) == 1 and named[None][0].is_dir():  # as an archive or a hub leaves it
-            return read_splits(named[None][0], reading)
-        return {
-            "train": _read(named[None], path.name, reading)
-            if path.is_dir()
-            else read_one(path, reading)
-        }
-    reading.count(path.name, len(named.pop(None, [])), "entries named after no split, and left out")
-    splits = [split for split in ("train", "dev", "test") if split in named]
-    return {split: _read(named[split], f"{path.name}/{split}", reading) for split in splits}
+class _SeveralTables(Question):
+    def __init__(self, name: str, entries: list[Path]) -> None:
+        cause = f"{name} has several tables; name one of {listed(list(map(name_of, entries)))}"
+        super().__init__(cause, [{"source": entry} for entry in entries[:20]])
+
+
+def read_splits(path: Path, reading: Reading, given: Collection[str] = ()) -> dict[str, Grid]:
+    """The examples of each split but those `given` apart. What names no split is all train."""
+    if not path.is_dir():
+        return {"train": read_grid(path, reading)}
+    name = name_of(path)
+    entries = entries_of(path, reading)
+    if len(entries) == 1:  # as an archive or a hub leaves it
+        return read_splits(entries[0], reading, given)
+    splits: dict[str, list[Path]] = {}
+    for entry in entries:
+        splits.setdefault(split_of(entry.name) or "", []).append(entry)
+    others = splits.pop("", [])
+    if not splits or (len(splits) == 1 and not others) or _are_classes(splits, others, reading):
+        return {"train": _read(entries, name, reading)}
+    if "train" not in splits:
+        trains = others or splits.pop("dev")
+        raise Question(
+            f"{name} has a dev or test split, but nothing named train", _choices(trains, splits)
+        )
+    leave_out(name, others + [e for split in given for e in splits.pop(split, [])], reading)
+    grids = {}
+    for split in sorted(splits, key=["train", "dev", "test"].index):
+        try:
+            grids[split] = _read(splits[split], f"{name}/{split}", reading)
+        except _SeveralTables as question:
+            tables = [choice["source"] for choice in question.choices]
+            choices = _choices(tables, splits) if split == "train" else [{split: t} for t in tables]
+            raise Question(question.cause, choices) from None
+    return grids
 
 
 def read_one(path: Path, reading: Reading) -> Grid:
     if not path.is_dir():
         return read_grid(path, reading)
-    return _read(_entries(path, reading), path.name, reading)
+    entries = entries_of(path, reading)
+    if len(entries) == 1 and entries[0].is_dir() and any(entries[0].glob("[0-9]*.txt")):
+        return class_files.folder_per_class(entries, name_of(path), reading)  # just one class
+    return _read(entries, name_of(path), reading)
 
 
-def _entries(folder: Path, reading: Reading) -> list[Path]:
-    entries = [folder / name for name in sorted(os.listdir(folder))]  # noqa: PTH208
-    skipped = [
-        entry.name
-        for entry in entries
-        if _NOT_EXAMPLES.match(entry.name) or (_PAPERWORK.match(entry.name) and entry.is_file())
-    ]
-    if shown := [name for name in skipped if not name.startswith(".")]:
-        reading.remarks.append(f"{folder.name}: left out {', '.join(shown)}.")
-    return [entry for entry in entries if entry.name not in skipped]
+def _choices(trains: list[Path], splits: dict[str, list[Path]]) -> list[dict[str, Path]]:
+    """Each possible training file, with the dev and test files whose names are nearest to it."""
+    choices = []
+    for train in trains[:20]:
+        choice = {"source": train}
+        for split in sorted(splits.keys() - {"train"}):
+            by_name = {entry.name: entry for entry in splits[split]}
+            choice[split] = by_name[get_close_matches(train.name, list(by_name), cutoff=0)[0]]
+        choices.append(choice)
+    return choices
+
+
+def _are_classes(splits: dict[str, list[Path]], others: list[Path], reading: Reading) -> bool:
+    """Whether `train` is a class like its neighbours `bus` and `plane`, since it has no labels."""
+    named = [entry for entries in splits.values() for entry in entries]
+    if not any(other.is_dir() == named[0].is_dir() for other in others):
+        return False
+    if not any(entry.is_dir() for entry in named):
+        has_pairs = "train" in splits and len(named) > len(splits)  # as train.pos and train.neg
+        return not has_pairs and not any(_is_table(entry, reading) for entry in named)
+    inside = [entries_of(entry, Reading()) if entry.is_dir() else [entry] for entry in named]
+    files = [file for entries in inside for file in entries]
+    if any(file.is_dir() or suffix_of(file) in TABLES for file in files):
+        return False
+    # Beside a test folder, train/pos.txt is a class's file, and train/17.txt one of its texts.
+    return len(splits) == 1 or all(re.search(r"\d", file.name) for file in files)
+
+
+def _is_table(path: Path, reading: Reading) -> bool:
+    if reading.format or reading.separator or suffix_of(path) in TABLES:
+        return True
+    return has_labels(lines_of(path, Reading(encoding=reading.encoding)))
+
+
+def _is_dataset(folder: Path) -> bool:
+    entries = [entry for entry in islice(folder.iterdir(), 100) if not entry.name.startswith(".")]
+    tables = [entry for entry in entries if suffix_of(entry) in TABLES]
+    splits = {split_of(entry.name) for entry in entries} - {None}
+    return len(tables) >= len(entries) / 2 or (len(splits) > 1 and len(entries) < 12)
 
 
 def _read(entries: list[Path], name: str, reading: Reading) -> Grid:
-    folders = [entry for entry in entries if entry.is_dir()]
+    if not entries:
+        raise InputError(f"{name} should hold train and test, or a folder or file for each class")
     if len(entries) == 1:
         return read_one(entries[0], reading)
-    if len(folders) > 1:
-        reading.count(
-            name, len(entries) - len(folders), "files outside any class's folder left out"
-        )
-        return _folder_per_class(folders, name, reading)
-    if not entries or folders:
-        raise InputError(f"{name} should hold train and test, or a folder or file for each class")
-    if all(suffix_of(entry) not in TABLES for entry in entries):
-        texts = {path: _lines(path, reading) for path in entries}
-        if not any(map(_has_labels, texts.values())):
-            return _side_by_side(texts, name, reading) or _file_per_class(texts, name, reading)
-    if len({re.sub(r"\d+", "", entry.name) for entry in entries}) > 1:
-        raise InputError(f"{name} has several tables; name one of {[e.name for e in entries][:20]}")
-    shards = [read_grid(entry, reading) for entry in entries]
-    if len({(str(shard.header), len(shard.columns)) for shard in shards}) > 1:
-        raise InputError(f"the files of {name} have different columns")
+    folders = [entry for entry in entries if entry.is_dir()]
+    files = [entry for entry in entries if entry not in folders]
+    if len(folders) > 1 and not any(map(_is_dataset, folders)):
+        leave_out(name, files, reading)
+        return class_files.folder_per_class(folders, name, reading)
+    if folders:
+        raise _SeveralTables(name, entries)
+    pair = class_files.texts_beside_labels(files, name, reading)
+    if pair:
+        return pair
+    tables = [file for file in files if _is_table(file, reading)]
+    if not tables or (len(files) > 20 and len(tables) < len(files) / 10):
+        return class_files.file_per_class(files, name, reading)
+    # Shards differ only in their numbers, and the number in `v2` is not a shard's.
+    if len({re.sub(r"(?<!\d)(?<!\bv)(?<!_v)\d+", "", file.name.lower()) for file in files}) > 1:
+        raise _SeveralTables(name, tables)
+    return _joined(files, name, reading)
+
+
+def _joined(files: list[Path], name: str, reading: Reading) -> Grid:
+    """Numbered shards as one table, unless they are versions of one."""
+    shards = [read_grid(file, reading) for file in files]
+    first = shards[0]
+    if any((s.header, len(s.columns)) != (first.header, len(first.columns)) for s in shards):
+        raise _SeveralTables(name, files)
+    widest = max(range(len(first.columns)), key=lambda n: len("".join(first.columns[n][:100])))
+    if class_files.are_versions([shard.columns[widest] for shard in shards]):
+        raise _SeveralTables(name, files)
     reading.remarks.append(f"{name}: joined {len(shards):,} numbered files.")
-    columns = [[c for s in shards for c in s.columns[n]] for n in range(len(shards[0].columns))]
-    return Grid(name, shards[0].header, columns, range(1, len(columns[0]) + 1), shards[0].lists)
-
-
-def _folder_per_class(folders: list[Path], name: str, reading: Reading) -> Grid:
-    labels, texts, ids = [], [], []
-    for folder in folders:
-        for path in _entries(folder, reading):
-            if path.is_dir():
-                raise InputError(f"{path} is a folder; a class's folder should hold only texts")
-            labels.append(folder.name)
-            texts.append(decode(read_bytes(path), path, reading.encoding)[0].strip("\n"))
-            ids.append(path.stem)
-    return Grid(name, ["label", "text", "id"], [labels, texts, ids], range(1, len(ids) + 1))
-
-
-def _lines(path: Path, reading: Reading) -> list[str]:
-    lines = split_lines(reading.decode(read_bytes(path), path.name), path)
-    return [line.strip(" \t") for line in lines]
-
-
-def _has_labels(lines: list[str]) -> bool:
-    marked = [re.search(r"__label__|\t|^\d [^ ]|^\(\S+ \(", line) for line in lines[:100] if line]
-    return sum(map(bool, marked)) > 0.9 * len(marked)
-
-
-def _side_by_side(files: dict[Path, list[str]], name: str, reading: Reading) -> Grid | None:
-    """One file of labels, and one of their texts."""
-    found = [p for p, lines in files.items() if len(lines) > 3 and is_categorical(lines)]
-    if not (found := [p for p in found if all(len(line.split()) < 3 for line in files[p])]):
-        return None
-    labels, *texts = (files[path] for path in sorted(files, key=lambda path: path not in found))
-    if len(texts) == 1 and len(labels) != len(texts[0]) and (all(labels) or all(texts[0])):
-        labels, texts = [*filter(None, labels)], [[*filter(None, texts[0])]]  # one is spaced out
-    if len(found) != len(texts) or len(texts) != 1 or len(labels) != len(texts[0]):
-        raise InputError(f"{found[0]} seems to hold labels, but no one file has a text for each")
-    reading.remarks.append(f"{name}: took the labels from {found[0].name}, line by line.")
-    return Grid(name, ["label", "text"], [labels, *texts], range(1, len(labels) + 1))
-
-
-def _file_per_class(files: dict[Path, list[str]], name: str, reading: Reading) -> Grid:
-    labels, texts = [], []
-    for (path, lines), label in zip(files.items(), _class_names([*files]), strict=True):
-        texts += (own := [line for _, line in reading.without_blanks(lines, path.name)])
-        labels += [label] * len(own)
-    reading.remarks.append(f"{name}: took the classes from {len(files):,} files' names.")
-    return Grid(name, ["label", "text"], [labels, texts], range(1, len(texts) + 1))
-
-
-def _class_names(paths: list[Path]) -> list[str]:
-    """The words of each file's name that the others lack, but for the number of a shard."""
-    words = [re.split(r"[-_. ]", path.name) for path in paths]
-    shared = set.intersection(*map(set, words))
-    names = [
-        " ".join(word for word in own if word not in shared) or path.stem
-        for path, own in zip(paths, words, strict=True)
-    ]
-    stems = [name.rstrip("0123456789 ") for name in names]
-    numbers = {name.removeprefix(stem) for name, stem in zip(names, stems, strict=True)}
-    sharded = len({*stems}) > 1 and len({*stems}) * len(numbers) == len(names)
-    return stems if sharded else names
+    columns = [[c for s in shards for c in s.columns[n]] for n in range(len(first.columns))]
+    lists = {column for shard in shards for column in shard.lists}
+    return Grid(name, first.header, columns, range(1, len(columns[0]) + 1), lists, first.labels)

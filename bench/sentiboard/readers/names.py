@@ -1,29 +1,34 @@
 """What people call columns and splits."""
 
+import os
 import re
 import unicodedata
 from decimal import Decimal
+from pathlib import Path
 
 TEXTS = {"text", "sentence", "review", "content", "body", "comment", "tweet", "document"}
 TEXTS |= {"message", "utterance", "phrase", "question", "tree"}
-LABELS = {"label", "class", "sentiment", "target", "polarity", "gold", "y", "prediction", "answer"}
+LABELS = {"label", "labels", "class", "sentiment", "target", "polarity", "gold", "truth", "y"}
 IDS = {"id", "idx", "index", "uid"}
 SPLIT_COLUMNS = {"split", "set", "subset", "partition"}
-_MAYBE_LABELS = {"rating", "stars", "score", "category", "topic", "intent", "emotion"}
-_SPLITS = {
+_OTHER_COLUMNS = {"rating", "stars", "score", "category", "topic", "intent", "emotion"}
+_OTHER_COLUMNS |= {"prediction", "answer"}
+SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+# A comma is a decimal point unless three digits follow it, as in 1,000.
+_NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d*|,(?!\d{3}$)\d*)?(e[-+]?\d{1,2})?")
 
 
 def key_of(spelling: str) -> str:
     """Equal for what a person takes for one spelling: `Positive ` and `positive`, 1.0 and 1."""
     words = unicodedata.normalize("NFKC", spelling).casefold().replace("\N{MINUS SIGN}", "-")
     key = " ".join(words.replace("\N{ZERO WIDTH SPACE}", "").replace("\ufeff", "").split())
-    if re.fullmatch(r"[-+]?\d{1,15}([.,]\d*)?(e[-+]?\d{1,2})?", key):
-        number = Decimal(key.replace(",", "."))
-        return str(int(number)) if number == int(number) else key
+    if _NUMBER.fullmatch(key):
+        number = Decimal(key.replace(",", ".")).normalize()
+        return f"{number:f}" if number else "0"
     return re.sub(r"(?<=\w)\.$", "", key)
 
 
@@ -33,15 +38,25 @@ def words_of(name: str) -> list[str]:
 
 
 def is_column_name(cell: str) -> bool:
-    known = TEXTS | LABELS | IDS | SPLIT_COLUMNS | _MAYBE_LABELS
+    if not re.fullmatch(r"[\w .#/-]{1,30}", cell):
+        return False
+    words = words_of(cell)
     return (
-        bool(re.fullmatch(r"[\w .#/-]{1,30}", cell))
-        and 0 < len(words := words_of(cell)) <= 2
-        and words[-1] in known
+        len(words) in (1, 2) and words[-1] in TEXTS | LABELS | IDS | SPLIT_COLUMNS | _OTHER_COLUMNS
     )
 
 
 def split_of(name: str) -> str | None:
     """The split that a file, folder or cell is named after, if it names just one."""
-    splits = {_SPLITS[word] for word in words_of(name) if word in _SPLITS}
+    splits = {SPLITS[word] for word in words_of(name) if word in SPLITS}
     return splits.pop() if len(splits) == 1 else None
+
+
+def name_of(path: Path) -> str:
+    """A file's name, with any bytes that are not UTF-8 spelt out so that it can be stored."""
+    return os.fsencode(path.name).decode(errors="backslashreplace")
+
+
+def listed(names: list[str], most: int = 20) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

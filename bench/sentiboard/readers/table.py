@@ -2,7 +2,7 @@
 
 import gc
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 from sentiboard.data.dataset import Dataset, Examples
 from sentiboard.data.trees import Parse, parse_tree
-from sentiboard.errors import InputError
-from sentiboard.readers import columns
+from sentiboard.errors import InputError, Question
+from sentiboard.readers.escapes import are_escaped, unescaped
 from sentiboard.readers.folders import read_one, read_splits
 from sentiboard.readers.grid import Column, Format, Grid, Reading, from_columns
 from sentiboard.readers.labels import Classes
-from sentiboard.readers.names import key_of, split_of
+from sentiboard.readers.names import key_of
+from sentiboard.readers.partitions import rows_by_split
+from sentiboard.readers.questions import completed
+from sentiboard.readers.roles import Roles, Wanted, ask_about_groups, roles_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -37,69 +40,80 @@ def table(
     test: Source | None = None,
     labels: dict[Any, Any] | None = None,
     id: Column | None = None,
-    group: Column | None = None,
-    split: Column | None = None,
+    group: Column | bool | None = None,
+    split: Column | bool | None = None,
     format: Format | None = None,
     separator: str | None = None,
     header: bool | None = None,
     sheet: str | None = None,
     member: str | None = None,
     encoding: str | None = None,
+    escapes: bool | None = None,
 ) -> Dataset:
-    """Your own labelled texts: CSV, TSV, Excel, JSON, Parquet, lines, trees or a folder.
+    """Your own labelled texts: CSV, TSV, Excel, JSON, Parquet, Arrow, lines, trees or a folder.
 
     Columns go by name, or by number from 1, and are inferred where that is plain. `labels` renames
-    classes or drops them, as in {1: negative, 2: negative, 3: none}.
+    classes or drops them, as in {1: negative, 2: negative, 3: none}. `group=false` and
+    `split=false` ignore a column that seems to hold groups or splits.
     """
-    texts = [] if text is None else list(text) if isinstance(text, tuple | list) else [text]
-    wanted = _Columns(texts, label, id, group, split)
-    names = [*texts, label, id, group, split]
-    reading = Reading(format, separator, header, sheet, member, encoding, names)
+    arguments = dict(locals())
     collecting = gc.isenabled()
     gc.disable()  # millions of small lists would set it off again and again, to find nothing
     try:
-        grids = (
-            read_splits(_path(source), reading) if _is_path(source) else {"train": _frame(source)}
-        )
-        for name, given in (("dev", dev), ("test", test)):
-            if given is not None:
-                grids[name] = read_one(_path(given), reading) if _is_path(given) else _frame(given)
-        return _dataset(grids, wanted, labels, reading)
+        return _read(arguments)
+    except Question as question:
+        question.__traceback__ = None  # it holds on to all that was read
+        raise completed(question, lambda **choice: _read(arguments | choice)) from None
     finally:
         if collecting:
             gc.enable()
 
 
-@dataclass
-class _Columns:
-    text: list[Column]
-    label: Column | None
-    id: Column | None
-    group: Column | None
-    split: Column | None
+def _read(arguments: dict[str, Any]) -> Dataset:
+    """`arguments` are those of `table`."""
+    text = arguments["text"]
+    texts = list(text) if isinstance(text, tuple | list) else [] if text is None else [text]
+    others = [arguments[role] for role in ("label", "id", "group", "split")]
+    options = ("format", "separator", "header", "sheet", "member", "encoding")
+    reading = Reading(**{option: arguments[option] for option in options}, names=texts + others)
+    given = {split: arguments[split] for split in ("dev", "test") if arguments[split] is not None}
+    grids = _grids(arguments["source"], given, reading)
+    roles = roles_of(grids, Wanted(texts, *others), reading)
+    parts = _parts(grids, roles)
+
+    name = grids["train"].name
+    classes = Classes(chain.from_iterable(p.labels for p in parts.values()), arguments["labels"])
+    classes.refuse_doubts(name, grids["train"].strays)
+    if arguments["group"] is None:
+        ask_about_groups(grids, roles["train"])
+    escapes = arguments["escapes"]
+    if escapes or (escapes is None and any(are_escaped(part.texts) for part in parts.values())):
+        for part in parts.values():
+            before, part.texts = part.texts, list(map(unescaped, part.texts))
+            changed = _differences(before, part.texts)
+            reading.count(part.name, changed, r"texts with escapes such as \n decoded")
+    return _dataset(name, parts, classes, reading)
 
 
-@dataclass
-class _Rows:
-    """The cells that matter, in one file or one split."""
-
-    name: str
-    texts: Sequence[str]
-    labels: Sequence[str]
-    ids: Sequence[str] | None
-    groups: Sequence[str] | None
-
-    def only(self, rows: list[int]) -> "_Rows":
-        lists = {k: v for k, v in vars(self).items() if k != "name" and v is not None}
-        return replace(self, **{k: [v[row] for row in rows] for k, v in lists.items()})  # type: ignore[arg-type]
-
-
-def _is_path(source: object) -> bool:
-    return isinstance(source, str | Path)
+def _grids(source: Source, given: dict[str, Source], reading: Reading) -> dict[str, Grid]:
+    if isinstance(source, str | Path):
+        grids = read_splits(_path(source), reading, given)
+    else:
+        grids = {"train": _frame(source)}
+    for split, own in given.items():
+        try:
+            grids[split] = (
+                read_one(_path(own), reading) if isinstance(own, str | Path) else _frame(own)
+            )
+        except Question as question:  # another path is then this split's, and not the source's
+            choices = [{split: c["source"]} if "source" in c else c for c in question.choices]
+            raise Question(question.cause, choices) from None
+    return grids
 
 
-def _path(source: Any) -> Path:
-    if not (path := Path(source).expanduser()).exists():
+def _path(source: str | Path) -> Path:
+    path = Path(source).expanduser()
+    if not path.exists():
         raise InputError(f"{path} does not exist")
     return path.resolve() if path.is_dir() else path
 
@@ -113,129 +127,97 @@ def _frame(frame: Any) -> Grid:
     return from_columns("the data frame", ((name, list(cells)) for name, cells in pairs))
 
 
-def _dataset(
-    grids: dict[str, Grid], wanted: _Columns, mapping: Mapping[Any, Any] | None, reading: Reading
-) -> Dataset:
-    parts: dict[str, _Rows] = {}
-    first = grids["train"]
-    settled = _choose(first, wanted, "train", reading)
-    for name, grid in grids.items():
-        if (grid.header, len(grid.columns)) == (first.header, len(first.columns)):
-            chosen = settled
+@dataclass
+class _Part:
+    """The cells that matter, in one split."""
+
+    name: str
+    texts: Sequence[str]
+    labels: Sequence[str]
+    ids: Sequence[str] | None
+    groups: Sequence[str] | None
+
+    def only(self, rows: list[int]) -> "_Part":
+        def picked(cells: Sequence[str]) -> list[str]:
+            return [cells[row] for row in rows]
+
+        ids = picked(self.ids) if self.ids else None
+        groups = picked(self.groups) if self.groups else None
+        return _Part(self.name, picked(self.texts), picked(self.labels), ids, groups)
+
+
+def _parts(grids: dict[str, Grid], roles: dict[str, Roles]) -> dict[str, _Part]:
+    parts: dict[str, _Part] = {}
+    for split, grid in grids.items():
+        own = roles[split]
+        pieces = [grid.columns[column] for column in own.text]
+        texts = pieces[0] if len(pieces) == 1 else list(map(" ".join, zip(*pieces, strict=True)))
+        ids = None if own.id is None else grid.columns[own.id]
+        groups = None if own.group is None else grid.columns[own.group]
+        whole = _Part(grid.name, texts, grid.columns[own.label], ids, groups)
+        if split in parts:
+            raise Question(f"both a column and a file give the {split} split", [{"split": False}])
+        if own.split is None:
+            parts[split] = whole
         else:
-            chosen = _choose(grid, _as_in_train(wanted, settled, first, grid), name, reading)
-        for part, rows in _rows(grid, chosen, name).items():
-            if parts.setdefault(part, rows) is not rows:
-                raise InputError(f"both a column and a file give the {part} split")
-    classes = Classes(chain.from_iterable(rows.labels for rows in parts.values()), mapping)
-    classes.refuse_doubts()
-    if unused := sorted(classes.mapping.keys() - map(key_of, classes.counts)):
-        reading.remarks.append(
-            f"{first.name}: labels= names {', '.join(unused)}, which no row has."
-        )
+            parts = {name: whole.only(r) for name, r in rows_by_split(grid, own.split).items()}
+    if "train" not in parts:
+        cause = f"no row of {grids['train'].name} is in the training split"
+        raise Question(cause, [{"split": False}])
+    return parts
+
+
+def _dataset(name: str, parts: dict[str, _Part], classes: Classes, reading: Reading) -> Dataset:
+    unused = sorted(classes.mapping.keys() - map(key_of, classes.counts))
+    if unused:
+        reading.remarks.append(f"{name}: labels= names {', '.join(unused)}, which no row has.")
     for what, count in classes.changes().items():
-        reading.count(first.name, count, what)
-    splits = {name: _examples(name, rows, classes, reading) for name, rows in parts.items()}
-    if "train" not in splits:
-        raise InputError(f"no row of {first.name} is in the training split")
+        reading.count(name, count, what)
+    splits = {split: _examples(split, part, classes, reading) for split, part in parts.items()}
     known = Counter(splits["train"].labels)
-    reading.count(first.name, [*known.values()].count(1), "classes with a single training example")
-    for name, examples in splits.items():
-        unseen = sum(label not in known for label in examples.labels)
-        reading.count(parts[name].name, unseen, f"{name} rows with a label that train never has")
+    reading.count(name, list(known.values()).count(1), "classes with a single training example")
+    for split, examples in splits.items():
+        unseen = len([label for label in examples.labels if label not in known])
+        reading.count(parts[split].name, unseen, f"{split} rows with a label that train never has")
+    remarks = dict.fromkeys(reading.remarks)
     return Dataset(
-        **splits,
-        classes=classes.names,
-        note="",
-        renamed={k: classes.of(k) for k in classes.mapping},
-        remarks=dict.fromkeys(reading.remarks),
+        **splits, classes=classes.names, note="", remarks=remarks, renamed=classes.renamed()
     )
 
 
-def _as_in_train(wanted: _Columns, settled: dict[str, Any], train: Grid, grid: Grid) -> _Columns:
-    """Where another split has the columns that were inferred for train, it uses those."""
-
-    def same(column: int) -> str | None:
-        return (
-            train.header[column] if train.header and grid.matching(train.header[column]) else None
-        )
-
-    text = wanted.text or [*filter(None, map(same, settled["text"]))]
-    return replace(wanted, text=text, label=wanted.label or same(settled["label"]))
-
-
-def _choose(grid: Grid, wanted: _Columns, split: str, reading: Reading) -> dict[str, Any]:
-    """The index of each role's column. The text has a list of them."""
-    found: dict[str, Any] = {
-        role: None if column is None else grid.find(column)
-        for role, column in vars(wanted).items()
-        if role != "text" and not (role == "split" and split != "train")
-    }
-    found["text"] = [*map(grid.find, wanted.text)]
-    if found["id"] is None:
-        found["id"] = columns.id_column(grid)
-    if split == "train" and found["split"] is None:
-        found["split"] = columns.split_column(grid)
-    taken = [column for role, column in found.items() if role != "text"]
-    found["text"] = found["text"] or [columns.text_column(grid, taken)]
-    if found["label"] is None:
-        try:
-            found["label"] = columns.label_column(grid, taken + found["text"])
-        except InputError as error:
-            hint = f". If it has no labels, give a labelled file as {split}" * (split != "train")
-            raise InputError(f"{error}{hint}") from None
-    if found["label"] in found["text"]:
-        raise InputError(f"column {grid.title(found['label'])} cannot be both text and label")
-    if found["label"] in grid.lists:
-        raise InputError(f"{grid.name} gives an example several labels; it takes one")
-    roles = {"text": " and ".join(map(grid.title, found["text"]))}
-    roles |= {role: grid.title(n) for role, n in found.items() if isinstance(n, int)}
-    chosen = ", ".join(f"{role} from column {title}" for role, title in roles.items())
-    reading.remarks.append(f"{grid.name}: {len(grid.lines):,} rows; {chosen}.")
-    return found
-
-
-def _rows(grid: Grid, chosen: dict[str, Any], split: str) -> dict[str, _Rows]:
-    pieces = [grid.columns[column] for column in chosen["text"]]
-    texts = pieces[0] if len(pieces) == 1 else [*map(" ".join, zip(*pieces, strict=True))]
-    ids, groups = (None if chosen[r] is None else grid.columns[chosen[r]] for r in ("id", "group"))
-    rows = _Rows(grid.name, texts, grid.columns[chosen["label"]], ids, groups)
-    if split != "train" or chosen["split"] is None:
-        return {split: rows}
-    cells, members = grid.columns[chosen["split"]], dict[str, list[int]]()
-    splits = {cell: split_of(cell) for cell in {*cells}}
-    for row, cell in enumerate(cells):
-        if not (name := splits[cell]):
+def _examples(split: str, part: _Part, classes: Classes, reading: Reading) -> Examples:
+    if split != "train":
+        blank = len([label for label in part.labels if not label.strip()])
+        if blank:
             raise InputError(
-                f"{grid.name}, line {grid.lines[row]}: {cell!r} is not train, dev or test"
+                f"{blank:,} {split} rows of {part.name} have no label, so cannot be scored"
             )
-        members.setdefault(name, []).append(row)
-    return {name: rows.only(own) for name, own in members.items()}
-
-
-def _examples(split: str, rows: _Rows, classes: Classes, reading: Reading) -> Examples:
-    if split != "train" and (blank := sum(not label.strip() for label in rows.labels)):
-        raise InputError(
-            f"{blank:,} {split} rows of {rows.name} have no label, so cannot be scored"
-        )
-    names = {label: classes.of(label) for label in {*rows.labels}}
+    names = {label: classes.of(label) for label in set(part.labels)}
     if not all(names.values()):
-        rows = rows.only([row for row, label in enumerate(rows.labels) if names[label]])
-    texts = [text.replace("\r\n", "\n").strip(_SPACES) for text in rows.texts]
-    reading.count(rows.name, sum(map(str.__ne__, texts, rows.texts)), "texts trimmed of spaces")
+        part = part.only([row for row, label in enumerate(part.labels) if names[label]])
+    texts = [text.replace("\r\n", "\n").strip(_SPACES) for text in part.texts]
+    reading.count(part.name, _differences(texts, part.texts), "texts trimmed of spaces")
     if texts and not any(texts):
-        raise InputError(f"every {split} text of {rows.name} is empty")
-    reading.count(rows.name, texts.count(""), "empty texts kept")
-    ids, groups = (cells and [cell.strip() for cell in cells] for cells in (rows.ids, rows.groups))
-    given: dict[str, Any] = {"trees": t} if (t := _parses(texts, classes)) else {"texts": texts}
-    return Examples(**given, labels=map(names.get, rows.labels), ids=ids, groups=groups)
+        raise InputError(f"every {split} text of {part.name} is empty")
+    reading.count(part.name, texts.count(""), "empty texts kept")
+    ids = part.ids and [cell.strip() for cell in part.ids]
+    groups = part.groups and [cell.strip() for cell in part.groups]
+    labels = [names[label] for label in part.labels]
+    parses = _parses(texts, classes)
+    if parses:
+        return Examples(trees=parses, labels=labels, ids=ids, groups=groups)
+    return Examples(texts=texts, labels=labels, ids=ids, groups=groups)
+
+
+def _differences(these: Sequence[str], those: Sequence[str]) -> int:
+    return len([this for this, that in zip(these, those, strict=True) if this != that])
 
 
 def _parses(texts: list[str], classes: Classes) -> list[Parse]:
     """The texts as trees, if every one is a tree. Nodes' labels go the way of the roots'."""
     with suppress(InputError):
         if all(text.startswith("(") for text in texts) and any(t.endswith("))") for t in texts):
-            parses = [*map(parse_tree, texts)]
+            parses = list(map(parse_tree, texts))
             names = {label: classes.of(label) for label in {x for p in parses for x in p.labels}}
             return [replace(parse, labels=[names[x] for x in parse.labels]) for parse in parses]
     return []

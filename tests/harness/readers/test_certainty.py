@@ -1,0 +1,280 @@
+"""What is certain is read, and the rest is refused with its cause and the answers that work."""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import pandas as pd
+import polars
+import pytest
+
+from sentiboard import InputError, table
+from sentiboard.errors import Question
+
+OWNERS = ["The", "My", "Our"]
+TEXTS = [f"{OWNERS[n % 3]} kettle lasted {n} days" for n in range(40)]
+LABELS = ["good", "bad"] * 20
+FRAME = pd.DataFrame({"text": TEXTS, "label": LABELS})
+
+
+def lines(pattern, labels=LABELS, texts=TEXTS):
+    rows = zip(texts, labels * len(texts), strict=False)
+    return "".join(pattern.format(text=text, label=label) + "\n" for text, label in rows)
+
+
+def saved(frame, name="a.csv"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    frame.to_csv(name, index=False)
+    return name
+
+
+def choices(source, match=None, **options):
+    """The answers on offer, each of which must be enough."""
+    with pytest.raises(Question, match=match) as caught:
+        table(source, **options)
+    for choice in caught.value.choices:
+        table(**{"source": source, **options, **choice})
+    return caught.value.choices
+
+
+def sizes(dataset):
+    return {name: len(examples) for name, examples in dataset.splits.items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.xml", "<all>\n" + lines("<row>\n<t>{text}</t>\n</row>"), "XML is not read"),
+        ("a.txt", lines('<row label="{label}">{text}</row>'), "XML is not read"),
+        ("a.csv", "<!DOCTYPE html>\n" + lines("<p>{text},{label}</p>"), "HTML is not read"),
+        ("a.txt", lines("- text: {text}\n  label: {label}"), "YAML is not read"),
+        ("a.dat", "%PDF-1.4\n" + lines("1 0 obj"), "PDF is not read"),
+        ("a.py", lines("import {label}\nprint('{text}')"), "source code is not read"),
+        ("a.txt", lines("text: {text}\nlabel: {label}"), "do not seem to start with labels"),
+        ("a.txt", lines("{text}"), "do not seem to start with labels"),
+        ("a.txt", lines("{label} liest gern", ["Der Mann", "Die Frau"]), "do not seem to start"),
+        ("a.txt", lines("__label__{label},{text}"), "line 1: a space is missing"),
+        ("a.csv", lines("photos/{text}.png,{label}", texts=range(40)), "file names"),
+        ("a.csv", lines("{text},{label}", ["2020-01-01", "2020-01-02"]), "markup, code or dates"),
+        ("a.csv", lines("{text},{label}", [n / 31 for n in range(30)], TEXTS * 3), "measurements"),
+    ],
+    ids=lambda value: value[:15],
+)
+def test_what_is_not_labelled_texts_is_refused(write, name, content, message):
+    write(name, content)
+    with pytest.raises(InputError, match=message):
+        table(name)
+
+
+@pytest.mark.parametrize("mark", ["@", " @ ", "#", "::", "|||"])
+def test_a_label_may_follow_the_text_after_a_mark(write, mark):
+    texts = ["Write to me@home, please", *TEXTS[1:]]
+    write("a.txt", lines("{text}" + mark + "{label}", texts=texts))
+    train = table("a.txt").train
+    assert (list(train.texts), list(train.labels)) == (texts, LABELS)
+
+
+def test_a_second_label_is_not_left_in_the_text(write):
+    write("a.txt", lines("{label} 7.txt {text}", ["toys pos", "books neg", "music neg"]))
+    assert choices("a.txt") == [{"label": 2}, {"label": 1}]
+    assert list(table("a.txt", label=2).train.texts) == TEXTS
+
+
+@pytest.mark.parametrize(
+    "several", ["1,2", "1, 12", "1;2", "1|2", "1 2", "1/2", "1+2", "[1, 2]", "['a' 'b']", "(1, 2)"]
+)
+def test_several_labels_in_a_cell_are_refused(several):
+    frame = FRAME.assign(label=["1", "2", "1", several] * 10)
+    dropped, kept = choices(saved(frame), "several labels")
+    assert (dropped, kept) == ({"labels": {several: None}}, {"labels": {several: several}})
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        (["0.5", "0.50", "0,5", "1"], 2),
+        (["1", "1,000", "1.0", "10"], 3),
+        (["3", "3,5", "5", "4,0"], 4),
+        (["1", "1.5", "5", "-1"], 4),
+        (["good", "very good", "bad", "very bad"], 4),
+        (["Books|Crime", "Books|Verse", "Toys|Dolls", "Sci/Tech"], 4),
+    ],
+)
+def test_single_labels_are_told_apart_by_their_meaning(labels, classes):
+    assert len(table(saved(FRAME.assign(label=labels * 10))).classes) == classes
+
+
+@pytest.mark.parametrize("title", ["prediction", "predicted_label", "y_pred", "gpt4_sentiment"])
+def test_a_models_answers_are_never_taken_for_gold(title):
+    frame = FRAME.rename(columns={"label": title})
+    assert choices(saved(frame), "a model's answers") == [{"label": title}]
+    frame["stars"] = [1, 2, 3, 4] * 10
+    assert choices(saved(frame)) == [{"label": "stars"}, {"label": title}]
+    assert table(frame.rename(columns={"stars": "gold_label"})).classes == tuple("1234")
+
+
+def test_one_answer_settles_everything_that_is_open(cli):
+    frame = pd.DataFrame({"pros": TEXTS, "cons": TEXTS, "mood": LABELS, "stars": [1, 2] * 20})
+    frame["author"] = [n // 2 for n in range(40)]
+    error = cli("inspect", saved(frame), status=2).stderr
+    assert "text=pros, label=mood, group=author" in error
+    assert {"text": "cons", "label": "stars", "group": False} in choices("a.csv")
+    spec = next(word for word in shlex.split(error.splitlines()[-1]) if word.startswith("table"))
+    cli("inspect", spec)
+
+
+def test_label_studio_gives_the_majority_of_its_annotators(write):
+    def task(text, *votes):
+        results = [[{"from_name": "mood", "value": {"choices": [vote]}}] for vote in votes]
+        annotations = [{"result": result} for result in results]
+        return {"data": {"text": text}, "annotations": annotations, "total_annotations": len(votes)}
+
+    tasks = [task("a", "up"), task("b", "down", "up", "down"), task("c", "up", "down"), task("d")]
+    write("a.json", json.dumps(tasks))
+    dataset = table("a.json")
+    assert (dataset.train.texts, dataset.train.labels) == (("a", "b"), ("up", "down"))
+    assert "a.json: disputes on 'mood' with no majority, so without a label: 1." in dataset.remarks
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [lambda f: f.to_numpy().tolist(), lambda f: f.to_dict("list"), lambda f: f.to_dict("records")],
+)
+def test_json_may_be_keyed_by_split(write, shape):
+    write("a.json", json.dumps({"train": shape(FRAME[:30]), "test": shape(FRAME[30:]), "v": 1}))
+    dataset = table("a.json")
+    assert (list(dataset.test.texts), list(dataset.train.labels)) == (TEXTS[30:], LABELS[:30])
+
+
+def test_a_folder_saved_by_hugging_face_is_read(write):
+    write("d/dataset_dict.json", '{"splits": ["train", "test"]}')
+    for split, part in {"train": FRAME[:30], "test": FRAME[30:]}.items():
+        write(f"d/{split}/state.json", "{}")
+        write(f"d/{split}/dataset_info.json", "{}")
+        frame = polars.DataFrame(part.to_dict("list"))
+        frame.write_ipc_stream(f"d/{split}/data-00000-of-00001.arrow")
+    assert sizes(table("d")) == {"train": 30, "test": 10}
+    assert sizes(table("d/train")) == {"train": 30}
+
+
+def test_stray_quotes_swallow_no_rows_even_beside_a_rare_label(write):
+    rows = lines("{text}\t{label}").splitlines()
+    rows[5], rows[20] = '"opens here\trare', 'closes here"\tgood'
+    write("a.tsv", "\n".join(rows))
+    assert len(table("a.tsv").train) == 40
+
+
+def test_examples_above_a_header_are_kept(write):
+    rows = lines("{label},{text}").splitlines()
+    write("a.csv", "\n".join([*rows[:5], "polarity,tweet", *rows[5:]]))
+    assert list(table("a.csv").train.texts) == TEXTS
+
+
+def test_escapes_are_decoded_only_where_they_are_the_rule():
+    escaped = r"Fine.\nIt\u2019s \"new\" \ud83d\ude00 in C:\new"
+    frame = FRAME.assign(text=[escaped] * 5 + TEXTS[5:])
+    assert table(frame).train.texts[0] == 'Fine.\nIt\u2019s "new" \U0001f600 in C:\\new'
+    assert table(frame, escapes=False).train.texts[0] == escaped
+    for texts in ([r"see C:\new\table"] * 40, [r"\nu \times \alpha"] * 40, [r"a\nb", *TEXTS[1:]]):
+        assert list(table(FRAME.assign(text=texts)).train.texts) == texts
+
+
+@pytest.mark.parametrize("word", ["хороший чайник", "café"])
+def test_a_broken_byte_is_refused_with_its_line(word):
+    rows = [f"{word} {n},{label}".encode() for n, label in enumerate(LABELS)]
+    rows[6] = b"\xd0 " + rows[6]
+    Path("a.csv").write_bytes(b"\n".join(rows))
+    assert choices("a.csv", "line 7") == [{"encoding": "utf-8"}]
+
+
+@pytest.mark.parametrize(
+    ("names", "pattern"),
+    [
+        (("most.txt", "all.txt"), "{text}@{label}"),
+        (("agree50.txt", "agree75.txt"), "{text}@{label}"),
+        (("most.txt", "all.txt"), "{label} {text}"),
+        (("a/train.csv", "b/train.csv"), "{text},{label}"),
+    ],
+)
+def test_versions_of_a_table_are_neither_classes_nor_shards(write, names, pattern):
+    write(f"d/{names[0]}", lines(pattern))
+    write(f"d/{names[1]}", lines(pattern, texts=TEXTS[:20]))
+    assert len(choices("d", "name one")) == 2
+
+
+def test_a_choice_of_training_file_keeps_its_test_file():
+    for name in ("en_train", "en_test", "german_train", "german_test"):
+        saved(FRAME, f"d/{name}.csv")
+    pairs = [(choice["source"].stem, choice["test"].stem) for choice in choices("d")]
+    assert pairs == [("en_train", "en_test"), ("german_train", "german_test")]
+
+
+def test_stray_files_are_named_and_are_no_class(write):
+    write("d/pos.txt", lines("{text}", texts=TEXTS[:20]))
+    write("d/neg.txt", lines("{text}", texts=TEXTS[20:]))
+    for name in ("board.toml", "notes.md", "report.html", "scripts/clean.py"):
+        write(f"d/{name}", "some words")
+    write("d/out/boards/20240101-a.json", "{}")
+    dataset = table("d")
+    assert dataset.classes == ("neg", "pos")
+    assert "d: left out board.toml, notes.md, report.html, scripts." in dataset.remarks
+    write("d/todo.txt", "ask Ann")
+    assert choices("d", "may be no class")[0] == {"labels": {"todo": None}}
+
+
+def test_a_file_named_after_no_split_is_named():
+    for name in ("train", "test", "trial"):
+        saved(FRAME, f"d/{name}.csv")
+    assert "d: left out trial.csv." in table("d").remarks
+
+
+@pytest.mark.parametrize("pattern", ["d/{}/1.txt", "d/{}.txt"])
+@pytest.mark.parametrize("classes", [("bus", "train"), ("exam", "test"), ("bus", "test", "train")])
+def test_a_class_may_be_named_like_a_split(write, pattern, classes):
+    for name in classes:
+        write(pattern.format(name), f"words about the {name}")
+    assert table("d").classes == classes
+
+
+def test_the_files_of_one_split_are_a_dataset(write):
+    write("d/val_text.txt", lines("{text}"))
+    write("d/val_labels.txt", lines("{label}"))
+    assert list(table("d").train.labels) == LABELS
+    assert choices("d/val_text.txt")[0] == {"source": Path("d").absolute()}
+
+
+def test_a_column_of_split_names_is_used_whatever_its_title():
+    frame = FRAME.assign(usage=["Train"] * 30 + ["holdout"] * 10)
+    assert sizes(table(frame)) == {"train": 30, "test": 10}
+    assert sizes(table(frame, split=False)) == {"train": 40}
+
+
+@pytest.mark.parametrize(("title", "train", "test"), [("is_test", 0, 1), ("isTrain", True, False)])
+def test_a_column_that_flags_a_split_is_asked_about(title, train, test):
+    frame = FRAME.assign(**{title: [train] * 30 + [test] * 10})
+    assert choices(frame) == [{"split": title}, {"split": False}]
+    assert sizes(table(frame, split=title)) == {"train": 30, "test": 10}
+
+
+@pytest.mark.parametrize("title", ["group", "author", "user_name", "ProductId", "review_id"])
+def test_groups_are_asked_about_only_where_they_can_leak(title):
+    frame = FRAME.assign(**{title: [n // 4 for n in range(40)]})
+    assert choices(frame) == [{"group": title}, {"group": False}]
+    assert table(frame, group=False).train.groups is None
+    assert table(FRAME.assign(**{title: range(40)})).train.groups is None
+    assert table(FRAME.assign(**{title: LABELS})).train.groups is None
+    assert sizes(table(frame[:32], test=frame[32:])) == {"train": 32, "test": 8}
+    assert choices(frame.assign(split=["train"] * 3 * 10 + ["test"] * 10)) == [{"group": False}]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8_are_spelt_out(write):
+    odd = os.fsdecode(b"caf\xe9")
+    write(f"d/{odd}/{odd}.txt", "one text")
+    write("d/tea/1.txt", "another")
+    write(f"d/{odd}.md", "notes")
+    dataset = table("d")
+    assert (dataset.classes[0], dataset.train.ids[0]) == (r"caf\xe9", r"caf\xe9")
+    assert r"d: left out caf\xe9.md." in dataset.remarks

@@ -16,7 +16,7 @@ _SPACES = re.compile(r"[ \t]+")
 _PLAIN_LABEL = re.compile(r"[-+]?\d+(\.\d+)?|pos(itive)?|neg(ative)?|neu(tral)?|spam|ham", re.I)
 _SENTENCE_STARTERS = re.compile(
     r"an?|the|this|that|these|those|my|y?our|his|her|its?|their|i|you|s?he|we|they|there"
-    r"|what|how|who|why|when|where|in|on|at|if|but|and|so|very|not|is|was|rt",
+    r"|what|how|who|why|when|where|in|on|at|if|but|and|so|very|not|is|was|rt|der|die|das|ich|les?",
     re.IGNORECASE,
 )
 

@@ -121,7 +121,7 @@ def test_one_answer_settles_everything_that_is_open(cli):
     error = cli("inspect", saved(frame), status=2).stderr
     assert "text=pros, label=mood, group=author" in error
     assert {"text": "cons", "label": "stars", "group": False} in choices("a.csv")
-    spec = next(word for word in shlex.split(error.splitlines()[-1]) if word.startswith("table"))
+    spec = next(word for word in shlex.split(error.splitlines()[2]) if word.startswith("table"))
     cli("inspect", spec)
 
 

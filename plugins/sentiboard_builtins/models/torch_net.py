@@ -160,7 +160,25 @@ def deterministic_kernels() -> Iterator[None]:
     before = torch.are_deterministic_algorithms_enabled()
     torch.use_deterministic_algorithms(True)
     try:
-        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+        with _exact_cudnn():
             yield
     finally:
         torch.use_deterministic_algorithms(before)
+
+
+@contextmanager
+def _exact_cudnn() -> Iterator[None]:
+    """Like `cudnn.flags`, which raises if a user's module has set one of cuDNN's precisions."""
+    cudnn: Any = torch.backends.cudnn
+    choice_of_kernels = cudnn.enabled, cudnn.benchmark, cudnn.deterministic
+    precisions = cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision
+    cudnn.enabled = True
+    cudnn.benchmark = False
+    cudnn.deterministic = True
+    cudnn.allow_tf32 = False
+    try:
+        yield
+    finally:
+        cudnn.enabled, cudnn.benchmark, cudnn.deterministic = choice_of_kernels
+        cudnn.allow_tf32 = "tf32" in precisions
+        cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision = precisions

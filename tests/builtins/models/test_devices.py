@@ -42,6 +42,14 @@ def test_deterministic_kernels_are_switched_on_and_back():
     assert not torch.are_deterministic_algorithms_enabled()
 
 
+def test_deterministic_kernels_allow_for_a_precision_that_a_module_set(monkeypatch):
+    cudnn = torch.backends.cudnn
+    monkeypatch.setattr(cudnn.conv, "fp32_precision", "ieee")
+    with deterministic_kernels():
+        assert not cudnn.allow_tf32
+    assert (cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision) == ("ieee", "tf32")
+
+
 class Mean(torch.nn.Linear):
     def __init__(self, dim, classes):
         super().__init__(dim, classes)

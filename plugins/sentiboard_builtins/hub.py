@@ -123,7 +123,8 @@ def _cause(error: Exception) -> str:
     if isinstance(error, errors.GatedRepoError):  # a kind of RepositoryNotFoundError
         return "it is gated; ask for access on its page on the hub, and set HF_TOKEN to your token"
     # The hub answers 401 for a name that does not exist, so as not to give private ones away.
-    status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
+    response = getattr(error, "response", None)
+    status = None if response is None else response.status_code
     if status == HTTPStatus.UNAUTHORIZED and "Invalid credentials" in str(error):
         return "the hub does not accept your token; check HF_TOKEN"
     if status == HTTPStatus.UNAUTHORIZED or isinstance(error, errors.RepositoryNotFoundError):
@@ -137,7 +138,7 @@ def _cause(error: Exception) -> str:
         # Its own text blames the connection, even where the hub answered with a refusal.
         reason = error.__cause__ or error
         if isinstance(reason, errors.HfHubHTTPError):
-            return f"the hub refused: {_on_one_line(reason)}"
+            return f"the hub refused: {_cause(reason)}"
         return f"it is not whole in the cache, and the hub is out of reach: {_on_one_line(reason)}"
     return _on_one_line(error)
 

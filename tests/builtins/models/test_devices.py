@@ -42,9 +42,10 @@ def test_deterministic_kernels_are_switched_on_and_back():
     assert not torch.are_deterministic_algorithms_enabled()
 
 
-def test_deterministic_kernels_allow_for_a_precision_that_a_module_set(monkeypatch):
+def test_deterministic_kernels_allow_for_a_precision_that_a_module_set(request):
     cudnn = torch.backends.cudnn
-    monkeypatch.setattr(cudnn.conv, "fp32_precision", "ieee")
+    request.addfinalizer(lambda: setattr(cudnn.conv, "fp32_precision", "tf32"))
+    cudnn.conv.fp32_precision = "ieee"
     with deterministic_kernels():
         assert not cudnn.allow_tf32
     assert (cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision) == ("ieee", "tf32")

@@ -85,7 +85,9 @@ def file_per_class(paths: list[Path], name: str, reading: Reading) -> Grid:
     labels = [label for label, lines in zip(classes, files, strict=True) for _ in lines]
     reading.remarks.append(f"{name}: took the classes from {len(paths):,} files' names.")
     grid = labelled(name, labels, [line for lines in files for line in lines])
-    return replace(grid, strays=_tiny_classes(labels))
+    word_lists = {c for c, lines in zip(classes, files, strict=True) if " " not in "".join(lines)}
+    is_unusual = len(word_lists) < len(classes) / 2
+    return replace(grid, strays=_tiny_classes(labels) | (word_lists if is_unusual else set()))
 
 
 def are_versions(files: Sequence[Sequence[str]]) -> bool:

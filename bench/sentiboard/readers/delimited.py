@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from sentiboard.data.text import MAX_LINE
 from sentiboard.errors import InputError
+from sentiboard.readers.names import is_column_name
 from sentiboard.readers.rows import SAMPLE, Row, usual
 
 _SEPARATORS = "\t;|,"  # the likelier one is to occur in text, the later
@@ -20,7 +21,10 @@ def separator_of(lines: list[str]) -> tuple[str, float]:
     for separator in _SEPARATORS:
         quoted = _parse(sample, separator, strict=False)
         shares[separator] = max(_evenness(quoted), _evenness(_split(sample, separator)))
-    best = max(shares, key=lambda separator: shares[separator])
+    # Under `text,tags`, every row may have one semicolon too. The header then decides.
+    first = sample[0].lower().replace('"', "")
+    in_header = [s for s in shares if s in first and any(map(is_column_name, first.split(s)))]
+    best = max(shares, key=lambda separator: (shares[separator], separator in in_header))
     return (best, shares[best]) if shares[best] else (",", 0.0)
 
 

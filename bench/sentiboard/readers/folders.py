@@ -92,13 +92,16 @@ def _are_classes(splits: dict[str, list[Path]], others: list[Path], reading: Rea
 def _is_table(path: Path, reading: Reading) -> bool:
     if reading.format or reading.separator or suffix_of(path) in TABLES:
         return True
-    return has_labels(lines_of(path, Reading(encoding=reading.encoding)))
+    lines = lines_of(path, Reading(encoding=reading.encoding))
+    return has_labels(lines, expected=split_of(path.name) is not None)
 
 
 def _is_dataset(folder: Path) -> bool:
     entries = [entry for entry in islice(folder.iterdir(), 100) if not entry.name.startswith(".")]
     tables = [entry for entry in entries if suffix_of(entry) in TABLES]
     splits = {split_of(entry.name) for entry in entries} - {None}
+    if all(entry.is_dir() for entry in entries):
+        return True
     return len(tables) >= len(entries) / 2 or (len(splits) > 1 and len(entries) < 12)
 
 
@@ -112,18 +115,31 @@ def _read(entries: list[Path], name: str, reading: Reading) -> Grid:
     if len(folders) > 1 and not any(map(_is_dataset, folders)):
         leave_out(name, files, reading)
         return class_files.folder_per_class(folders, name, reading)
-    if folders:
+    if folders and (len(files) < 2 or any(map(_is_dataset, folders))):
         raise _SeveralTables(name, entries)
+    leave_out(name, folders, reading)
     pair = class_files.texts_beside_labels(files, name, reading)
     if pair:
         return pair
     tables = [file for file in files if _is_table(file, reading)]
-    if not tables or (len(files) > 20 and len(tables) < len(files) / 10):
-        return class_files.file_per_class(files, name, reading)
+    plain = [file for file in files if file not in tables]
+    if len(tables) == 1 and _size(tables) > _size(plain):
+        leave_out(name, plain, reading)
+        return read_grid(tables[0], reading)
+    if len(plain) > max(1, len(tables)) and _size(plain) > _size(tables):
+        saved_tables = [table for table in tables if suffix_of(table) in TABLES]
+        leave_out(name, saved_tables, reading)
+        return class_files.file_per_class(
+            [f for f in files if f not in saved_tables], name, reading
+        )
     # Shards differ only in their numbers, and the number in `v2` is not a shard's.
     if len({re.sub(r"(?<!\d)(?<!\bv)(?<!_v)\d+", "", file.name.lower()) for file in files}) > 1:
         raise _SeveralTables(name, tables)
     return _joined(files, name, reading)
+
+
+def _size(files: list[Path]) -> int:
+    return sum(file.stat().st_size for file in files)
 
 
 def _joined(files: list[Path], name: str, reading: Reading) -> Grid:

@@ -110,8 +110,9 @@ def _joined_labels(labels: Iterable[str]) -> set[str]:
             continue
         is_bracketed = re.fullmatch(r"""\[.*[^,\s][,\s]+[^,\s].*\]|[({].+,.*\w.*[)}]""", cell)
         is_list = len(lists[cell]) > 1 and movable.intersection(lists[cell])
-        words = set(re.split(r"\s+and\s+|[\W_]+", cell))
-        if is_bracketed or is_list or (len(words) > 1 and words <= alone - {""}):
+        splittings = [set(cell.split()) - {"and", "&"}, set(re.split(r"[\W_]+", cell))]
+        is_run = any(len(words) > 1 and words <= alone - {""} for words in splittings)
+        if is_bracketed or is_list or is_run:
             joined.add(label)
     return joined
 

@@ -28,7 +28,7 @@ def fasttext_grid(name: str, lines: Lines) -> Grid:
         if count > 1:
             raise InputError(f"{name}, line {number} has {count} labels; an example takes one")
         label = "".join(_FASTTEXT.findall(line)).rstrip(",;")
-        glue = re.search(r"[,;|]", label)
+        glue = re.search(r"[,;|]|:(?=[A-Z][a-z]*$)", label)
         if glue:
             cause = f"{name}, line {number}: a space is missing after the label, in {label[:40]!r}"
             raise Question(cause, [{"separator": glue[0]}])
@@ -48,9 +48,18 @@ def final_mark(lines: list[str], marks: str = r"[@#~^|]+|::+|=>|->") -> str | No
     return found[0][1] if 2 <= len(labels) <= max(2, len(found) / 2) else None
 
 
-def has_labels(lines: list[str]) -> bool:
-    """Whether lines plainly carry labels of their own, and so are not the texts of one class."""
+def has_labels(lines: list[str], expected: bool) -> bool:
+    """Whether lines carry labels of their own, and so are not the texts of one class.
+
+    Texts too may start with a few words again and again. So such words count as labels only where
+    labels are `expected`, or a capital follows them.
+    """
     sample = [line for line in lines if line.strip()][:1000]
+    words, rests = _first_words(sample)
+    capitals = [rest for rest in rests if rest[:1].isupper()]
+    is_likely = expected or len(capitals) > 0.8 * len(rests)
+    if is_likely and len(set(words)) > 1 and _are_labels(words, rests):
+        return True
     marked = [
         line
         for line in sample
@@ -73,6 +82,11 @@ def label_first_grid(name: str, lines: Lines, certain: bool) -> Grid:
         columns = [labels, seconds, ids, after_ids] if has_ids else [labels, seconds, rest]
         return Grid(name, None, columns, numbers)
     if not _are_labels(labels, texts):
+        ends = [line.rpartition(" ") for _, line in lines]
+        last_words = [word for _, _, word in ends]
+        if 2 <= len(set(last_words)) <= min(10, len(lines) / 2) and _are_plain(last_words):
+            texts = [text for text, _, _ in ends]
+            return labelled(name, last_words, texts, numbers)
         examples = ", ".join(repr(word[:20]) for word, _ in Counter(labels).most_common(3))
         marks = [mark for mark in "@#~^:=" if all(mark in line for _, line in lines)]
         choices = [{"separator": mark} for mark in marks]

@@ -10,7 +10,7 @@ from sentiboard.readers.names import IDS, LABELS, SPLIT_COLUMNS, SPLITS, key_of,
 _SPLIT_WORDS = SPLITS | {"eval": "dev", "evaluation": "dev", "holdout": "test", "heldout": "test"}
 _YES = {"1", "true", "yes", "y", "t"}
 _NO = {"0", "false", "no", "n", "f", ""}
-_GROUPS = {"group", "cluster", "fold", "kfold", "split", "partition"}
+_GROUPS = {"group", "cluster", "fold", "kfold"}
 _GROUPS |= {"author", "user", "username", "reviewer", "customer", "speaker", "writer", "handle"}
 _GROUPS |= {"patient", "participant", "respondent", "student", "account", "screenname"}
 _GROUPS |= {"product", "item", "asin", "sku", "business", "movie", "film", "hotel", "restaurant"}
@@ -38,6 +38,12 @@ def split_column(grid: Grid, taken: Collection[int | None]) -> int | None:
         choices = [{"split": grid.spec(column)} for column in flags]
         cause = f"column {grid.title(flags[0])} of {grid.name} seems to mark a split"
         raise Question(cause, [*choices, {"split": False}])
+    for column in named(grid, free, {"split", "partition"}, exactly=True):
+        if len(set(grid.columns[column])) > 1:
+            cause = f"column {grid.title(column)} of {grid.name} does not say which rows are train"
+            raise Question(
+                f"{cause}; write train, dev and test in it, or ignore it", [{"split": False}]
+            )
     return None
 
 

@@ -103,6 +103,10 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": item for inner, item in _flat(value).items()}
+        elif _is_list_of(value, dict):
+            items = list(map(_flat, value))
+            for inner in dict.fromkeys(inner for item in items for inner in item):
+                flat[f"{key}.{inner}"] = [item[inner] for item in items if inner in item]
         else:
             flat[key] = value
     return flat

@@ -7,6 +7,8 @@ from sentiboard.readers import columns, partitions
 from sentiboard.readers.grid import Column, Grid, Reading
 from sentiboard.readers.plausibility import doubt_about
 
+_FEWEST_GROUPS = 10  # that can fill train, dev and test
+
 
 @dataclass
 class Wanted:
@@ -115,6 +117,8 @@ def ask_about_groups(grids: dict[str, Grid], roles: Roles) -> None:
     if scored_grid or scored_rows:
         cause += " with the scored rows, which may inflate the scores; group=false accepts that"
         raise Question(cause, [{"group": False}])
-    cause += ", which a model could learn by heart; group= keeps such rows in one split"
-    choices = [{"group": grid.spec(column)} for column in leaking]
+    cause += ", which a model could learn by heart"
+    usable = [column for column in leaking if len(set(grid.columns[column])) >= _FEWEST_GROUPS]
+    cause += "; group= keeps such rows in one split" if usable else "; they are too few to split by"
+    choices = [{"group": grid.spec(column)} for column in usable]
     raise Question(cause, [*choices, {"group": False}])

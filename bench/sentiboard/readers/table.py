@@ -86,6 +86,7 @@ def _read(arguments: dict[str, Any]) -> Dataset:
     classes.refuse_doubts(name, grids["train"].strays)
     if arguments["group"] is None:
         ask_about_groups(grids, roles["train"])
+    del grids  # the other columns may be large
     escapes = arguments["escapes"]
     if escapes or (escapes is None and any(are_escaped(part.texts) for part in parts.values())):
         for part in parts.values():
@@ -202,7 +203,7 @@ def _examples(split: str, part: _Part, classes: Classes, reading: Reading) -> Ex
     reading.count(part.name, texts.count(""), "empty texts kept")
     ids = part.ids and [cell.strip() for cell in part.ids]
     groups = part.groups and [cell.strip() for cell in part.groups]
-    labels = [names[label] for label in part.labels]
+    labels = map(names.get, part.labels)
     parses = _parses(texts, classes)
     if parses:
         return Examples(trees=parses, labels=labels, ids=ids, groups=groups)

@@ -278,3 +278,37 @@ def test_names_that_are_not_utf8_are_spelt_out(write):
     dataset = table("d")
     assert (dataset.classes[0], dataset.train.ids[0]) == (r"caf\xe9", r"caf\xe9")
     assert r"d: left out caf\xe9.md." in dataset.remarks
+
+
+def test_a_handful_of_groups_is_not_offered_to_split_by():
+    assert choices(FRAME.assign(group=list("abcde") * 8), "too few") == [{"group": False}]
+    assert choices(FRAME.assign(split=[1] * 30 + [2] * 10), "which rows") == [{"split": False}]
+
+
+def test_a_separator_inside_every_label_is_not_the_files(write):
+    write("a.csv", "text,tags\n" + lines("{text},{label}", ["a;b", "b;c"]))
+    with pytest.raises(InputError, match="several labels"):
+        table("a.csv")
+
+
+def test_a_plain_label_may_end_the_line(write):
+    write("a.txt", lines("{text} {label}", ["pos", "neg"]))
+    assert (list(table("a.txt").train.texts), table("a.txt").classes) == (TEXTS, ("neg", "pos"))
+
+
+def test_a_label_is_found_in_a_list_of_records(write):
+    records = [{"text": t, "tags": [{"label": y}]} for t, y in zip(TEXTS, LABELS, strict=True)]
+    write("a.json", json.dumps(records))
+    assert list(table("a.json").train.labels) == LABELS
+
+
+def test_a_word_list_beside_the_examples_is_no_class(write):
+    write("splits/train.txt", lines("{label} {text}"))
+    write("splits/vocab.txt", "kettle\ndays\n")
+    assert table("splits").classes == ("bad", "good")
+    write("classes/pos.txt", lines("{text}", texts=TEXTS[:20]))
+    write("classes/neg.txt", lines("{text}", texts=TEXTS[20:]))
+    write("classes/report.csv", "system,score\nmajority,0.5\n")
+    assert table("classes").classes == ("neg", "pos")
+    write("classes/stopwords.txt", lines("word{text}", texts=range(20)))
+    assert choices("classes")[0] == {"labels": {"stopwords": None}}

@@ -136,9 +136,9 @@ def _cause(error: Exception) -> str:
         return "its revision is not a branch, tag or commit that the hub knows"
     if isinstance(error, errors.LocalEntryNotFoundError):
         # Its own text blames the connection, even where the hub answered with a refusal.
+        if isinstance(error.__cause__, errors.HfHubHTTPError):
+            return f"the hub refused: {_cause(error.__cause__)}"
         reason = error.__cause__ or error
-        if isinstance(reason, errors.HfHubHTTPError):
-            return f"the hub refused: {_cause(reason)}"
         return f"it is not whole in the cache, and the hub is out of reach: {_on_one_line(reason)}"
     return _on_one_line(error)
 

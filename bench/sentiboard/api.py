@@ -166,7 +166,8 @@ def load(dataset: Any, *, plugins: Paths = ()) -> Dataset:
         resolver = Resolver(pool, listed(plugins))
         prepared = resolver.prepared(resolver.source(spec))
     loaded: Dataset = cache.load(prepared.path)
-    loaded.remarks = prepared.remarks  # files that differ only in how they were saved share a cache
+    # Files that differ only in how they were saved share a cache.
+    loaded.remarks = (*prepared.remarks, *prepared.cautions)
     return loaded
 
 

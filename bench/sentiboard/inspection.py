@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,13 +12,15 @@ from sentiboard.boards.board import parse_datasets, parse_systems
 from sentiboard.boards.notation import Call
 from sentiboard.boards.options import Paths, listed
 from sentiboard.data.dataset import Dataset, Examples
-from sentiboard.data.soundness import faults, in_words, leaks, overlaps, phrase_overlaps
+from sentiboard.data.overlaps import in_words, overlaps, phrase_overlaps
+from sentiboard.data.soundness import faults, leaks
 from sentiboard.data.splits import Handling
 from sentiboard.errors import InputError, unknown
 from sentiboard.planning.resolver import Resolver, missing_downloads
 from sentiboard.plugins.components import Component
 from sentiboard.reports import COMPARISON_FORMATS, sheets
 from sentiboard.reports.sheets import Sheet
+from sentiboard.reports.summaries import unscored_classes_note
 from sentiboard.runs.pool import Pool
 from sentiboard.runs.preparing import build, handled
 
@@ -105,9 +108,10 @@ def _inspect(
     name: str, origin: Component | Dataset, handling: Handling, featurizers: dict[str, Component]
 ) -> Inspection:
     dataset = build(origin)
-    if not (found := [*faults(dataset)]):
-        dataset = handled(dataset, handling)
-    shared = overlaps(dataset)
+    found, shared = list(faults(dataset)), overlaps(dataset)
+    cautions: list[str] = []
+    if not found:
+        dataset, cautions = handled(dataset, handling)
     shared |= phrase_overlaps(dataset) if handling.phrases and dataset.train.parsed else {}
     counts = {split: Counter(examples.labels) for split, examples in dataset.splits.items()}
     return Inspection(
@@ -116,14 +120,21 @@ def _inspect(
         classes={c: {split: own[c] for split, own in counts.items()} for c in dataset.classes},
         overlaps=in_words(shared),
         coverage={spec: _coverage(featurizer, dataset) for spec, featurizer in featurizers.items()},
-        remarks=list(dataset.remarks),
+        remarks=[*dataset.remarks, *cautions, *_unscored(dataset)],
         faults=found or [*leaks(dataset, shared)],
     )
 
 
+def _unscored(dataset: Dataset) -> Iterator[str]:
+    for split, examples in dataset.held_out.items():
+        present = set(examples.labels)
+        if absent := [name for name in dataset.classes if name not in present]:
+            yield unscored_classes_note(absent, split)
+
+
 def _facts(examples: Examples) -> dict[str, int]:
     labels = defaultdict(set)
-    for text, label in zip(examples.hashes, examples.labels, strict=True):
+    for text, label in zip(examples.fingerprints.tolist(), examples.labels, strict=True):
         labels[text].add(label)
     lengths = examples.corpus.lengths
     return {

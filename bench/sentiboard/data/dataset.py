@@ -164,6 +164,19 @@ class Examples:
         found._node_labels = _blank_labels(found.corpus)
         return found
 
+    def without_labels_on(self, scored: "Examples") -> Self:
+        """The same trees, with no label on any phrase that is a near-copy of a scored text."""
+        assert self._node_labels is not None
+        tokens = np.array(self.corpus.vocabulary, dtype=object)[self.corpus.ids].tolist()
+        starts, lengths = (spans.tolist() for spans in self.corpus.node_spans())
+        phrases = [" ".join(tokens[at : at + n]) for at, n in zip(starts, lengths, strict=True)]
+        is_copy = np.isin(fingerprints(phrases), scored.fingerprints)
+        names = (*self._node_labels.vocabulary, "")
+        ids = np.where(is_copy, len(names) - 1, self._node_labels.ids)
+        cleared = copy.copy(self)
+        cleared._node_labels = replace(self._node_labels, vocabulary=names, ids=ids)
+        return cleared
+
     def content(self) -> list[Any]:
         """Everything that tells these examples from others, for hashing."""
         nodes = None if self._node_labels is None else vars(self._node_labels)
@@ -214,6 +227,11 @@ class Dataset:
     def splits(self) -> dict[str, Examples]:
         splits = {"train": self.train, "dev": self.dev, "test": self.test}
         return {name: examples for name, examples in splits.items() if examples is not None}
+
+    @property
+    def held_out(self) -> dict[str, Examples]:
+        """The splits that may be scored."""
+        return {name: examples for name, examples in self.splits.items() if name != "train"}
 
     def with_splits(self, *splits: Examples | None) -> "Dataset":
         train, dev, test = splits

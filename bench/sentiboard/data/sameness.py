@@ -12,7 +12,7 @@ _LINK = re.compile(r"\bhttps?(?::\S*|\b)|\bwww\.\S+|(?<![\w.-])[\w.-]+\.[a-z]{2,
 _HANDLE = re.compile(r"(?<!\w)(?:rt\W{0,3})?@\w+")
 _RETWEET = re.compile(r"\W*rt\b")
 # Punctuation that is spelt with letters, in HTML and in treebanks.
-_SPELT_PUNCTUATION = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d+);|<br ?/?>|-[lr][rsc]b-")
+_SPELT_PUNCTUATION = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d+);|-[lr][rsc]b-")
 _GAP_BETWEEN_DIGITS = re.compile(r" (?<=\d ) *(?=\d)")
 
 
@@ -59,7 +59,7 @@ def _without_handles_and_links(text: str) -> str:
         text = _LINK.sub(" ", text)
     if "@" in text:
         text = _HANDLE.sub(" ", text)
-    if "&" in text or "<" in text or "b-" in text:
+    if "&" in text or "b-" in text:
         text = _SPELT_PUNCTUATION.sub(" ", text)
     prefix = _RETWEET.match(text)
     return text[prefix.end() :] if prefix else text

@@ -1,43 +1,16 @@
 """What makes a dataset unfit to be scored on."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
-from sentiboard.data.dataset import Dataset, Examples
+from sentiboard.data.dataset import Dataset
+from sentiboard.data.overlaps import Overlaps, overlaps
 
 MAX_CLASSES = 1000
 # Real corpora repeat a few short texts across splits. More than this share is a leak.
 MAX_OVERLAP = 0.1
 _MAX_UNSEEN = 0.25  # rare classes may miss train, but more than this is a misspelling
 _ENOUGH = 20  # examples, for what they have in common to be no accident
-
-
-def overlaps(dataset: Dataset) -> dict[tuple[str, str], int]:
-    """How many examples of a (later, earlier) split repeat a text of the earlier, if any do."""
-    counts = {}
-    for (earlier, first), (later, second) in combinations(dataset.splits.items(), 2):
-        if repeats := _repeats(first, second):
-            counts[later, earlier] = repeats
-    return counts
-
-
-def phrase_overlaps(dataset: Dataset) -> dict[tuple[str, str], int]:
-    """The same, of the later splits with the labelled phrases of train."""
-    phrases = dataset.train.phrases(dataset.classes)
-    later = list(dataset.splits.items())[1:]
-    counts = {name: _repeats(phrases, examples) for name, examples in later}
-    return {(name, "train's phrases"): count for name, count in counts.items() if count}
-
-
-def _repeats(earlier: Examples, later: Examples) -> int:
-    """Spaces are left out, so that a tokenised copy is known for one."""
-
-    def letters(examples: Examples) -> Iterator[str]:
-        return ("".join(text.casefold().split()) for text in examples.texts)
-
-    counts = Counter(letters(later))
-    return sum(counts.pop(text, 0) for text in letters(earlier))
 
 
 def faults(dataset: Dataset) -> Iterator[str]:
@@ -55,7 +28,7 @@ def _label_faults(dataset: Dataset) -> Iterator[str]:
         )
     elif len(dataset.classes) > MAX_CLASSES:
         yield f"there are {len(dataset.classes):,} classes, and the limit is {MAX_CLASSES:,}"
-    for name, examples in list(dataset.splits.items())[1:]:
+    for name, examples in dataset.held_out.items():
         labels, unseen = set(examples.labels), [x for x in examples.labels if x not in known]
         if "-1" in labels - known:
             yield (
@@ -73,7 +46,7 @@ def _label_faults(dataset: Dataset) -> Iterator[str]:
             yield f"every {name} example has the label {examples.labels[0]!r}"
 
 
-def leaks(dataset: Dataset, counts: dict[tuple[str, str], int]) -> Iterator[str]:
+def leaks(dataset: Dataset, counts: Overlaps) -> Iterator[str]:
     for (later, earlier), repeats in counts.items():
         if repeats > MAX_OVERLAP * (size := len(dataset.splits[later])):
             yield (
@@ -91,7 +64,3 @@ def _shared_groups(dataset: Dataset) -> Iterator[str]:
                 f"{len(shared):,} of the {len(second):,} {later} examples share a group with "
                 f"{earlier}, such as {shared[0]!r}; keep each group in one split, or give none"
             )
-
-
-def in_words(counts: dict[tuple[str, str], int]) -> dict[str, int]:
-    return {" in ".join(pair): count for pair, count in counts.items()}

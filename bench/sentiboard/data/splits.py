@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sentiboard.data.dataset import Dataset, Examples, short_hash
+from sentiboard.data.overlaps import apart_from
 from sentiboard.errors import InputError
 
 
@@ -20,6 +21,7 @@ class Handling:
     resample: float | None = None
     trees: str | None = None
     phrases: bool = False
+    overlap: str = "drop"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Protocol:
     resample: float | None = None
     phrases: bool = False  # train on each labelled phrase of the training examples
     trial: bool = False  # score the examples to stop on instead
+    node_labels: bool = False  # the model sees the labels of phrases, as examples or on its trees
+    overlap: str = "drop"
 
 
 class Partition(NamedTuple):
@@ -58,6 +62,12 @@ def partition(dataset: Dataset, protocol: Protocol, seed: int) -> Partition:
         stop = None
     elif stop is None and (share := protocol.stop_fraction):
         train, stop = divide(train, [1 - share, share], f"stop {protocol.split_seed}")
+    if scored and protocol.overlap == "drop":
+        # These are dropped here and not from the dataset, since another board may score dev.
+        if stop:
+            stop = apart_from(stop, [scored], "dev")
+        if protocol.node_labels:
+            train = train.without_labels_on(scored)
     return Partition(train, stop, stop if protocol.trial else scored)
 
 
@@ -91,20 +101,31 @@ def divide(examples: Examples, shares: Sequence[float], salt: str) -> list[Examp
 
 
 def group_names(examples: Examples) -> list[str]:
-    """A name for each example's group. Groups that have a text in common count as one."""
-    texts = list(examples.hashes)
-    if examples.groups is None:
-        return texts
-    leaders = {text: text for text in texts}
+    """A name for each example's group: the least hash of any text in it.
 
-    def leader(text: str) -> str:
-        while leaders[text] != text:
-            leaders[text] = text = leaders[leaders[text]]
-        return text
+    Near-copies are one group, and so are given groups that have a text in common.
+    """
+    hashes = examples.hashes
+    parents: dict[str, str] = {}  # a forest of hashes, each tree with its least at the root
 
-    first_texts: dict[str, str] = {}
-    for text, group in zip(texts, examples.groups, strict=True):
+    def root(name: str) -> str:
+        while name in parents:
+            grandparent = parents.get(parents[name], parents[name])
+            parents[name] = grandparent  # which keeps the trees shallow
+            name = grandparent
+        return name
+
+    def join(row: int, other: int) -> None:
+        low, high = sorted([root(hashes[row]), root(hashes[other])])
+        if low != high:
+            parents[high] = low
+
+    _, firsts, kinds = np.unique(examples.fingerprints, return_index=True, return_inverse=True)
+    originals = firsts[kinds]
+    for row in np.flatnonzero(originals != np.arange(len(examples))).tolist():
+        join(row, originals[row])
+    first_members: dict[str, int] = {}
+    for row, group in enumerate(examples.groups or ()):
         if group:
-            low, high = sorted([leader(text), leader(first_texts.setdefault(group, text))])
-            leaders[high] = low
-    return [leader(text) for text in texts]
+            join(row, first_members.setdefault(group, row))
+    return [root(name) for name in hashes]

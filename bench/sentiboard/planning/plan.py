@@ -177,7 +177,7 @@ def _row(board: Board, source: Source, system: NamedSystem, data: Prepared | Non
     if data is None:
         return row
     row.note, row.overlaps = data.note, data.overlaps
-    row.remarks = [*map(anonymous, data.remarks)]
+    row.remarks, row.cautions = [anonymous(remark) for remark in data.remarks], data.cautions
     if row.uses_node_labels:
         row.overlaps = row.overlaps | data.phrase_overlaps
     if system.needs_trees and not data.parsed:
@@ -207,7 +207,14 @@ def _add_job(
         classes=data.classes,
         renamed_labels=data.renamed,
         protocol=Protocol(
-            row.split, stop_fraction, handling.split_seed, handling.resample, row.phrases, trial
+            score=row.split,
+            stop_fraction=stop_fraction,
+            split_seed=handling.split_seed,
+            resample=handling.resample,
+            phrases=row.phrases,
+            trial=trial,
+            node_labels=row.uses_node_labels,
+            overlap=handling.overlap,
         ),
         featurizer=featurizer,
         model=model,
@@ -218,7 +225,8 @@ def _add_job(
     )
 
     components = [*source.components, *system.components]
-    identities = [resolver.identity(component) for component in components]
+    # The dataset counts by its examples alone, whatever else lies in their folder.
+    identities = [resolver.identity(component) for component in system.components]
     row.key_parts = {
         **{part: digest([identity[part] for identity in identities]) for part in identities[0]},
         "data": data.digest,

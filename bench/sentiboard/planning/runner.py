@@ -4,7 +4,7 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -59,8 +59,7 @@ class Runner:
                 if jobs == 1:
                     work()  # in this thread, where a debugger expects it
                 else:
-                    for future in as_completed([threads.submit(work) for _ in range(jobs)]):
-                        future.result()
+                    _wait_for({threads.submit(work) for _ in range(jobs)})
             except BaseException:
                 self._stopping = True
                 self.site.close()
@@ -178,6 +177,14 @@ class Runner:
                 self.store.add(name, scored)
                 self.store.add(name, texts)
             self._stored_examples.add(name)
+
+
+def _wait_for(futures: set[Future[None]]) -> None:
+    """Raises what any of them raises. On Windows, Ctrl-C interrupts only a wait that times out."""
+    while futures:
+        done, futures = wait(futures, timeout=0.2, return_when=FIRST_EXCEPTION)
+        for future in done:
+            future.result()
 
 
 def _discreet(error: Exception) -> str:

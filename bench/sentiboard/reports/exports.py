@@ -31,6 +31,7 @@ def _nested(table: Table, result: Result) -> dict[str, Any]:
         "status": result.status,
         "seeds": result.seeds,
         "failed_seeds": sorted(result.failures),
+        "unfinished_seeds": sorted(result.unfinished),
         "seconds": result.seconds,
         "rank": list(rank) if rank else None,
         **{metric: summary(metric) for metric in METRICS},
@@ -43,7 +44,8 @@ def _nested(table: Table, result: Result) -> dict[str, Any]:
         "unsteady": result.churn,
         "marks": table.marks[result],
         "dataset_note": row.note or None,
-        "dataset_remarks": row.remarks,
+        "dataset_remarks": [*row.remarks, *row.cautions],
+        "unscored_classes": result.unscored_classes,
         "chosen": row.chosen,
         "trials": {trial.setting: trial.score for trial in row.trials},
         "no_class": sum(result.no_class),
@@ -63,11 +65,11 @@ def flat(row: dict[str, Any]) -> dict[str, Any]:
     for name, value in row.items():
         if name in METRICS:
             columns |= {f"{name}_{part}": v for part, v in value.items() if part != "values"}
-        elif name in ("seeds", "failed_seeds", "trials"):
+        elif name in ("seeds", "failed_seeds", "unfinished_seeds", "trials"):
             columns[name] = len(value)
         elif name == "rank":
             columns["rank_best"], columns["rank_worst"] = value or (None, None)
-        elif name in ("marks", "dataset_remarks"):
+        elif name in ("marks", "dataset_remarks", "unscored_classes"):
             columns[name] = "; ".join(value)
         elif name not in ("beats", "errors", "keys", "environment"):
             columns[name] = value

@@ -46,6 +46,8 @@ class Leaderboard:
             "reused": max(0, len(finished) - computed),
             "failed": sum(len(result.failures) for result in self.results),
         }
+        if unfinished := sum(len(result.unfinished) for result in self.results):
+            self.runs["unfinished"] = unfinished
         self.rulings: list[baseline.Ruling] = []
 
     def hold_to(self, earlier: "Leaderboard", tolerance: float) -> None:

@@ -13,8 +13,7 @@ from sentiboard.reports.results import Answers, Result, Split
 from sentiboard.store.folder import Store
 from sentiboard.store.records import Failure, Manifest, Row, Run, Scored
 
-_STATUSES = ("ok", "partial", "failed", "skipped")
-_UNFINISHED = Failure(message="it has no stored result; run the board again to finish it")
+_STATUSES = ("ok", "partial", "unfinished", "failed", "skipped")
 _CONFLICT = "two folders hold different predictions under its key"
 
 
@@ -36,7 +35,7 @@ def gather(sources: Sequence[tuple[Store, Manifest]]) -> list[list[Result]]:
             result = _result_for(row, tables.setdefault(table_key, []))
             for seed, key in row.runs.items():
                 answers = None if seed in row.failures else reader.answers(store, key)
-                _add(result, seed, answers or row.failures.get(seed, _UNFINISHED))
+                _add(result, seed, answers or row.failures.get(seed))
             result.answers = dict(sorted(result.answers.items()))
     _tell_apart(tables)
     return [sorted(results, key=_standing) for results in tables.values()]
@@ -73,12 +72,17 @@ class _Reader:
         return Split(store, name, scored) if scored else None
 
 
-def _add(result: Result, seed: int, news: Answers | Failure) -> None:
+def _add(result: Result, seed: int, news: Answers | Failure | None) -> None:
     known, failure = result.answers.get(seed), result.failures.get(seed)
     if failure and failure.message.startswith(_CONFLICT):
         return
+    if news is None:
+        if not known and not failure:
+            result.unfinished.add(seed)
+        return
+    result.unfinished.discard(seed)
     if isinstance(news, Failure):
-        if not known and failure in (None, _UNFINISHED):
+        if not known and not failure:
             result.failures[seed] = news
     elif not known:
         result.answers[seed] = news

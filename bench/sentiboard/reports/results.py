@@ -59,6 +59,7 @@ class Result:
     system: str  # the row's name, made distinct if another folder has it too
     answers: dict[int, Answers] = field(default_factory=dict)  # by seed, in order
     failures: dict[int, Failure] = field(default_factory=dict)
+    unfinished: set[int] = field(default_factory=set)  # seeds waiting, under way or interrupted
     origin: tuple[str, str] = ("", "")  # its dataset and name, before either was made distinct
     remarks: list[str] = field(default_factory=list)  # on why they had to be
 
@@ -74,7 +75,9 @@ class Result:
     def status(self) -> str:
         if self.row.skipped:
             return "skipped"
-        return "failed" if not self.answers else "partial" if self.failures else "ok"
+        if self.answers:
+            return "partial" if self.failures or self.unfinished else "ok"
+        return "failed" if self.failures else "unfinished"
 
     @property
     def resampled(self) -> bool:
@@ -96,6 +99,17 @@ class Result:
         return [
             int((a.predictions == len(a.split.scored.classes)).sum()) for a in self.answers.values()
         ]
+
+    @property
+    def unscored_classes(self) -> list[str]:
+        """The classes with no example in a set that it was scored on."""
+        absent: dict[str, None] = {}
+        for split in dict.fromkeys(answers.split for answers in self.answers.values()):
+            present = set(split.scored.gold)
+            for index, name in enumerate(split.scored.classes):
+                if index not in present:
+                    absent[name] = None
+        return list(absent)
 
     @property
     def one_file(self) -> bool:

@@ -74,7 +74,8 @@ def standings(table: Table) -> Sheet:
 
     def cells(result: Result) -> list[str]:
         ranked, estimate = result.scores[table.metric], table.estimate(result)
-        done, planned = len(result.answers), len(result.answers) + len(result.failures)
+        done = len(result.answers)
+        planned = done + len(result.failures) + len(result.unfinished)
         return [
             rank_text(table, result),
             label(result),
@@ -85,7 +86,7 @@ def standings(table: Table) -> Sheet:
             number(ranked.min),
             number(ranked.max),
             number(result.scores[other].mean),
-            f"{done}/{planned}" if result.failures else str(done or "-"),
+            f"{done}/{planned}" if done < planned else str(done or "-"),
             number(result.seconds, ".2f" if (result.seconds or 0) < 100 else ".0f"),
         ]
 
@@ -177,6 +178,8 @@ def notes(table: Table) -> list[str]:
         lines.append(_PHRASE_NOTE)
     if table.rare_classes:
         lines.append(rare_classes_note(table.rare_classes))
+    if table.finished and (absent := table.finished[0].unscored_classes):
+        lines.append(unscored_classes_note(absent, "the scored set"))
     lines += _tuning(table)
     lines += _coverage(table.results)
     lines += [line for result in table.finished for line in about_answers(result)]
@@ -184,6 +187,7 @@ def notes(table: Table) -> list[str]:
     if overlaps := {pair: n for r in table.results for pair, n in r.row.overlaps.items()}:
         counts = ", ".join(f"{count:,} of {pair}" for pair, count in overlaps.items())
         lines.append(f"Texts that occur in two splits: {counts}.")
+    lines += table.row.cautions
     return lines + [line for result in table.results for line in _mishaps(result)]
 
 
@@ -211,6 +215,10 @@ def about_answers(result: Result) -> list[str]:
             f"A verdict on {result.system} is about its one file of answers, not what made it."
         )
     return lines
+
+
+def unscored_classes_note(names: list[str], split: str) -> str:
+    return f"Classes that are not scored, since {split} has no example of them: {_some(names)}."
 
 
 def rare_classes_note(counts: dict[str, int]) -> str:
@@ -260,12 +268,23 @@ def _mishaps(result: Result) -> list[str]:
         return [f"Skipped {result.system}: {result.row.skipped}."]
     seeds_by_cause, logs = defaultdict(list), dict[str, str]()
     for seed, failure in sorted(result.failures.items()):
-        seeds_by_cause[cause := " ".join(failure.message.split())[:300]].append(str(seed))
+        seeds_by_cause[cause := " ".join(failure.message.split())[:300]].append(seed)
         logs.setdefault(cause, f"; see {failure.log}" if failure.log else "")
-    return [
-        f"FAILED {result.system}, seed{'s' * (len(seeds) > 1)} {_some(seeds)}: {cause}{logs[cause]}"
+    lines = [
+        f"FAILED {result.system}, {_seeds(seeds)}: {cause}{logs[cause]}"
         for cause, seeds in seeds_by_cause.items()
     ]
+    if result.unfinished:
+        lines.append(
+            f"Not finished: {result.system}, {_seeds(sorted(result.unfinished))}. Unless the board "
+            "is still running, run it again to continue."
+        )
+    return lines
+
+
+def _seeds(seeds: list[int]) -> str:
+    word = "seeds" if len(seeds) > 1 else "seed"
+    return f"{word} {_some([str(seed) for seed in seeds])}"
 
 
 def _some(items: list[str], most: int = 20) -> str:

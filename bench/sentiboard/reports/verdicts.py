@@ -17,8 +17,10 @@ TOO_FEW = 10  # scored examples of a class, or groups of a split
 
 def obstacle(result: Result) -> str | None:
     """Why there can be no verdict on a row, if there cannot."""
+    if result.failures:
+        return "has failed seeds"  # survivors are no sample
     if result.status != "ok":
-        return "has failed seeds" if result.failures else "was skipped"  # survivors are no sample
+        return "was skipped" if result.row.skipped else "has unfinished seeds"
     if len(result.answers) < 2 and (result.resampled or not result.one_file):
         return "has only one seed"
     if not result.resampled and result.first.split.groups < 2:

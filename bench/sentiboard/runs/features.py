@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 from sentiboard.data.corpus import Ints
 from sentiboard.data.dataset import Examples
 from sentiboard.data.splits import Partition, partition
@@ -25,6 +27,7 @@ class Features:
     stop: tuple[Any, Ints] | None
     node_labels: list[Ints] | None
     coverage: float | None
+    train_counts: list[int]  # of examples in each class, before any were cut into phrases
     drew_random_numbers: bool = False
     seconds: float = 0.0
     scored: Any = None
@@ -47,6 +50,7 @@ def featurize(job: Job, parts: Partition, featurizer: Any = None) -> tuple[Any, 
     """The featurizer, fitted on the training examples alone, and its output for every part."""
     job.reset()
     started, before = time.perf_counter(), generator_states()
+    train_counts = np.bincount(parts.train.class_indices(job.classes), minlength=len(job.classes))
     if job.protocol.phrases:
         parts = parts._replace(train=parts.train.phrases(job.classes))
     if job.featurizer:
@@ -63,6 +67,7 @@ def featurize(job: Job, parts: Partition, featurizer: Any = None) -> tuple[Any, 
         stop=labelled(parts.stop) if parts.stop and job.model.wants_dev else None,
         node_labels=parts.train.node_labels(job.classes) if job.model.uses_node_labels else None,
         coverage=float(coverage) if isinstance(coverage, float) else None,
+        train_counts=train_counts.tolist(),
     )
     if parts.scored:
         features.scored = transform(featurizer, parts.scored, job.view)

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sentiboard.data.dataset import Dataset
-from sentiboard.data.soundness import faults, in_words, leaks, overlaps, phrase_overlaps
+from sentiboard.data.giveaways import giveaway
+from sentiboard.data.overlaps import apart_from, in_words, overlaps, phrase_overlaps
+from sentiboard.data.soundness import faults, leaks
 from sentiboard.data.splits import Handling, with_fixed_splits
 from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder
@@ -31,6 +33,7 @@ class Prepared:
     phrase_leak: str | None  # why no row may train on its phrases
     note: str
     remarks: tuple[str, ...]
+    cautions: list[str]
     spec: str
 
     @property
@@ -46,9 +49,8 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
     dataset = build(source)
     if fault := next(faults(dataset), None):
         raise InputError(fault)
-    dataset = handled(dataset, handling)
-    if fault := next(leaks(dataset, shared := overlaps(dataset)), None):  # once it is split
-        raise InputError(fault)
+    shared = overlaps(dataset)
+    dataset, cautions = handled(dataset, handling)
     content = {name: examples.content() for name, examples in dataset.splits.items()}
     name = digest(dataset.classes, dataset.note, dataset.renamed, content)
     if not cache.recall(_path(name)):  # if sound it stays: Windows cannot replace a mapped file
@@ -72,17 +74,31 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
         phrase_leak=next(leaks(dataset, in_phrases), None),
         note=dataset.note,
         remarks=dataset.remarks,
+        cautions=cautions,
         spec="" if isinstance(source, Dataset) else str(source.call),
     )
 
 
-def handled(dataset: Dataset, handling: Handling) -> Dataset:
+def handled(dataset: Dataset, handling: Handling) -> tuple[Dataset, list[str]]:
+    """The dataset as its spec asks for it, and what a reader of its scores should be told."""
+    cautions = []
+    if handling.overlap == "drop" and dataset.held_out:
+        train = apart_from(dataset.train, list(dataset.held_out.values()), "training")
+        if len(train) < len(dataset.train):
+            cautions.append(
+                f"Dropped {len(dataset.train) - len(train):,} of the {len(dataset.train):,} "
+                f"training examples, for sharing a {'text or group' if train.groups else 'text'} "
+                f"with {' or '.join(dataset.held_out)}."
+            )
+            dataset = dataset.with_splits(train, dataset.dev, dataset.test)
     if not handling.resample:
         dataset = with_fixed_splits(dataset, handling.split_seed)
     if handling.trees:
         splits = (dataset.train, dataset.dev, dataset.test)
         dataset = dataset.with_splits(*(split and split.with_balanced_trees() for split in splits))
-    return dataset
+    if caution := giveaway(dataset):
+        cautions.append(caution)
+    return dataset, cautions
 
 
 def build(component: Component | Dataset) -> Dataset:

@@ -29,7 +29,6 @@ def train_and_score(job: Job, features_path: Path | None) -> Outcome:
 
 
 def _outcome(job: Job, features: Features) -> Outcome:
-    train_counts = np.bincount(features.train[1], minlength=len(job.classes)).tolist()
     job.reset()
     model = job.build(job.model)
     started = time.perf_counter()
@@ -50,7 +49,7 @@ def _outcome(job: Job, features: Features) -> Outcome:
             "predict": finished - fitted,
         },
         coverage=features.coverage,
-        train_counts=train_counts,
+        train_counts=features.train_counts,
         explanations=_explanations(job, model, features),
     )
 

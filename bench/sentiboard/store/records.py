@@ -96,6 +96,7 @@ class Row(Struct, kw_only=True):
     note: str = ""
     overlaps: dict[str, int] = {}
     remarks: list[str] = []  # on how the dataset was read
+    cautions: list[str] = []  # about the dataset, for whoever reads its scores
     uses_node_labels: bool = False
     phrases: bool = False  # it was trained on each labelled phrase as an example
     answer_sets: int = 0  # how many files of answers it replays, instead of training

@@ -19,6 +19,7 @@ from sentiboard.planning.plan import check_board, plan
 from sentiboard.planning.resolver import NamedSystem, Resolver, Source
 from sentiboard.planning.runner import Runner
 from sentiboard.planning.shards import parse_shard, refuse_unmergeable, share_of
+from sentiboard.planning.stored import StoredRuns
 from sentiboard.reports.leaderboard import Leaderboard
 from sentiboard.runs.pool import InProcess, Pool
 from sentiboard.runs.site import Site, ThisMachine
@@ -80,14 +81,14 @@ def run(
         if dry_run:
             return forecast(rows, store, shard)
         store.create()
-        runner, interrupted = Runner(site, store, options.get("progress", True)), False
+        runner, interrupted = Runner(site, StoredRuns(store), options.get("progress", True)), False
         tag = str(options["tag"]) if "tag" in options else None
         titles = settled.name, tag, command_line(board, options)
         runner.record(rows, *titles)  # if this process is killed, that shows what was meant
         try:
             if trials := tuning.trials_of(rows):
                 runner.run(trials)
-                rows = [tuning.settled(planned, store, runner.failures) for planned in rows]
+                rows = [tuning.settled(planned, runner.stored, runner.failures) for planned in rows]
                 runner.record(rows, *titles)
             runner.run(share_of(rows, shard))
         except KeyboardInterrupt:

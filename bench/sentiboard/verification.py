@@ -18,12 +18,13 @@ from sentiboard.metrics import METRICS, score
 from sentiboard.planning.plan import PlannedRow, plan
 from sentiboard.planning.resolver import Resolver
 from sentiboard.planning.runner import Runner
+from sentiboard.planning.stored import StoredRuns
 from sentiboard.reports import METRIC_NAMES
 from sentiboard.reports.sheets import Sheet, as_terminal
 from sentiboard.runs.pool import Pool
 from sentiboard.runs.site import ThisMachine
 from sentiboard.store.folder import Store, find_manifests, stores_in
-from sentiboard.store.records import Row, Run, Scored
+from sentiboard.store.records import Row, Run, Scored, contradictions
 
 _HINT = ". A plugin file needs --plugin, and a Python object cannot be rebuilt from its name"
 
@@ -82,7 +83,7 @@ def verify(
         return next(filter(None, (store.read(Run, key) for store in stores)), None)
 
     threads = max(int(row.key_parts.get("threads", 1)) for row in rows.values())
-    retrials, again, planned = [], Store.temporary(), []
+    retrials, again, planned = [], StoredRuns(Store.temporary()), []
     with ExitStack() as stack:
         pool = stack.enter_context(Pool(threads=threads))
         site = stack.enter_context(closing(ThisMachine(pool, jobs)))
@@ -100,11 +101,11 @@ def verify(
         (runner := Runner(site, again, progress)).run([new for _, new in planned])
     for row, new in planned:
         for seed in new.seeds:
-            old, fresh = read(row.runs[seed]), again.read(Run, key := new.row.runs[seed])
+            old, fresh = read(row.runs[seed]), again.find(new, seed)
             if old and fresh:
                 found = _compare(old, fresh, row.metric)
             else:
-                found = False, f"FAILED: {runner.failures[key].message}"
+                found = False, f"FAILED: {runner.failures[new.row.runs[seed]].message}"
             retrials.append(Retrial(row.dataset, row.system, seed, *found))
     wrong_scores = [fault for store in stores for fault in _wrong_scores(store)]
     return Verification(retrials, sum(len(store.names(Run)) for store in stores), wrong_scores)
@@ -135,6 +136,7 @@ def _compare(old: Run, new: Run, metric: str) -> tuple[bool, str]:
     changed = sum(map(int.__ne__, before.predictions, after.predictions))
     what = f"{changed:,} of {len(after.predictions):,} predictions changed"
     parts = [part for part, value in new.key_parts.items() if old.key_parts.get(part) != value]
+    parts += contradictions(before.reads, after.reads)
     return False, "; ".join(
         [
             f"DIFFERENT: {what if before.examples == after.examples else 'the examples changed'}",

@@ -9,7 +9,7 @@ import mmap
 import pickle
 import struct
 from collections.abc import Callable, Generator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,8 @@ from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder, names_a_file, staged
 from sentiboard.keys.code import harness_code, module_code
 from sentiboard.keys.digests import digest, in_order
+from sentiboard.keys.reads import Reads, changes
+from sentiboard.keys.watching import first_environment, inherit, undeclared_reads, watching
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -114,8 +116,8 @@ def cached(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any
     """`function(*args, **kwargs)`, computed once for as long as its code and arguments hold.
 
     Arguments are plain values, arrays or paths; a path counts by its content, and so does the
-    name of a file. What a generator yields comes back as a sequence, whose arrays need not fit in
-    memory together.
+    name of a file. So does whatever else the function is seen to read. What a generator yields
+    comes back as a sequence, whose arrays need not fit in memory together.
     """
     # A method, closure or partial holds values that neither its source nor its arguments show.
     plain = inspect.isfunction(function) and "<" not in function.__qualname__
@@ -124,24 +126,40 @@ def cached(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any
         value = function(*args, **kwargs)
         return list(value) if isinstance(value, Generator) else value
 
+    def declared_files() -> list[Path]:
+        return [Path(str(given)) for given in (*args, *kwargs.values()) if names_a_file(given)]
+
     def current_key() -> str:
-        names = [given for given in (*args, *kwargs.values()) if isinstance(given, str)]
-        files = [*map(Path, filter(names_a_file, names))]
         variables = [given_variables.get(module) for module in sorted(code.sources)]
         call = function.__module__, function.__qualname__, in_order([args, kwargs])
         every_code = [[part.sources, part.libraries] for part in (code, _harness_code())]
-        return digest(every_code, variables, call, files)
+        return digest(every_code, variables, call, declared_files())
 
     key = current_key()
     path = cache_folder() / function.__name__.strip("_") / f"{key}.cache"
-    with lock(path):
-        if (value := recall(path, _SEAL)) is not _SEAL:
-            return value
+    # The built-ins pass all that they read as arguments, so only plugins' functions are watched.
+    package = function.__module__.partition(".")[0]
+    is_watched = package != "sentiboard_builtins"
+    with lock(path), watching([package]) if is_watched else nullcontext():
+        reads = recall(path.with_suffix(".note"))
+        if reads is not None and not changes(reads, code.stamps, first_environment()):
+            value = recall(_path_for(path, reads), _SEAL)
+            if value is not _SEAL:
+                inherit(reads)
+                return value
         save(unchecked := path.with_suffix(".partial"), function(*args, **kwargs))
         if key != current_key():
             unchecked.unlink()
             raise InputError(f"a file changed while {function.__name__} read it; run again")
-        return load(unchecked.replace(path))
+        reads = undeclared_reads(code.stamps, declared_files()) if is_watched else {}
+        finished = unchecked.replace(_path_for(path, reads))
+        save(path.with_suffix(".note"), reads)
+        return load(finished)
+
+
+def _path_for(path: Path, reads: Reads) -> Path:
+    """A value made from other reads gets a new file, since the old one may still be mapped."""
+    return path.with_stem(digest(path.stem, reads)) if reads else path
 
 
 _code_of, _harness_code = cache(module_code), cache(harness_code)

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import os
+import sys
 import time
 from pathlib import Path
 from typing import Any
 
-from sentiboard.folders import cache_folder, staged
+from sentiboard.folders import cache_folder, is_our_output, staged
 
+DIGESTED = "sentiboard.digest"  # an audit event: a remembered digest opens no file
 _WORTH_REMEMBERING = 1 << 20  # bytes
 _CLOCK_TICK_NS = 2 * 10**9  # the coarsest that file systems keep
 
@@ -47,6 +49,7 @@ def content_digest(path: Path) -> str:
 
 
 def stamp_and_digest(path: Path) -> tuple[str, str]:
+    sys.audit(DIGESTED, path)
     files = _files(path)
     note = cache_folder() / "digests" / _stamp(path, files)
     if note.is_file() and len(remembered := note.read_text()) == 64:
@@ -66,13 +69,13 @@ def stamp_and_digest(path: Path) -> tuple[str, str]:
 
 
 def _files(path: Path) -> dict[str, os.stat_result]:
-    """The files at or under `path`, by their names relative to it."""
+    """The files at or under `path`, by their names relative to it. Our own are left out."""
     if not path.is_dir():
-        return {"": path.stat()} if path.exists() else {}
+        return {"": path.stat()} if path.is_file() else {}
     files = {}
     with os.scandir(path) as entries:
         for entry in entries:
-            if entry.is_dir():
+            if entry.is_dir() and not is_our_output(Path(entry)):
                 below = _files(Path(entry))
                 files.update({f"{entry.name}/{name}": stat for name, stat in below.items()})
             elif entry.is_file():

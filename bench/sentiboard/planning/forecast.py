@@ -7,8 +7,8 @@ from tabulate import tabulate
 
 from sentiboard.errors import InputError, printable
 from sentiboard.planning.plan import PlannedRow
-from sentiboard.planning.runner import unstored_seeds
 from sentiboard.planning.shards import Shard, share_of
+from sentiboard.planning.stored import StoredRuns
 from sentiboard.planning.tuning import settled, trials_of
 from sentiboard.store.folder import Store
 from sentiboard.store.records import Row
@@ -48,18 +48,18 @@ def forecast(rows: list[PlannedRow], store: Store, shard: Shard | None) -> Forec
     for manifest in store.manifests():
         for row in manifest.rows:
             earlier.setdefault((row.dataset, row.system), row)
-    forecasts = []
-    for planned in share_of([settled(planned, store, {}) for planned in rows], shard):
+    forecasts, runs = [], StoredRuns(store)
+    for planned in share_of([settled(planned, runs, {}) for planned in rows], shard):
         row = planned.row
-        trials = sum(len(unstored_seeds(trial, store)) for trial in trials_of([planned]))
-        seeds = [] if row.skipped else unstored_seeds(planned, store)
+        trials = sum(len(runs.unstored_seeds(trial)) for trial in trials_of([planned]))
+        seeds = [] if row.skipped else runs.unstored_seeds(planned)
         stored = 0 if row.skipped else len(planned.seeds) - len(seeds)
-        why = _why(planned, seeds, earlier.get((row.dataset, row.system)))
+        why = _why(planned, seeds, earlier.get((row.dataset, row.system)), runs)
         forecasts.append(RowForecast(row.dataset, row.system, stored, len(seeds) + trials, why))
     return Forecast(forecasts)
 
 
-def _why(planned: PlannedRow, seeds: list[int], earlier: Row | None) -> str:
+def _why(planned: PlannedRow, seeds: list[int], earlier: Row | None, runs: StoredRuns) -> str:
     row = planned.row
     if row.skipped:
         return f"skipped: {row.skipped}"
@@ -71,6 +71,8 @@ def _why(planned: PlannedRow, seeds: list[int], earlier: Row | None) -> str:
         return ""
     if not all(component.code.complete for component in planned.job.components):
         return "its code cannot be fingerprinted"
+    if changed := runs.changed_reads(planned, seeds[0]):
+        return f"changed: {', '.join(changed[:3])}"
     if len(seeds) == len(planned.seeds):
         if earlier is None or not earlier.key_parts:
             return "new row"

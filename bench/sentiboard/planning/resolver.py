@@ -19,6 +19,8 @@ from sentiboard.folders import cache_folder, personal
 from sentiboard.keys import cache
 from sentiboard.keys.code import Code, harness_code
 from sentiboard.keys.digests import digest, stamp_and_digest
+from sentiboard.keys.reads import changes, name_of
+from sentiboard.keys.watching import inherit
 from sentiboard.planning.memory import Memory
 from sentiboard.planning.registry import Registry
 from sentiboard.plugins.components import Component, System, code_of, examine, parameter_names
@@ -68,10 +70,10 @@ class Resolver:
         plugins: list[Plugin],
         function: Callable[..., T],
         *arguments: Any,
-        timeout: float | None = None,
+        **options: Any,
     ) -> T:
         try:
-            return self.pool.call(plugins, function, *arguments, timeout=timeout)
+            return self.pool.call(plugins, function, *arguments, **options)
         except RunError as error:
             raise InputError(str(error)) from None
 
@@ -169,18 +171,22 @@ class Resolver:
         )
         note = cache_folder() / "datasets" / f"{key}.note"
         prepared: Prepared | None = cache.recall(note)
-        # Remarks name files, so they are not taken over from a copy with another name.
-        if (
-            prepared
-            and prepared.intact
-            and (not prepared.remarks or prepared.spec == str(origin.call))
-        ):
-            return prepared
-        with self.asking_about(source):
-            prepared = self.ask([origin.entry.plugin], prepare, origin, handling)
-        if origin.declares_files:
-            cache.save(note, prepared)
+        if not (prepared and self._still_holds(prepared, origin)):
+            with self.asking_about(source):
+                prepared = self.ask(
+                    origin.plugins, prepare, origin, handling, purpose=origin.purpose
+                )
+            if origin.declares_files:
+                cache.save(note, prepared)
+        # If a plugin asked for this dataset, its own result depends on all of this too.
+        inherit([*prepared.reads, *(name_of("file", path) for path in origin.code.stamps)])
         return prepared
+
+    def _still_holds(self, prepared: Prepared, origin: Component) -> bool:
+        # Remarks name files, so they are not taken over from a copy with another name.
+        if not prepared.intact or (prepared.remarks and prepared.spec != str(origin.call)):
+            return False
+        return not changes(prepared.reads, origin.code.stamps, self.pool.environment)
 
 
 def _near(choice: Mapping[str, Any], folder: Path) -> dict[str, Any]:

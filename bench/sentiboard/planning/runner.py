@@ -7,39 +7,31 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import partial
 from typing import Never
 
+import msgspec
 from tqdm import tqdm
 
 from sentiboard.errors import InputError, Question, RunError
 from sentiboard.folders import anonymous, personal, working_folder
 from sentiboard.keys.digests import digest
 from sentiboard.planning.plan import PlannedRow
+from sentiboard.planning.stored import StoredRuns, full_key
 from sentiboard.runs.features import partition_of
 from sentiboard.runs.job import Job
 from sentiboard.runs.scored import describe
 from sentiboard.runs.site import Site
-from sentiboard.store.folder import Store, new_manifest_id
-from sentiboard.store.records import Failure, Manifest, Run, Scored, Texts
+from sentiboard.store.folder import new_manifest_id
+from sentiboard.store.records import Failure, Manifest, Row, Run, Scored, Texts
 
 Task = tuple[PlannedRow, int]
-
-
-def unstored_seeds(planned: PlannedRow, store: Store) -> list[int]:
-    is_sound = cache(lambda name: store.read(Scored, name) is not None)
-
-    def is_stored(seed: int) -> bool:
-        run = store.read(Run, planned.row.runs[seed]) if planned.job else None
-        return run is not None and is_sound(run.outcome.examples)
-
-    return [seed for seed in planned.seeds if not is_stored(seed)]
 
 
 @dataclass
 class Runner:
     site: Site
-    store: Store
+    stored: StoredRuns
     progress: bool = True
     computed: set[str] = field(default_factory=set)
     failures: dict[str, Failure] = field(default_factory=dict)
@@ -48,6 +40,7 @@ class Runner:
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _stopping: bool = False
     _recorded: str | None = None
+    _record_again: Callable[[], object] | None = None
 
     def run(self, rows: list[PlannedRow]) -> None:
         if not (tasks := self._tasks(rows)):
@@ -70,17 +63,18 @@ class Runner:
     ) -> Manifest:
         """Store the manifest, in place of any earlier one of this invocation."""
         manifest = self.manifest(rows, board, tag, command)
-        self.store.add(manifest.id, manifest)
+        self.stored.store.add(manifest.id, manifest)
         if self._recorded:
-            self.store.path(Manifest, self._recorded).unlink(missing_ok=True)
+            self.stored.store.path(Manifest, self._recorded).unlink(missing_ok=True)
         self._recorded = manifest.id
+        self._record_again = partial(self.record, rows, board, tag, command)
         return manifest
 
     def manifest(
         self, rows: list[PlannedRow], board: str | None, tag: str | None, command: str
     ) -> Manifest:
         """The record of what has happened so far."""
-        failed = self.failures.keys() - self.computed  # a row can be refused with runs under way
+        failed = set(self.failures) - self.computed  # a row can be refused with runs under way
         for row in (planned.row for planned in rows):
             row.failures |= {s: self.failures[key] for s, key in row.runs.items() if key in failed}
         return Manifest(
@@ -90,21 +84,26 @@ class Runner:
             command=anonymous(command),
             working_folder=working_folder(self.store.root),
             computed=len(self.computed),
-            rows=[planned.row for planned in rows],
+            rows=[self._as_stored(planned) for planned in rows],
         )
+
+    def _as_stored(self, planned: PlannedRow) -> Row:
+        keys, reads = self.stored.keys_and_reads(planned)
+        return msgspec.structs.replace(planned.row, runs=keys, reads=reads)
 
     def _tasks(self, rows: list[PlannedRow]) -> list[Task]:
         """One task for each key that is not stored, however many rows have it."""
         tasks: dict[str, Task] = {}
         for planned in rows:
-            for seed in unstored_seeds(planned, self.store) if planned.job else []:
+            for seed in self.stored.unstored_seeds(planned) if planned.job else []:
                 tasks.setdefault(planned.row.runs[seed], (planned, seed))
 
-        # Runs of the same plugins stay together, to keep their workers warm. Within those, going
-        # seed by seed makes the time remaining an honest estimate and a half-done board useful.
-        def order(task: Task) -> tuple[list[str], int]:
-            planned, seed = task
-            return [p.name for p in planned.job_for(seed).plugins if not p.builtin], seed
+        # Runs that can share a worker stay together, to keep it warm. Within those, going seed by
+        # seed makes the time remaining an honest estimate and a half-done board useful.
+        def order(task: Task) -> tuple[list[str], str, int]:
+            job = task[0].job_for(task[1])
+            plugins = [plugin.name for plugin in job.plugins if not plugin.builtin]
+            return plugins, job.purpose, job.seed
 
         return sorted(tasks.values(), key=order)
 
@@ -137,7 +136,7 @@ class Runner:
             if isinstance(error, Question):
                 calls = [job.model.call.with_values(dict(choice), []) for choice in error.choices]
                 error.rewritten = [personal(str(call)) for call in calls]
-            unfinished = [row.runs[s] for s in unstored_seeds(planned, self.store)]
+            unfinished = [row.runs[s] for s in self.stored.unstored_seeds(planned)]
             self.failures |= dict.fromkeys(unfinished, Failure(message=_discreet(error)))
             self.refusals[row.system] = f"{row.system}: {error}"
             return
@@ -147,7 +146,7 @@ class Runner:
             return
         self._store_examples(outcome.examples, job)
         run = Run(
-            key=key,
+            key=full_key(key, outcome.reads),
             key_parts=row.key_parts,
             dataset=row.dataset_spec,
             spec=row.spec,
@@ -156,26 +155,29 @@ class Runner:
             environment=planned.environment | {"processor": processor},
             outcome=outcome,
         )
-        self.store.add(key, run)
+        self.stored.add(key, run)
         self.computed.add(key)
+        if run.key != key and self._record_again:  # or a killed board would not know this run
+            with self._lock:
+                self._record_again()
 
     def _record_failure(self, key: str, title: str, error: RunError) -> None:
         text = "\n\n".join(filter(None, [f"{title}: {error}", error.output, error.traceback]))
         self.failures[key] = Failure(
             message=_discreet(error),
-            log=self.store.add_log(anonymous(text)),
+            log=self.stored.store.add_log(anonymous(text)),
         )
 
     def _store_examples(self, name: str, job: Job) -> None:
         with self._lock:  # or every thread would hold a copy of the dataset
             if name in self._stored_examples:
                 return
-            if not (self.store.read(Scored, name) and self.store.read(Texts, name)):
+            if not (self.stored.store.read(Scored, name) and self.stored.store.read(Texts, name)):
                 examples = partition_of(job).scored
                 assert examples is not None
                 _, scored, texts = describe(examples, job.classes)
-                self.store.add(name, scored)
-                self.store.add(name, texts)
+                self.stored.store.add(name, scored)
+                self.stored.store.add(name, texts)
             self._stored_examples.add(name)
 
 

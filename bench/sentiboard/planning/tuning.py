@@ -7,24 +7,25 @@ from statistics import fmean
 import msgspec
 
 from sentiboard.planning.plan import PlannedRow
-from sentiboard.store.folder import Store
-from sentiboard.store.records import Failure, Run, Trial
+from sentiboard.planning.stored import StoredRuns
+from sentiboard.store.records import Failure, Trial
 
 
 def trials_of(rows: list[PlannedRow]) -> list[PlannedRow]:
     return [option.trial for planned in rows for option in planned.options]
 
 
-def settled(planned: PlannedRow, store: Store, failures: Mapping[str, Failure]) -> PlannedRow:
+def settled(planned: PlannedRow, stored: StoredRuns, failures: Mapping[str, Failure]) -> PlannedRow:
     """The row under its best setting. With any trial missing there is no choice, and no job."""
     if not planned.options:
         return planned
     trials, row = [], planned.row
     for setting, trial, _ in planned.options:
-        runs = [store.read(Run, key) for key in trial.row.runs.values()]
+        runs = [stored.find(trial, seed) for seed in trial.seeds]
         scores = [run.outcome.scores[row.metric] for run in runs if run]
         mean = fmean(scores) if len(scores) == len(runs) else None
-        trials.append(Trial(setting=setting, runs=trial.row.runs, score=mean))
+        keys, _ = stored.keys_and_reads(trial)
+        trials.append(Trial(setting=setting, runs=keys, score=mean))
     if any(trial.score is None for trial in trials):
         faults = [
             (t.setting, failures[k]) for t in trials for k in t.runs.values() if k in failures

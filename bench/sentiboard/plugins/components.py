@@ -55,6 +55,13 @@ class Component:
     def plugins(self) -> list[Plugin]:
         return [entry.plugin for entry in (self.entry, *self.parts)]
 
+    @property
+    def purpose(self) -> str:
+        """The same for components that may share what a worker has read. The built-ins all may."""
+        if all(plugin.builtin for plugin in self.plugins):
+            return ""
+        return repr([[entry.names for entry in (self.entry, *self.parts)], self.files])
+
     def build(self, **supplies: Any) -> Any:
         """A new instance, given those `supplies` that it asks for, at any depth for the seed."""
         wanted = {name: supplies[name] for name in self.supplied if name in supplies}

@@ -38,6 +38,10 @@ class Plugin:
     def module(self) -> str:
         return self.target.partition(":")[0]
 
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0] or "__main__"
+
 
 OBJECTS = Plugin("python", "Python", "")  # stands for whatever is given as an object
 _first_imports: dict[Plugin, int] = {}

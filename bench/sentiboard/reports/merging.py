@@ -11,7 +11,7 @@ import numpy as np
 from sentiboard.errors import differences
 from sentiboard.reports.results import Answers, Result, Split
 from sentiboard.store.folder import Store
-from sentiboard.store.records import Failure, Manifest, Row, Run, Scored
+from sentiboard.store.records import Failure, Manifest, Row, Run, Scored, contradictions
 
 _STATUSES = ("ok", "partial", "unfinished", "failed", "skipped")
 _CONFLICT = "two folders hold different predictions under its key"
@@ -97,7 +97,8 @@ def _add(result: Result, seed: int, news: Answers | Failure | None) -> None:
 def _result_for(row: Row, results: list[Result]) -> Result:
     namesakes = [result for result in results if result.row.system == row.system]
     for result in namesakes:
-        if result.row.key_parts == row.key_parts:
+        if not _differences_of(result.row, row):
+            result.row = msgspec.structs.replace(result.row, reads=row.reads | result.row.reads)
             return result
     name = f"{row.system} #{len(namesakes) + 1}" if namesakes else row.system
     results.append(Result(row, name, origin=(row.dataset, row.system)))
@@ -125,9 +126,15 @@ def _tell_apart(tables: dict[tuple[str, ...], list[Result]]) -> None:
                 result.row = msgspec.structs.replace(result.row, dataset=name)
 
 
+def _differences_of(a: Row, b: Row) -> list[str]:
+    """The parts of their keys that differ, and whatever they read that did."""
+    parts = a.key_parts | b.key_parts
+    different = [part for part in parts if a.key_parts.get(part) != b.key_parts.get(part)]
+    return different + contradictions(a.reads, b.reads)
+
+
 def _how_it_differs(result: Result, first: Result) -> str:
-    ours, theirs = result.row.key_parts, first.row.key_parts
-    parts = ", ".join(part for part in {**ours, **theirs} if ours.get(part) != theirs.get(part))
+    parts = ", ".join(_differences_of(result.row, first.row))
     facts = differences(result.environment, first.environment) * bool(
         result.answers and first.answers
     )

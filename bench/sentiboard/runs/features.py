@@ -13,6 +13,7 @@ from sentiboard.data.corpus import Ints
 from sentiboard.data.dataset import Examples
 from sentiboard.data.splits import Partition, partition
 from sentiboard.keys import cache
+from sentiboard.keys.reads import Reads
 from sentiboard.runs.job import Job, check_unchanged
 from sentiboard.runs.scored import describe
 from sentiboard.runs.state import generator_states
@@ -29,6 +30,7 @@ class Features:
     coverage: float | None
     train_counts: list[int]  # of examples in each class, before any were cut into phrases
     drew_random_numbers: bool = False
+    reads: Reads = field(default_factory=dict)
     seconds: float = 0.0
     scored: Any = None
     gold: list[int] = field(default_factory=list)
@@ -88,6 +90,7 @@ def shared_features(job: Job, path: Path | None) -> Features:
     with cache.lock(path):
         if not path.exists() and not unshareable.exists():
             _, features = featurize(job, partition_of(job))
+            features.reads = job.undeclared_reads()  # for the runs of other workers to answer for
             if not features.drew_random_numbers:
                 with suppress(pickle.PicklingError, TypeError, AttributeError):
                     cache.save(path, features)

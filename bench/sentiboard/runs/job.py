@@ -12,6 +12,8 @@ from typing import Any
 from sentiboard.data.splits import Protocol
 from sentiboard.errors import RunError
 from sentiboard.keys.digests import stamp
+from sentiboard.keys.reads import Reads
+from sentiboard.keys.watching import undeclared_reads
 from sentiboard.plugins.components import Component, System
 from sentiboard.plugins.loading import Plugin
 from sentiboard.runs.state import reset
@@ -31,6 +33,18 @@ class Job(System):
     @property
     def plugins(self) -> list[Plugin]:
         return [plugin for component in self.components for plugin in component.plugins]
+
+    @property
+    def purpose(self) -> str:
+        return "".join(component.purpose for component in self.components)
+
+    @property
+    def sources(self) -> list[Path]:
+        return [path for component in self.components for path in component.code.stamps]
+
+    def undeclared_reads(self) -> Reads:
+        declared = [path for component in self.components for path in component.stamps]
+        return undeclared_reads(self.sources, declared)
 
     def import_code(self) -> None:
         with _lasting():

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from sentiboard.errors import RunError
+from sentiboard.keys.watching import watching
 from sentiboard.plugins.loading import Plugin, forget_plugins
 from sentiboard.runs.process import Worker, worker_environment
 
@@ -39,13 +40,15 @@ class Pool:
         timeout: float | None = None,
         warm_up: Callable[[], None] | None = None,
         on_gpu: bool = False,
+        purpose: str = "planning",
     ) -> T:
         """Raises `InputError` if the function does, and `RunError` for any other mishap.
 
         `warm_up` is called first in the same worker, and does not count towards the time limit.
+        A worker whose plugins have read anything goes on to serve only calls of the same `purpose`.
         """
         request = pickle.dumps((function, arguments))
-        worker = self._acquire(frozenset(p for p in plugins if not p.builtin), on_gpu)
+        worker = self._acquire(frozenset(p for p in plugins if not p.builtin), on_gpu, purpose)
         outcome = "failed"
         try:
             if timeout and warm_up:
@@ -64,13 +67,13 @@ class Pool:
         result: T = value
         return result
 
-    def _acquire(self, plugins: frozenset[Plugin], on_gpu: bool) -> Worker:
+    def _acquire(self, plugins: frozenset[Plugin], on_gpu: bool, purpose: str) -> Worker:
         with self._lock:
             self._lock.wait_for(lambda: self.closed or not on_gpu or self._card_for(self._busy))
             if self.closed:
                 raise RunError("interrupted")
             able = [worker for worker in self._idle if worker.card or not on_gpu]
-            if suitable := [w for w in able if w.plugins == plugins and w.alive]:
+            if suitable := [w for w in able if w.suits(plugins, purpose)]:
                 self._idle.remove(worker := suitable[-1])
             else:
                 if on_gpu and not self._card_for([*self._busy, *self._idle]):
@@ -79,6 +82,7 @@ class Pool:
                     self._dismiss(self._idle[0])
                 card = self._card_for([*self._busy, *self._idle])
                 worker = Worker(plugins, card, self.environment, self.folder)
+            worker.purpose = purpose
             self._busy.add(worker)
             return worker
 
@@ -123,10 +127,11 @@ class InProcess(Pool):
     def call(
         self, plugins: Iterable[Plugin], function: Callable[..., T], *arguments: Any, **_: Any
     ) -> T:
+        packages = [plugin.package for plugin in plugins if not plugin.builtin]
         stdout = os.dup(1)  # a plugin's own subprocess writes there directly
         try:
             os.dup2(2, 1)
-            with redirect_stdout(sys.stderr):
+            with redirect_stdout(sys.stderr), watching(packages):
                 return function(*arguments)
         finally:
             os.dup2(stdout, 1)

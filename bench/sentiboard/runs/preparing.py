@@ -12,6 +12,8 @@ from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder
 from sentiboard.keys import cache
 from sentiboard.keys.digests import digest
+from sentiboard.keys.reads import Reads
+from sentiboard.keys.watching import undeclared_reads
 from sentiboard.plugins.components import Component
 from sentiboard.runs.job import check_unchanged
 from sentiboard.runs.state import reset
@@ -35,6 +37,7 @@ class Prepared:
     remarks: tuple[str, ...]
     cautions: list[str]
     spec: str
+    reads: Reads  # what its plugin read without declaring it
 
     @property
     def path(self) -> Path:
@@ -47,6 +50,9 @@ class Prepared:
 
 def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
     dataset = build(source)
+    reads = (
+        undeclared_reads(source.code.stamps, source.stamps) if isinstance(source, Component) else {}
+    )
     if fault := next(faults(dataset), None):
         raise InputError(fault)
     shared = overlaps(dataset)
@@ -76,6 +82,7 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
         remarks=dataset.remarks,
         cautions=cautions,
         spec="" if isinstance(source, Dataset) else str(source.call),
+        reads=reads,
     )
 
 

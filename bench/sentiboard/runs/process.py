@@ -50,13 +50,17 @@ class Worker:
     ) -> None:
         self.plugins, self.card = plugins, card
         self.output = ""  # the end of what its latest call printed, complete once it is stopped
+        self.has_read = False  # a file or a variable, which its plugins may have kept
+        self.purpose = ""  # of its latest call
         self._timed_out = False
+        packages = " ".join(plugin.package for plugin in plugins)
+        command = [sys.executable, "-P", "-u", "-m", "sentiboard.runs.worker", packages]
         # Nothing is ever written to this pipe. It closes when we die, however we die.
         lifeline, held = os.pipe()
         self._lifeline, inherited = os.fdopen(held, "wb"), [lifeline] * (os.name == "posix")
         with os.fdopen(lifeline, "rb"):
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", "sentiboard.runs.worker", *map(str, inherited)],
+                [*command, *map(str, inherited)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -89,6 +93,7 @@ class Worker:
             pickle.dump(request, self.process.stdin)
             self.process.stdin.flush()
             reply: tuple[str, Any] = pickle.load(self.process.stdout)
+            self.has_read = pickle.load(self.process.stdout)
             return reply
         except (EOFError, OSError, pickle.UnpicklingError):
             with suppress(subprocess.TimeoutExpired):
@@ -105,6 +110,11 @@ class Worker:
             self.process.send_signal(signal.SIGUSR1)  # it prints where it is stuck
             time.sleep(0.1)
         self.kill()
+
+    def suits(self, plugins: frozenset[Plugin], purpose: str) -> bool:
+        """What was read for one purpose would count as read for any later one."""
+        is_free = not self.has_read or self.purpose == purpose
+        return self.plugins == plugins and is_free and self.alive
 
     @property
     def alive(self) -> bool:

@@ -67,6 +67,7 @@ class ThisMachine:
             timeout=self.timeout,
             warm_up=job.import_code,
             on_gpu=job.device == "cuda",
+            purpose=job.purpose,
         )
         return Trained(outcome, processor())
 

@@ -51,6 +51,7 @@ def _outcome(job: Job, features: Features) -> Outcome:
         coverage=features.coverage,
         train_counts=features.train_counts,
         explanations=_explanations(job, model, features),
+        reads=job.undeclared_reads() | features.reads,
     )
 
 

@@ -7,11 +7,13 @@ import signal
 import sys
 import threading
 import traceback
+from contextlib import nullcontext
 from pathlib import Path
 from queue import SimpleQueue
 from typing import BinaryIO
 
 from sentiboard.errors import InputError, Question
+from sentiboard.keys.watching import has_read_anything, watching
 from sentiboard.runs.process import NEW_CALL
 
 
@@ -27,12 +29,15 @@ def serve() -> None:
         # A plugin's forked child would hold these open, and so hide this process's death.
         os.register_at_fork(after_in_child=lambda: _disconnect(requests, replies))
     if sys.platform == "linux":
-        _die_with_parent(int(sys.argv[1]))
+        _die_with_parent(int(sys.argv[2]))
     inbox: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    while True:
-        replies.write(_answer(inbox.get()))
-        replies.flush()
+    packages = sys.argv[1].split()  # of its third-party plugins
+    with watching(packages) if packages else nullcontext():
+        while True:
+            replies.write(_answer(inbox.get()))
+            replies.write(pickle.dumps(has_read_anything()))
+            replies.flush()
 
 
 def _disconnect(*pipes: BinaryIO) -> None:

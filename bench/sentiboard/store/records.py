@@ -57,6 +57,7 @@ class Outcome(Struct, kw_only=True):
     coverage: float | None
     train_counts: list[int]  # how many training examples each class had
     explanations: list[Explanation]  # for each specimen, or none
+    reads: dict[str, str] = {}  # a digest of each file and variable that it read undeclared
 
 
 class Run(Struct, kw_only=True):
@@ -105,11 +106,18 @@ class Row(Struct, kw_only=True):
     skipped: str | None = None
     key_parts: dict[str, str] = {}
     files: dict[str, str] = {}  # the name of each data file → its digest
+    reads: dict[str, str] = {}  # those of all its runs
     chosen: str | None = None  # the spec that tuning settled on
     trials: list[Trial] = []
     choices: int = 0  # how many settings there were to try
     runs: dict[int, str] = {}  # seed → key
     failures: dict[int, Failure] = {}
+
+
+def contradictions(ours: dict[str, str], theirs: dict[str, str]) -> list[str]:
+    """The files and variables that two runs both read, and that gave them different things."""
+    shared = (ours.keys() & theirs.keys()) - {"place"}
+    return sorted(name for name in shared if ours[name] != theirs[name])
 
 
 class Manifest(Struct, kw_only=True):

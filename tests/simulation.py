@@ -8,7 +8,7 @@ systems share, a part of the system's own, and a part drawn for each seed; skill
 
 import sys
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -17,10 +17,10 @@ from scipy.special import ndtr
 from tabulate import tabulate
 from tqdm import tqdm
 
-from sentiboard import score, statistics
+from sentiboard import Examples, score, statistics
+from sentiboard.runs.scored import describe
 
 SHARED = 0.6  # the part of difficulty's variance that all systems have in common
-RESAMPLES = 500
 
 
 @dataclass(frozen=True)
@@ -73,37 +73,58 @@ def predict(task, kind, gold, shared, seeds, edge, rng):
     return np.where(skill > difficulty, gold, wrong)
 
 
-def assess(task, golds, predictions):
+def assess(task, golds, predictions, group_size=1):
     """A system's score for each seed, and its allowance for small counts."""
     pairs = list(zip(golds, predictions, strict=True))
     confusions = np.mean([statistics.confusion(*pair, len(task.skills)) for pair in pairs], axis=0)
     values = np.array([score("macro_f1", *pair) for pair in pairs])
-    return values, statistics.small_count_allowance("macro_f1", confusions)
+    return values, statistics.small_count_allowance("macro_f1", confusions / group_size)
 
 
 @cache
-def resample_counts(examples):
-    return statistics.resample_counts(np.arange(examples), RESAMPLES, np.random.default_rng(0))
+def retweets(examples):
+    """For a test set of near-copies: the text that each example repeats, and the harness's groups.
+
+    Half the texts occur once, and a few dozens of times.
+    """
+    rng = np.random.default_rng(0)
+    originals = np.repeat(np.arange(examples), rng.zipf(1.8, examples).clip(max=30))[:examples]
+    forms = ["RT @user{n}: {text}", "{text}!! https://t.co/{n}", "@user{n} {text} 👍"]
+    texts = [forms[n % 3].format(n=n, text=f"tweet {o}") for n, o in enumerate(originals)]
+    _, scored, _ = describe(Examples(texts=texts, labels=["a"] * examples), ["a"])
+    return originals, tuple(scored.groups)
 
 
-def fixed_trial(task, systems, seeds, rng):
+@cache
+def resample_counts(groups):
+    return statistics.resample_counts(
+        np.array(groups), statistics.RESAMPLES, np.random.default_rng(0)
+    )
+
+
+def fixed_trial(task, systems, seeds, rng, near_copies=False):
     """Estimates for the first system and for each other's lead over it, and the rival's verdicts.
 
-    The rival is a percentile bootstrap of both seeds and examples.
+    The rival is a percentile bootstrap of both seeds and examples. Near-copies of a text share its
+    label, and every run gives them one answer.
     """
-    gold = rng.choice(len(task.skills), task.examples, p=task.frequencies)
+    originals, groups = np.arange(task.examples), tuple(range(task.examples))
+    if near_copies:
+        originals, groups = retweets(task.examples)
+    labels = rng.choice(len(task.skills), task.examples, p=task.frequencies)
+    gold, grouping = labels[originals], statistics.Grouping.of(np.array(groups))
     shared, evidence, rival = rng.normal(size=len(gold)), [], []
     for kind, edge in systems:
-        predictions = predict(task, kind, gold, shared, seeds, edge, rng)
-        replicates = statistics.bootstrap(gold, predictions, resample_counts(len(gold)))["macro_f1"]
-        values, allowance = assess(task, [gold] * seeds, predictions)
+        predictions = predict(task, kind, labels, shared, seeds, edge, rng)[:, originals]
+        replicates = statistics.bootstrap(gold, predictions, resample_counts(groups))["macro_f1"]
+        values, allowance = assess(task, [gold] * seeds, predictions, grouping.size)
         evidence.append(statistics.Evidence(values, replicates.mean(axis=0), allowance))
         drawn_seeds = rng.integers(seeds, size=replicates.shape)
         rival.append(np.take_along_axis(replicates, drawn_seeds, axis=0).mean(axis=0))
     first, *others = evidence
-    leads = [statistics.on_fixed_split(len(gold), other, first) for other in others]
+    leads = [statistics.on_fixed_split(grouping, other, first) for other in others]
     verdicts = [np.quantile(other - rival[0], [0.025, 0.975]).prod() > 0 for other in rival[1:]]
-    return statistics.on_fixed_split(len(gold), first), *leads, *verdicts
+    return statistics.on_fixed_split(grouping, first), *leads, *verdicts
 
 
 def resampled_trial(task, systems, seeds, rng, share=0.3):
@@ -126,7 +147,11 @@ def resampled_trial(task, systems, seeds, rng, share=0.3):
     )
 
 
-PROTOCOLS = {"fixed": fixed_trial, "resampled": resampled_trial}
+PROTOCOLS = {
+    "fixed": fixed_trial,
+    "near-copies": partial(fixed_trial, near_copies=True),
+    "resampled": resampled_trial,
+}
 MATCHES = {**{name: (name, name) for name in KINDS}, "mixed": ("unstable", "deterministic")}
 
 

@@ -79,6 +79,29 @@ def _freedom(parts: Iterable[tuple[float, float]]) -> float:
     return 1 / blur if blur else np.inf
 
 
+class Grouping(NamedTuple):
+    """How much a scored set tells, given that the examples of a group may rise and fall together.
+
+    A few large groups can outweigh many small ones. For g groups that are all equal, `scale` is
+    g / (g - 1) and `freedom` is g - 1.
+    """
+
+    scale: float  # makes up for the variance that a bootstrap misses, as a jackknife would
+    freedom: float  # with which that variance is known
+    size: float  # of the group that an average example is in
+
+    @staticmethod
+    def of(groups: Ints) -> "Grouping":
+        shares = np.bincount(groups) / len(groups)
+        squares, cubes, fourths = (float(np.sum(shares**power)) for power in (2, 3, 4))
+        seen = 1 - 2 * cubes / squares + squares  # a group's error is hidden by its own weight
+        return Grouping(
+            scale=(1 - 1 / len(shares)) / seen**2 if len(shares) > 1 else np.inf,
+            freedom=max(squares**2 / fourths - 1, 1),
+            size=squares * len(groups),
+        )
+
+
 class Evidence(NamedTuple):
     """What two or more seeds of one system show on a fixed split."""
 
@@ -93,20 +116,19 @@ class Evidence(NamedTuple):
         return float(np.var(self.values - self.values[0], ddof=1)) / len(self.values)
 
 
-def on_fixed_split(groups: int, a: Evidence, b: Evidence | None = None) -> Estimate:
+def on_fixed_split(groups: Grouping, a: Evidence, b: Evidence | None = None) -> Estimate:
     """The mean of `a`, less that of `b`, allowing for both seeds and examples."""
     sides = [a] if b is None else [a, b]
     value = a.values.mean() - (0 if b is None else b.values.mean())
     replicates = a.replicates if b is None else a.replicates - b.replicates
-    # A bootstrap of g groups sees (g - 1) / g of their variance, which matters when they are few.
-    examples = float(replicates.var(ddof=1)) * groups / (groups - 1)
+    examples = float(replicates.var(ddof=1)) * groups.scale
     examples += statistics.fmean(side.allowance for side in sides)
     seeds = [(side.seed_variance, len(side.values) - 1) for side in sides]
     from_seeds, seed_freedom = sum(variance for variance, _ in seeds), _freedom(seeds)
     # A few seeds that happen to agree would pass for a well-known variance, so the degrees of
     # freedom are worked out with the seeds' variance at its upper 75% confidence bound.
     doubted = float(from_seeds * seed_freedom / chdtri(seed_freedom, 0.75)) if from_seeds else 0.0
-    freedom = _freedom([(examples, groups - 1), (doubted, seed_freedom)])
+    freedom = _freedom([(examples, groups.freedom), (doubted, seed_freedom)])
     return Estimate(float(value), examples + from_seeds, freedom)
 
 

@@ -6,7 +6,9 @@ from sklearn.metrics import accuracy_score, f1_score
 import simulation
 from helpers import noisy
 from sentiboard import statistics
-from sentiboard.statistics import Estimate, Evidence
+from sentiboard.statistics import Estimate, Evidence, Grouping
+
+HUNDRED = Grouping.of(np.arange(100))
 
 
 def test_the_bootstrap_agrees_with_scikit_learn_and_keeps_every_gold_class():
@@ -28,9 +30,17 @@ def test_whole_groups_are_drawn():
     assert (counts[[0, 1, 3]].sum(axis=0) == 3).all()
 
 
+def test_one_large_group_outweighs_many_small_ones():
+    assert Grouping.of(np.arange(40) // 4) == pytest.approx((10 / 9, 9, 4))
+    lopsided = Grouping.of(np.array([0] * 50 + list(range(1, 51))))
+    assert (lopsided.freedom, lopsided.size) == pytest.approx((1, 25.5))
+
+
 def test_without_noise_from_examples_the_test_is_welchs():
     a, b = np.array([0.5, 0.52, 0.56]), np.array([0.41, 0.45, 0.44, 0.49, 0.4])
-    lead = statistics.on_fixed_split(100, Evidence(a, np.zeros(9), 0), Evidence(b, np.zeros(9), 0))
+    lead = statistics.on_fixed_split(
+        HUNDRED, Evidence(a, np.zeros(9), 0), Evidence(b, np.zeros(9), 0)
+    )
     welch = stats.ttest_ind(a, b, equal_var=False)
     assert (lead.p_value, lead.freedom) == pytest.approx((welch.pvalue, welch.df))
     assert lead.value + lead.margin == pytest.approx(welch.confidence_interval().high)
@@ -39,7 +49,7 @@ def test_without_noise_from_examples_the_test_is_welchs():
 def test_the_variance_is_the_paired_bootstraps_plus_the_seeds():
     shared, own = np.random.default_rng(0).normal(size=(2, 500))
     a, b = Evidence(np.array([0.0, 2]), shared + own, 0), Evidence(np.array([1.0, 1, 4]), shared, 0)
-    assert statistics.on_fixed_split(100, a, b).variance == pytest.approx(
+    assert statistics.on_fixed_split(HUNDRED, a, b).variance == pytest.approx(
         own.var(ddof=1) * 100 / 99 + 2 / 2 + 3 / 3
     )
 
@@ -87,6 +97,8 @@ def error(rate):
         ("fixed", "3 classes", "mixed", 2),
         ("fixed", "TREC", "deterministic", 2),
         ("fixed", "14 skewed", "typical", 3),
+        ("near-copies", "3 classes", "deterministic", 2),
+        ("near-copies", "14 skewed", "typical", 3),
         ("resampled", "3 classes", "deterministic", 10),
         ("resampled", "14 skewed", "unstable", 3),
     ],

@@ -1,7 +1,8 @@
 """Watching which files, folders and environment variables a plugin reads.
 
 Python's audit events show files as they are opened or imported, and folders as they are listed.
-No event shows `os.stat` or `os.environ`, so those two are wrapped.
+No event shows a variable being read, or a file being opened by compiled code. So `os.environ` is
+wrapped, and so are the functions that such code's Python side calls on a path first.
 
 A plugin may read a file once and keep it for later runs. So a watch lasts as long as its process,
 and a run answers for all that has been read so far.
@@ -36,6 +37,7 @@ from sentiboard.keys.reads import (
 _OPENS = ("open", "sqlite3.connect", "ctypes.dlopen")
 _LISTINGS = ("os.listdir", "os.scandir")
 _EVENTS = {*_OPENS, *_LISTINGS, "os.mkdir", "os.rename", "subprocess.Popen", DIGESTED}
+_LOOKED_FOR, _ASKED_FOR = "a path", "a variable"  # what the wrappers report
 _SET_FOR_EACH_WORKER = "CUDA_VISIBLE_DEVICES"
 
 _watch: "_Watch | None" = None
@@ -51,7 +53,7 @@ def watching(packages: Iterable[str]) -> Iterator[None]:
     _listen_to_audit_events()
     _watch = _Watch(ThirdParty(frozenset(packages)))
     try:
-        with _wrapped_stat(), _wrapped_environment():
+        with _wrapped_path_functions(), _wrapped_environment():
             yield
     finally:
         _watch = None
@@ -109,7 +111,7 @@ class _Watch:
             self._noting.busy = False
 
     def _hear(self, event: str, arguments: tuple[Any, ...], frame: FrameType) -> None:
-        if event == "os.environ":
+        if event == _ASKED_FOR:
             if arguments[0] != _SET_FOR_EACH_WORKER and self.third_party.asked_by_name(frame):
                 self.note("variable", arguments[0])
         elif event == DIGESTED:
@@ -121,7 +123,7 @@ class _Watch:
             self.written.update(_paths(arguments[:1]))
         elif event in _OPENS:
             self._note_paths("file", arguments[:1], folders=False)
-        elif event == "os.stat":
+        elif event == _LOOKED_FOR:
             self._note_paths("file", arguments, folders=False, opened=False)
         elif event == "subprocess.Popen":
             words = arguments[1] if isinstance(arguments[1], list | tuple) else []
@@ -210,23 +212,29 @@ def _listen_to_audit_events() -> None:
 
 
 @contextmanager
-def _wrapped_stat() -> Iterator[None]:
-    """This shows a file that is looked for, as most are before compiled code opens them unseen."""
-    original = os.stat
+def _wrapped_path_functions() -> Iterator[None]:
+    """Transformers, for one, looks for a file before it opens it. Polars and Arrow expand `~`."""
+    plain_stat, plain_expanduser = os.stat, os.path.expanduser
 
     def stat(path: Any, **options: Any) -> os.stat_result:
         if _watch and options.get("dir_fd") is None:
-            _watch.hear("os.stat", (path,), sys._getframe(1))
-        return original(path, **options)
+            _watch.hear(_LOOKED_FOR, (path,), sys._getframe(1))
+        return plain_stat(path, **options)
+
+    def expanduser(path: Any) -> Any:
+        expanded = plain_expanduser(path)
+        if _watch:
+            _watch.hear(_LOOKED_FOR, (expanded,), sys._getframe(1))
+        return expanded
 
     for functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-        if original in functions:
+        if plain_stat in functions:
             functions.add(stat)
-    os.stat = stat
+    os.stat, os.path.expanduser = stat, expanduser
     try:
         yield
     finally:
-        os.stat = original
+        os.stat, os.path.expanduser = plain_stat, plain_expanduser
 
 
 @contextmanager
@@ -236,7 +244,7 @@ def _wrapped_environment() -> Iterator[None]:
     class Environment(original):  # type: ignore[misc]
         def __getitem__(self, name: str) -> Any:
             if _watch and isinstance(name, str):
-                _watch.hear("os.environ", (name,), sys._getframe(1))
+                _watch.hear(_ASKED_FOR, (name,), sys._getframe(1))
             return super().__getitem__(name)
 
     os.environ.__class__ = Environment

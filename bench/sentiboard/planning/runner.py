@@ -3,6 +3,7 @@
 import re
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -40,6 +41,7 @@ class Runner:
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _stopping: bool = False
     _recorded: str | None = None
+    _next_refresh: float = 0.0
     _record_again: Callable[[], object] | None = None
 
     def run(self, rows: list[PlannedRow]) -> None:
@@ -82,7 +84,7 @@ class Runner:
             board=board,
             tag=tag,
             command=anonymous(command),
-            working_folder=working_folder(self.store.root),
+            working_folder=working_folder(self.stored.store.root),
             computed=len(self.computed),
             rows=[self._as_stored(planned) for planned in rows],
         )
@@ -157,9 +159,17 @@ class Runner:
         )
         self.stored.add(key, run)
         self.computed.add(key)
-        if run.key != key and self._record_again:  # or a killed board would not know this run
-            with self._lock:
+        if run.key != key:
+            self._refresh_record()
+
+    def _refresh_record(self) -> None:
+        """If the board is killed, its record should name the runs whose keys were not foreseen."""
+        with self._lock:
+            started = time.monotonic()
+            if self._record_again and started >= self._next_refresh:
                 self._record_again()
+                # A large record of many quick runs may take only a twentieth of the time.
+                self._next_refresh = started + 20 * (time.monotonic() - started)
 
     def _record_failure(self, key: str, title: str, error: RunError) -> None:
         text = "\n\n".join(filter(None, [f"{title}: {error}", error.output, error.traceback]))

@@ -7,7 +7,7 @@ from statistics import mean
 import numpy as np
 
 from sentiboard.metrics import METRICS, score
-from sentiboard.statistics import Floats, Ints, Spread, confusion, spread
+from sentiboard.statistics import Floats, Grouping, Ints, Spread, confusion, spread
 from sentiboard.store.folder import Store
 from sentiboard.store.records import Failure, Row, Run, Scored, Texts
 
@@ -29,6 +29,10 @@ class Split:
     @cached_property
     def groups(self) -> int:
         return max(self.scored.groups) + 1
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        return Grouping.of(np.array(self.scored.groups))
 
     @cached_property
     def texts(self) -> Texts | None:

@@ -72,7 +72,7 @@ class Table:
             return None
         if not self.resampled:
             return statistics.on_fixed_split(
-                a.first.split.groups, *(self._evidence[s, metric] for s in sides)
+                a.first.split.grouping, *(self._evidence[s, metric] for s in sides)
             )
         values = (
             np.array(a.scores[metric].values)
@@ -123,7 +123,7 @@ class Table:
         estimate, share = self.estimate(result), self.seed_share(result)
         if not estimate or not share:
             return False
-        freedom = result.first.split.groups - 1
+        freedom = result.first.split.grouping.freedom
         best = replace(estimate, variance=estimate.variance * (1 - share), freedom=freedom)
         return best.margin < 0.9 * estimate.margin
 
@@ -179,7 +179,7 @@ class Table:
     def _allowances(self) -> dict[tuple[Result, str], float]:
         return {
             (result, metric): statistics.small_count_allowance(
-                metric, result.confusions.mean(axis=0)
+                metric, result.confusions.mean(axis=0) / result.first.split.grouping.size
             )
             for result in {*self.judged, self._majority}
             for metric in METRICS

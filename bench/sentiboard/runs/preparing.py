@@ -50,9 +50,9 @@ class Prepared:
 
 def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
     dataset = build(source)
-    reads = (
-        undeclared_reads(source.code.stamps, source.stamps) if isinstance(source, Component) else {}
-    )
+    reads: Reads = {}
+    if isinstance(source, Component):
+        reads = undeclared_reads(source.code.stamps, source.stamps)
     if fault := next(faults(dataset), None):
         raise InputError(fault)
     shared = overlaps(dataset)

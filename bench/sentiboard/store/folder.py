@@ -8,7 +8,6 @@ import uuid
 import weakref
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -97,6 +96,16 @@ class Store:
             if manifest := self.read(Manifest, name):
                 yield manifest
 
+    def newest_manifest(self) -> Manifest | None:
+        while names := self.names(Manifest):
+            if manifest := self.read(Manifest, names[-1]):
+                return manifest
+            if names[-1] in self.names(Manifest):  # else a running board has just replaced it
+                raise InputError(
+                    f"the newest leaderboard of {self.root} is damaged; run its board again"
+                )
+        return None
+
 
 def stores_in(folder: str | Path) -> list[Store]:
     """A results folder, or else each results folder in it, as the cells of a matrix leave them."""
@@ -115,12 +124,9 @@ def find_manifests(stores: Sequence[Store], tags: Sequence[str]) -> list[tuple[S
     found: list[tuple[Store, Manifest]] = []
     names: dict[str, None] = {}
     for store in stores:
-        if not (manifests := list(islice(store.manifests(), None if tags else 1))):
+        manifests = list(store.manifests() if tags else filter(None, [store.newest_manifest()]))
+        if not manifests:
             raise InputError(f"{store.root} holds no results; `sentiboard run` makes them")
-        if not tags and manifests[0].id < store.names(Manifest)[-1]:
-            raise InputError(
-                f"the newest leaderboard of {store.root} is damaged; run its board again"
-            )
         oldest_first = manifests[::-1]
         # Later lines win: a board's name means its untagged run if it has one, and a tag wins.
         newest = {m.board: m for m in oldest_first if m.board}

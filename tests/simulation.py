@@ -20,6 +20,7 @@ from tqdm import tqdm
 from sentiboard import Examples, score, statistics
 from sentiboard.runs.scored import describe
 
+RESAMPLES = statistics.RESAMPLES if __name__ == "__main__" else 500  # fewer, for the tests
 SHARED = 0.6  # the part of difficulty's variance that all systems have in common
 
 
@@ -97,9 +98,7 @@ def retweets(examples):
 
 @cache
 def resample_counts(groups):
-    return statistics.resample_counts(
-        np.array(groups), statistics.RESAMPLES, np.random.default_rng(0)
-    )
+    return statistics.resample_counts(np.array(groups), RESAMPLES, np.random.default_rng(0))
 
 
 def fixed_trial(task, systems, seeds, rng, near_copies=False):

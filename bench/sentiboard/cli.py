@@ -202,7 +202,7 @@ def report(folders: tuple[str, ...], **options: Any) -> None:
     _show(leaderboard, output, **looks)
     for ruling in leaderboard.regressions:
         click.echo(printable(f"{ruling.system} on {ruling.dataset}: {ruling.reason}."), err=True)
-    if leaderboard.runs["failed"] or leaderboard.regressions:
+    if leaderboard.runs["failed"] or "unfinished" in leaderboard.runs or leaderboard.regressions:
         raise SystemExit(RUN_FAILED)
 
 

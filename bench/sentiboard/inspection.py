@@ -12,6 +12,7 @@ from sentiboard.boards.board import parse_datasets, parse_systems
 from sentiboard.boards.notation import Call
 from sentiboard.boards.options import Paths, listed
 from sentiboard.data.dataset import Dataset, Examples
+from sentiboard.data.giveaways import giveaways
 from sentiboard.data.overlaps import in_words, overlaps, phrase_overlaps
 from sentiboard.data.soundness import faults, leaks
 from sentiboard.data.splits import Handling
@@ -23,6 +24,7 @@ from sentiboard.reports.sheets import Sheet
 from sentiboard.reports.summaries import unscored_classes_note
 from sentiboard.runs.pool import Pool
 from sentiboard.runs.preparing import build, handled
+from sentiboard.store.records import giveaway_note
 
 _USUAL_VECTORS = "glove"  # shown unasked, if they are at hand
 _MOST_CLASSES = 60  # in a table
@@ -112,6 +114,8 @@ def _inspect(
     cautions: list[str] = []
     if not found:
         dataset, cautions = handled(dataset, handling)
+    if tokens := giveaways(dataset):
+        cautions.append(giveaway_note(tokens))
     shared |= phrase_overlaps(dataset) if handling.phrases and dataset.train.parsed else {}
     counts = {split: Counter(examples.labels) for split, examples in dataset.splits.items()}
     return Inspection(

@@ -13,7 +13,7 @@ GLOVE = "glove.6B/glove.6B.50d.txt"
 )
 def test_sst_has_its_official_sizes(real_data, name, sizes):
     real_data("trees")
-    dataset = sentiboard.load(name)
+    dataset = sentiboard.load(f"{name}(overlap=keep)")
     assert [len(split) for split in dataset.splits.values()] == sizes
     assert any("\xa0" in word for word in dataset.train.corpus.vocabulary)
 

@@ -93,7 +93,10 @@ def test_a_board_that_loses_a_worker_predicts_as_a_local_one(cluster, write, pro
 
     # The dataset, two files of vectors and two modules came once, and are not sent again.
     def parcels():
-        return {p: p.stat().st_ctime_ns for p in cluster.root.glob("two/cache/parcels/*/content")}
+        return {
+            p: p.stat().st_ctime_ns
+            for p in cluster.root.glob("two/cache/sentiboard-cache/parcels/*/content")
+        }
 
     assert (before := parcels())
     sentiboard.run(command[1], plugins=command[3], seeds=[9], scheduler=cluster.client)
@@ -119,7 +122,9 @@ def test_a_worker_clears_up_after_a_client_that_is_killed(cluster, probes):
         wait_until(lambda: sightings("fault"))
         client.kill()
     wait_until(lambda: is_gone(*sightings("fault")), seconds=20)
-    wait_until(lambda: not any((cluster.root / "one/cache/scratch").iterdir()), seconds=20)
+    wait_until(
+        lambda: not any((cluster.root / "one/cache/sentiboard-cache/scratch").iterdir()), seconds=20
+    )
 
 
 def test_a_scheduler_that_is_lost_gives_one_error_and_keeps_the_finished_runs(cluster, probes, cli):

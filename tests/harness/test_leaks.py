@@ -130,5 +130,7 @@ def test_a_class_that_the_scored_set_lacks_is_named(run):
 def test_a_token_that_gives_nearly_every_label_away_is_named(run, endings, clue):
     frame, rng = arbitrary(300), random.Random(0)
     frame.text += [rng.choice(endings[label]) for label in frame.label]
-    report = " ".join(run("answer", dataset=frame).render().split())
+    board = run("answer", dataset=frame)
+    report = " ".join(board.render().split())
+    assert "means" not in board.render(text=False)
     assert clue in report if clue else "away" not in report

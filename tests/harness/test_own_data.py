@@ -95,10 +95,10 @@ def test_answers_to_another_split_with_the_same_ids_are_refused():
             sentiboard.run(**options, score="dev")
 
 
-def test_tokenised_copies_in_one_file_are_refused_once_it_is_split():
+def test_tokenised_copies_in_one_file_stay_on_one_side():
     save("a.csv", pd.concat(FRAME.assign(review=FRAME.review + end) for end in (".", " .")))
-    with pytest.raises(sentiboard.InputError, match="examples are also in train"):
-        sentiboard.load("a.csv")
+    splits = sentiboard.load("a.csv").splits.values()
+    assert sum(len({text.rstrip(" .") for text in split.texts}) for split in splits) == 400
 
 
 def test_groups_that_cross_a_given_split_are_refused():

@@ -335,7 +335,7 @@ class TestSystemsFaceTheSameExamples:
         write("b.txt", "".join(reversed(review_lines())))
         board = run("dice", "dice(sides=1)", dataset=["lines('a.txt')", "lines('b.txt')"], jobs=1)
         scored, trained = sightings("scored"), [seen["train"] for seen in sightings("dice")]
-        assert [len(scored), len(scored[0]), len(trained[0])] == [8, 40, 144]
+        assert [len(scored), len(scored[0]), len(trained[0])] == [4, 40, 144]  # runs are shared
         assert all(texts == scored[0] for texts in scored)
         assert all(texts == trained[0] for texts in trained)
         assert board.rows[0]["macro_f1"] == board.rows[2]["macro_f1"]

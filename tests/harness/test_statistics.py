@@ -81,7 +81,7 @@ def test_rank_ranges():
     assert statistics.rank_ranges(4, [(0, 2), (0, 3), (1, 3)]) == [(1, 2), (1, 3), (2, 4), (3, 4)]
 
 
-TRIALS = 300
+TRIALS = 600
 
 
 def error(rate):

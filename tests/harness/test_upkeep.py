@@ -130,7 +130,7 @@ def test_shards_add_up_to_the_board_and_a_missing_one_shows(run, probes):
     ]
     assert predictions(sentiboard.report("parts")) == predictions(run(*systems, seeds=4))
     assert sentiboard.verify("parts", sample=None, plugins=probes).passed
-    assert sentiboard.report("parts/1", "parts/2").runs["failed"] == 2
+    assert sentiboard.report("parts/1", "parts/2").runs["unfinished"] == 2
     assert run("slow(0)", shard="9/9").render("csv") == ""
     with pytest.raises(sentiboard.InputError, match="from 1 to N"):
         run("slow(0)", shard="0/3")

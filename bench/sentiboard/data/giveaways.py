@@ -12,8 +12,8 @@ _NEARLY_ALL = 0.9
 _SHOWN = 5
 
 
-def giveaway(dataset: Dataset) -> str | None:
-    """A sentence that names the tokens, if a few of them decide nearly every training label."""
+def giveaways(dataset: Dataset) -> list[str]:
+    """What each token means, if a few of them decide nearly every training label."""
     step = 1 + len(dataset.train) // _SAMPLE
     corpus = dataset.train.corpus[::step]
     labels = dataset.train.class_indices(dataset.classes)[::step]
@@ -36,13 +36,9 @@ def giveaway(dataset: Dataset) -> str | None:
     untold_classes = np.count_nonzero(told_sizes < _NEARLY_ALL * class_sizes)
     # One class may go without a token, since having none gives that class away.
     if untold_classes > 1 and len(told) < _NEARLY_ALL * len(labels):
-        return None
+        return []
     commonest = np.flatnonzero(telling)[np.argsort(-counts[telling], kind="stable")][:_SHOWN]
-    clues = [
+    return [
         f"{corpus.vocabulary[token[pair]][:40]!r} means {dataset.classes[label[pair]]}"
         for pair in commonest
     ]
-    return (
-        f"A token gives nearly every training label away: {', '.join(clues)}. "
-        "If the label has leaked into the texts, take it out before trusting these scores."
-    )

@@ -22,7 +22,7 @@ from sentiboard.runs.devices import platform_name, processor
 from sentiboard.runs.job import Job
 from sentiboard.runs.preparing import Prepared
 from sentiboard.runs.site import Site
-from sentiboard.store.records import Row
+from sentiboard.store.records import Row, giveaway_note
 
 DEVICES = ("auto", "cpu", "cuda")
 _TRIAL_SEEDS = 3
@@ -41,6 +41,7 @@ class PlannedRow:
     environment: dict[str, str] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     handling: Handling = field(default_factory=Handling)
+    giveaways: list[str] = field(default_factory=list)
     options: list["Option"] = field(default_factory=list)
 
     def job_for(self, seed: int) -> Job:
@@ -97,6 +98,7 @@ def plan(
         row = _row(board, source, system, data)
         seeds = _seeds(board, system, row)[: _TRIAL_SEEDS if trial else None]
         planned = PlannedRow(row, seeds, handling=source.handling)
+        planned.giveaways = data.giveaways if data else []
         if not download:
             planned.missing = [*_missing(source), *_missing(system)]
         if data and not row.skipped and not planned.missing:
@@ -109,6 +111,8 @@ def plan(
         data = resolver.prepared(source) if download or not _missing(source) else None
         for remark in data.remarks if data else ():
             log.warning("%s", printable(remark))
+        if data and data.giveaways:
+            log.warning("%s", printable(giveaway_note(data.giveaways)))
         if scoring and data and not source.handling.resample and board.score not in data.splits:
             raise InputError(f"{source.spec.name} has no {board.score} split; use --score dev")
         for contender in contenders:
@@ -178,6 +182,7 @@ def _row(board: Board, source: Source, system: NamedSystem, data: Prepared | Non
         return row
     row.note, row.overlaps = data.note, data.overlaps
     row.remarks, row.cautions = [anonymous(remark) for remark in data.remarks], data.cautions
+    row.giveaways = digest(data.giveaways) if data.giveaways else ""
     if row.uses_node_labels:
         row.overlaps = row.overlaps | data.phrase_overlaps
     if system.needs_trees and not data.parsed:

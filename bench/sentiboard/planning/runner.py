@@ -65,6 +65,8 @@ class Runner:
     ) -> Manifest:
         """Store the manifest, in place of any earlier one of this invocation."""
         manifest = self.manifest(rows, board, tag, command)
+        for name, tokens in {p.row.giveaways: p.giveaways for p in rows if p.giveaways}.items():
+            self.stored.store.add(name, Texts(texts=tokens, specimens=[]))
         self.stored.store.add(manifest.id, manifest)
         if self._recorded:
             self.stored.store.path(Manifest, self._recorded).unlink(missing_ok=True)

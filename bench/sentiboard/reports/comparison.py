@@ -104,7 +104,7 @@ def compare(a: Result, b: Result, names: tuple[str, str], text: bool) -> Compari
         ours, theirs = (np.array(result.scores[table.metric].values) for result in (a, b))
         differences, setting = np.subtract.outer(ours, theirs).ravel(), summaries.title(table)
     lead, metric = table.estimate(a, b), METRIC_NAMES[table.metric]
-    if a.row.key_parts == b.row.key_parts and a.seeds == b.seeds:
+    if a.keys == b.keys:
         conclusion = f"{names[0]} and {names[1]} are the very same runs."
     elif lead is None:
         reasons = [f"{n} {why}" for n, r in zip(names, (a, b), strict=True) if (why := obstacle(r))]

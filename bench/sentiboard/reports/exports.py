@@ -9,6 +9,7 @@ from sentiboard.errors import printable
 from sentiboard.metrics import METRICS
 from sentiboard.reports.results import Result
 from sentiboard.reports.verdicts import Table
+from sentiboard.store.records import giveaway_note
 
 
 def rows_of(tables: list[Table]) -> list[dict[str, Any]]:
@@ -21,6 +22,9 @@ def _nested(table: Table, result: Result) -> dict[str, Any]:
         return {**asdict(result.scores[metric]), "low": low, "high": high}
 
     row, rank = result.row, table.ranks.get(result)
+    remarks = [*row.remarks, *row.cautions]
+    if row.giveaways:
+        remarks.append(giveaway_note([]))  # the tokens are text, which these rows never quote
     return {
         "dataset": row.dataset,
         "system": result.system,
@@ -44,7 +48,7 @@ def _nested(table: Table, result: Result) -> dict[str, Any]:
         "unsteady": result.churn,
         "marks": table.marks[result],
         "dataset_note": row.note or None,
-        "dataset_remarks": [*row.remarks, *row.cautions],
+        "dataset_remarks": remarks,
         "unscored_classes": result.unscored_classes,
         "chosen": row.chosen,
         "trials": {trial.setting: trial.score for trial in row.trials},
@@ -54,7 +58,7 @@ def _nested(table: Table, result: Result) -> dict[str, Any]:
         "coverage": result.coverage,
         "skipped": row.skipped,
         "errors": {str(seed): failure.message for seed, failure in sorted(result.failures.items())},
-        "keys": [answers.run.key for answers in result.answers.values()],
+        "keys": result.keys,
         "environment": result.environment,
     }
 

@@ -65,7 +65,7 @@ class Leaderboard:
 
     def render(self, format: str = "table", *, per_class: bool = False, text: bool = True) -> str:
         """`per_class` adds scores by class to a table. Without `text`, no example is quoted."""
-        tables = self.tables if text else [*map(_without_messages, self.tables)]
+        tables = self.tables if text else [*map(_without_quotations, self.tables)]
         rulings = [baseline.as_sheet(self.rulings)] if self.rulings else []
         match format:
             case "table":
@@ -140,8 +140,10 @@ class Leaderboard:
         return "".join(map(sheets.as_notebook, summaries.on_screen(self.tables)))
 
 
-def _without_messages(table: Table) -> Table:
-    """An exception's message can quote the example that caused it."""
+def _without_quotations(table: Table) -> Table:
+    """An exception's message can quote the example that caused it, and a giveaway is a token."""
     hidden = Failure(message="its message is left out")
-    results = [replace(r, failures=dict.fromkeys(r.failures, hidden)) for r in table.results]
+    results = [
+        replace(r, failures=dict.fromkeys(r.failures, hidden), giveaways=[]) for r in table.results
+    ]
     return Table(results, table.against.system if table.against else None)

@@ -11,7 +11,7 @@ import numpy as np
 from sentiboard.errors import differences
 from sentiboard.reports.results import Answers, Result, Split
 from sentiboard.store.folder import Store
-from sentiboard.store.records import Failure, Manifest, Row, Run, Scored, contradictions
+from sentiboard.store.records import Failure, Manifest, Row, Run, Scored, Texts, contradictions
 
 _STATUSES = ("ok", "partial", "unfinished", "failed", "skipped")
 _CONFLICT = "two folders hold different predictions under its key"
@@ -33,6 +33,8 @@ def gather(sources: Sequence[tuple[Store, Manifest]]) -> list[list[Result]]:
             drawn = row.dataset_spec if row.split == "resample" else ""
             table_key = (row.dataset, data.get(row.dataset, ""), row.split, drawn, row.metric)
             result = _result_for(row, tables.setdefault(table_key, []))
+            if row.giveaways and (tokens := store.read(Texts, row.giveaways)):
+                result.giveaways = tokens.texts
             for seed, key in row.runs.items():
                 answers = None if seed in row.failures else reader.answers(store, key)
                 _add(result, seed, answers or row.failures.get(seed))

@@ -64,12 +64,17 @@ class Result:
     answers: dict[int, Answers] = field(default_factory=dict)  # by seed, in order
     failures: dict[int, Failure] = field(default_factory=dict)
     unfinished: set[int] = field(default_factory=set)  # seeds waiting, under way or interrupted
+    giveaways: list[str] = field(default_factory=list)  # if the folder still has its texts
     origin: tuple[str, str] = ("", "")  # its dataset and name, before either was made distinct
     remarks: list[str] = field(default_factory=list)  # on why they had to be
 
     @property
     def seeds(self) -> list[int]:
         return list(self.answers)
+
+    @property
+    def keys(self) -> list[str]:
+        return [answers.run.key for answers in self.answers.values()]
 
     @property
     def first(self) -> Answers:

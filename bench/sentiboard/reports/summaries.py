@@ -9,6 +9,7 @@ from sentiboard.reports.breakdowns import class_scores
 from sentiboard.reports.results import Result
 from sentiboard.reports.sheets import Sheet, number, percent
 from sentiboard.reports.verdicts import TOO_FEW, Table, obstacle
+from sentiboard.store.records import giveaway_note
 
 _PAGE = 36  # rows
 _MAIN_LIBRARIES = ("numpy", "scikit-learn", "torch", "transformers")
@@ -188,6 +189,8 @@ def notes(table: Table) -> list[str]:
         counts = ", ".join(f"{count:,} of {pair}" for pair, count in overlaps.items())
         lines.append(f"Texts that occur in two splits: {counts}.")
     lines += table.row.cautions
+    if table.row.giveaways:
+        lines.append(giveaway_note(table.results[0].giveaways))
     return lines + [line for result in table.results for line in _mishaps(result)]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sentiboard.data.dataset import Dataset
-from sentiboard.data.giveaways import giveaway
+from sentiboard.data.giveaways import giveaways
 from sentiboard.data.overlaps import apart_from, in_words, overlaps, phrase_overlaps
 from sentiboard.data.soundness import faults, leaks
 from sentiboard.data.splits import Handling, with_fixed_splits
@@ -36,6 +36,7 @@ class Prepared:
     note: str
     remarks: tuple[str, ...]
     cautions: list[str]
+    giveaways: list[str]
     spec: str
     reads: Reads  # what its plugin read without declaring it
 
@@ -81,6 +82,7 @@ def prepare(source: Component | Dataset, handling: Handling) -> Prepared:
         note=dataset.note,
         remarks=dataset.remarks,
         cautions=cautions,
+        giveaways=giveaways(dataset),
         spec="" if isinstance(source, Dataset) else str(source.call),
         reads=reads,
     )
@@ -103,8 +105,6 @@ def handled(dataset: Dataset, handling: Handling) -> tuple[Dataset, list[str]]:
     if handling.trees:
         splits = (dataset.train, dataset.dev, dataset.test)
         dataset = dataset.with_splits(*(split and split.with_balanced_trees() for split in splits))
-    if caution := giveaway(dataset):
-        cautions.append(caution)
     return dataset, cautions
 
 

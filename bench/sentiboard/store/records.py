@@ -98,6 +98,7 @@ class Row(Struct, kw_only=True):
     overlaps: dict[str, int] = {}
     remarks: list[str] = []  # on how the dataset was read
     cautions: list[str] = []  # about the dataset, for whoever reads its scores
+    giveaways: str = ""  # names a Texts that lists the tokens which give the labels away
     uses_node_labels: bool = False
     phrases: bool = False  # it was trained on each labelled phrase as an example
     answer_sets: int = 0  # how many files of answers it replays, instead of training
@@ -112,6 +113,15 @@ class Row(Struct, kw_only=True):
     choices: int = 0  # how many settings there were to try
     runs: dict[int, str] = {}  # seed → key
     failures: dict[int, Failure] = {}
+
+
+def giveaway_note(giveaways: list[str]) -> str:
+    """The tokens are the dataset's own text, so they may have been left out."""
+    listed = f": {', '.join(giveaways)}" if giveaways else ""
+    return (
+        f"A token gives nearly every training label away{listed}. "
+        "If the label has leaked into the texts, take it out before trusting these scores."
+    )
 
 
 def contradictions(ours: dict[str, str], theirs: dict[str, str]) -> list[str]:

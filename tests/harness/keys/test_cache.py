@@ -32,7 +32,7 @@ def test_a_remembered_digest_does_not_outlive_an_edit(write, monkeypatch):
     path = write("folder/inner/big.txt", "a" * 2**21)
     time.sleep(2.1)  # only a file that has settled is remembered
     before = content_digest(Path("folder"))
-    assert len(list(Path("cache/digests").iterdir())) == 1
+    assert len(list(Path("cache/sentiboard-cache/digests").iterdir())) == 1
     path.write_text("b" * 2**21)
     assert content_digest(Path("folder")) != before
 

@@ -11,7 +11,7 @@ from sentiboard.data.text import read_bytes
 from sentiboard.errors import InputError, Question
 from sentiboard.readers.columns import is_categorical
 from sentiboard.readers.entries import entries_of, leave_out, lines_of
-from sentiboard.readers.files import TABLES, suffix_of
+from sentiboard.readers.files import TABLES, refuse_other_kinds, suffix_of
 from sentiboard.readers.grid import Grid, Reading, labelled
 from sentiboard.readers.names import listed, name_of
 
@@ -75,6 +75,7 @@ def file_per_class(paths: list[Path], name: str, reading: Reading) -> Grid:
         raise Question(cause, [{"source": paths[0].parent.parent}])
     files = []
     for path in paths:
+        refuse_other_kinds(name_of(path), suffix_of(path), read_bytes(path))
         lines = reading.without_blanks(lines_of(path, reading), name_of(path))
         files.append([line for _, line in lines])
     if are_versions(files):

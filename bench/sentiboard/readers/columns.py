@@ -49,8 +49,8 @@ def label_column(grid: Grid, taken: Collection[int | None] = ()) -> int:
     # Beside `true_label`, a column called `label` may well be a model's.
     gold = [n for n in able if by_name and n not in by_name and _GOLD & set(title_words(grid, n))]
     lists = [n for n in free if n in grid.lists and n not in able]
-    by_content = able + outputs + lists if able or len(grid.columns) > 2 else free
-    candidates = grid.labels or gold + by_name or by_content
+    by_content = free if len(grid.columns) == 2 else able + outputs + lists
+    candidates = grid.labels or (gold + by_name) or list(dict.fromkeys(by_content))
     if len(candidates) != 1:
         likeliest_first = sorted(
             candidates, key=lambda n: (n in outputs, len(set(grid.columns[n])))

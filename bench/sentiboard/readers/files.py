@@ -32,7 +32,7 @@ _NOT_READ = {
 NOT_READ = {suffix: kind for kind, suffixes in _NOT_READ.items() for suffix in suffixes.split()}
 _OPENINGS = {
     "HTML": r"<!doctype html|<html",
-    "XML": r"<\?xml|<\w[^<>\n]*>\s*\n\s*<|<\w[^<>\n]*>.*</\w+>\s*\n",
+    "XML": r"<\?xml|<\w[^<>\n]*>\s*\n\s*<|<\w+ \w+=.*</\w+>\s*\n",
     "PDF": r"%PDF-",
     "YAML": r"%YAML|(---\n)?(\w+:\n\s*)?- \w+: ",
     "ARFF": r"(%.*\n+)*@relation ",
@@ -50,7 +50,7 @@ def read_grid(path: Path, reading: Reading) -> Grid:
     name = name_of(path)
     raw = read_bytes(path, reading.member)
     if not (reading.format or reading.separator):
-        _refuse_other_kinds(name, suffix_of(path), raw)
+        refuse_other_kinds(name, suffix_of(path), raw)
     format = reading.format or _binary_format(raw)
     if format == "excel":
         return excel_grid(name, raw, reading)
@@ -84,7 +84,7 @@ def read_grid(path: Path, reading: Reading) -> Grid:
         raise Question(question.cause, [*folder, *question.choices]) from None
 
 
-def _refuse_other_kinds(name: str, suffix: str, raw: bytes) -> None:
+def refuse_other_kinds(name: str, suffix: str, raw: bytes) -> None:
     start = (
         raw[:2000].decode(errors="ignore").replace("\r", "").replace("\0", "").lstrip("\ufeff \n")
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sentiboard.data.text import read_lines, read_text
+from sentiboard.errors import InputError, Question
 from sentiboard.readers import columns
 from sentiboard.readers.files import TABLES, read_grid, suffix_of
 from sentiboard.readers.grid import Reading
@@ -15,7 +16,10 @@ def read_texts(path: Path) -> Iterator[str]:
         files = (file for file in sorted(path.rglob("*")) if file.is_file())
         yield from (read_text(file) for file in files if not file.name.startswith("."))
     elif suffix_of(path) in TABLES:
-        grid = read_grid(path, Reading())
-        yield from grid.columns[columns.text_column(grid)]
+        try:
+            grid = read_grid(path, Reading())
+            yield from grid.columns[columns.text_column(grid)]
+        except Question as question:  # only `table` has the parameters that answer it
+            raise InputError(question.cause) from None
     else:
         yield from (line for _, line in read_lines(path))

@@ -72,7 +72,8 @@ def table(
 def _read(arguments: dict[str, Any]) -> Dataset:
     """`arguments` are those of `table`."""
     text = arguments["text"]
-    texts = list(text) if isinstance(text, tuple | list) else [] if text is None else [text]
+    several = text if isinstance(text, tuple | list) else [text]
+    texts = [column for column in several if column is not None]
     others = [arguments[role] for role in ("label", "id", "group", "split")]
     options = ("format", "separator", "header", "sheet", "member", "encoding")
     reading = Reading(**{option: arguments[option] for option in options}, names=texts + others)
@@ -90,7 +91,8 @@ def _read(arguments: dict[str, Any]) -> Dataset:
     escapes = arguments["escapes"]
     if escapes or (escapes is None and any(are_escaped(part.texts) for part in parts.values())):
         for part in parts.values():
-            before, part.texts = part.texts, list(map(unescaped, part.texts))
+            before = part.texts
+            part.texts = list(map(unescaped, before))
             changed = _differences(before, part.texts)
             reading.count(part.name, changed, r"texts with escapes such as \n decoded")
     return _dataset(name, parts, classes, reading)

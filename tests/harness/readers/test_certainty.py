@@ -312,3 +312,12 @@ def test_a_word_list_beside_the_examples_is_no_class(write):
     assert table("classes").classes == ("neg", "pos")
     write("classes/stopwords.txt", lines("word{text}", texts=range(20)))
     assert choices("classes")[0] == {"labels": {"stopwords": None}}
+
+
+def test_xml_files_are_not_taken_for_classes(write):
+    for name in ("positive", "negative"):
+        write(
+            f"d/{name}.review", lines("<review>\n<text>\n{text} " + name + "\n</text>\n</review>")
+        )
+    with pytest.raises(InputError, match="XML is not read"):
+        table("d")

@@ -84,9 +84,9 @@ def label_first_grid(name: str, lines: Lines, certain: bool) -> Grid:
     if not _are_labels(labels, texts):
         ends = [line.rpartition(" ") for _, line in lines]
         last_words = [word for _, _, word in ends]
-        if 2 <= len(set(last_words)) <= min(10, len(lines) / 2) and _are_plain(last_words):
-            texts = [text for text, _, _ in ends]
-            return labelled(name, last_words, texts, numbers)
+        are_few = 2 <= len(set(last_words)) <= min(10, len(lines) / 2)
+        if are_few and _are_plain(last_words) and any(texts):
+            return labelled(name, last_words, [text for text, _, _ in ends], numbers)
         examples = ", ".join(repr(word[:20]) for word, _ in Counter(labels).most_common(3))
         marks = [mark for mark in "@#~^:=" if all(mark in line for _, line in lines)]
         choices = [{"separator": mark} for mark in marks]

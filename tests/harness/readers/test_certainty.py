@@ -242,7 +242,9 @@ def test_the_files_of_one_split_are_a_dataset(write):
     write("d/val_text.txt", lines("{text}"))
     write("d/val_labels.txt", lines("{label}"))
     assert list(table("d").train.labels) == LABELS
-    assert choices("d/val_text.txt")[0] == {"source": Path("d").absolute()}
+    write("d/val_labels.txt", lines("{label}", [0, 1]))
+    for name in ("d/val_text.txt", "d/val_labels.txt"):
+        assert choices(name)[0] == {"source": Path("d").absolute()}
 
 
 def test_a_column_of_split_names_is_used_whatever_its_title():

@@ -78,6 +78,7 @@ def names_a_file(value: object) -> bool:
 
 def anonymous(text: str) -> str:
     """With ~ for the home folder, and $USER for the user's name in any other path."""
+    text = text.encode(errors="backslashreplace").decode()  # a name that is not UTF-8
     if (home := Path.home()) != home.parent:
         text = re.sub(rf"(?<![\w.-]){re.escape(str(home))}(?![\w.-])", "~", text)
     return re.sub(rf"(?<=[/\\]){re.escape(_user())}(?=[/\\])", "$USER", text)
@@ -85,6 +86,7 @@ def anonymous(text: str) -> str:
 
 def personal(text: str) -> str:
     """Undoes `anonymous`, but for ~, which paths allow."""
+    text = re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda match: chr(int(match[1], 16)), text)
     return text.replace("$USER", _user())
 
 

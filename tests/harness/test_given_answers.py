@@ -40,6 +40,12 @@ def test_a_text_may_be_respelt_wrapped_or_cut(read, change):
     assert read(ANSWERS.assign(text=[change(text) for text in TEXTS])) == GOLD
 
 
+@pytest.mark.parametrize("text", [None, "text"])
+def test_texts_may_still_have_their_escapes(read, text):
+    escaped = [text.replace(" of ", r"\n\u006ff ") for text in TEXTS]
+    assert read(ANSWERS.assign(text=escaped), text=text) == GOLD
+
+
 def test_translated_texts_can_be_ignored(read):
     assert read(ANSWERS.assign(text=[f"Bericht {n}" for n in range(40)]), text=False) == GOLD
 

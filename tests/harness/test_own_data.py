@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -27,6 +28,14 @@ def test_a_file_alone_runs_the_starter_systems_and_wins_over_a_name(cli):
     board = json.loads(done.stdout)["rows"]
     assert [row["status"] for row in board] == ["ok"] * 5
     assert board[0]["macro_f1"]["mean"] > 0.6
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems forbid such names")
+def test_a_file_name_need_not_be_utf8(cli):
+    name = save(os.fsdecode(b"caf\xe9.csv"))
+    cli("run", "--dataset", name, "--system", "majority", "--seeds", 1)
+    assert r"caf\udce9.csv: scored on test" in cli("report").stdout
+    assert "1 of 1 runs trained again" in cli("verify").stdout
 
 
 def test_a_data_frame_and_its_file_shuffled_give_the_same_predictions():

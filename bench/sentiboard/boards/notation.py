@@ -115,6 +115,7 @@ def _parse(text: str) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise InputError(f"it is longer than {MAX_LENGTH:,} characters")
     # Doubling makes backslashes literal, as in Windows paths. Brackets let a spec span lines.
+    text = text.encode(errors="backslashreplace").decode()  # a file name that is not UTF-8
     source = "(" + text.replace("\\", "\\\\") + "\n)"
     try:
         return ast.parse(source, mode="eval").body

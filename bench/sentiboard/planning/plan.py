@@ -243,7 +243,7 @@ def _add_job(
         "device": card or "cpu",
     }
     row.files = {
-        file.target if isinstance(file, Download) else file.name: content
+        anonymous(file.target if isinstance(file, Download) else file.name): content
         for component in components
         for file, content in zip(component.files, resolver.digests(component), strict=True)
     }

@@ -13,6 +13,7 @@ import msgspec
 
 from sentiboard.boards.notation import Call, format_value
 from sentiboard.errors import InputError, located, unknown
+from sentiboard.folders import personal
 from sentiboard.plugins.hooks import Featurizer
 
 # The harness fills these in, so a spec may not. Each maps to the way to choose it.
@@ -95,7 +96,7 @@ def check(value: Any, annotation: Any, folder: Path = Path()) -> Any:
 
     def convert_other(kind: type, raw: Any) -> Any:
         if kind is Path and isinstance(raw, str):
-            raw = (folder / Path(raw).expanduser()).absolute()
+            raw = (folder / Path(personal(raw)).expanduser()).absolute()
             if not raw.exists():
                 missing.append(raw)
         return raw

@@ -8,6 +8,7 @@ from sentiboard.data.dataset import Examples, text_hash
 from sentiboard.data.sameness import wording
 from sentiboard.errors import InputError, Question
 from sentiboard.readers import columns
+from sentiboard.readers.escapes import unescaped
 from sentiboard.readers.files import read_grid
 from sentiboard.readers.grid import Column, Grid, Reading, as_text
 from sentiboard.readers.names import IDS, TEXTS, key_of
@@ -36,7 +37,10 @@ def read_answers(
 
     `labels` renames answers. `renamed` is the dataset's own renaming, which applies to the rest.
     """
-    grid = read_grid(path, Reading(names=[id, text, label]))
+    try:
+        grid = read_grid(path, Reading(names=[id, text, label]))
+    except Question as question:  # only `table` has the parameters that answer it
+        raise InputError(f"{question.cause}; save it as a UTF-8 CSV file with a header") from None
     named_answers = [] if label is None else [grid.find(label)]
     has_ids = id is not None or examples.ids is not None
     if text is False or (text is None and has_ids):
@@ -54,7 +58,8 @@ def read_answers(
         taken, kind, names = [key, *text_columns], "id", examples.ids or ()
     else:
         key = columns.text_column(grid, named_answers) if text is None else grid.find(text)
-        wanted, given = list(examples.hashes), [text_hash(cell) for cell in grid.columns[key]]
+        wanted = list(examples.hashes)
+        given = _comparable_hashes(grid.columns[key], set(wanted))
         taken, kind, names = [key], "text", examples.texts
 
     cells = grid.columns[named_answers[0] if named_answers else _answer_column(grid, taken)]
@@ -99,6 +104,15 @@ def _comparable_ids(examples: Examples, cells: Sequence[str]) -> tuple[list[str]
     return unpadded, [_without_leading_zeros(id) for id in given]
 
 
+def _comparable_hashes(cells: Sequence[str], known: set[str]) -> list[str]:
+    """The table may still have the escapes that were decoded when the dataset was read."""
+    hashes = [text_hash(cell) for cell in cells]
+    return [
+        as_typed if as_typed in known else text_hash(unescaped(cell))
+        for cell, as_typed in zip(cells, hashes, strict=True)
+    ]
+
+
 def _without_leading_zeros(id: str) -> str:
     return (id.lstrip("0") or "0") if id.isdigit() else id
 
@@ -129,6 +143,8 @@ def _refuse_other_texts(
             if id not in texts:
                 continue
             ours, theirs = wordings[id], wording(cell)
+            if ours != theirs:
+                theirs = wording(unescaped(cell))
             agrees = ours == theirs if theirs in known else theirs in ours or ours in theirs
             if not agrees:
                 raise Question(

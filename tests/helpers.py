@@ -10,8 +10,8 @@ import psutil
 
 import sentiboard
 from sentiboard.keys.digests import digest
-from sentiboard.store.folder import Store, new_manifest_id
 from sentiboard.store.records import Manifest, Outcome, Row, Run, Scored, Texts
+from sentiboard.store.results_folder import Store, new_manifest_id
 
 
 def predictions(leaderboard):

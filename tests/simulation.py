@@ -17,8 +17,9 @@ from scipy.special import ndtr
 from tabulate import tabulate
 from tqdm import tqdm
 
-from sentiboard import Examples, score, statistics
-from sentiboard.runs.scored import describe
+from sentiboard import Examples, score
+from sentiboard.running.scored import describe
+from sentiboard.scoring import estimates as statistics
 
 RESAMPLES = statistics.RESAMPLES if __name__ == "__main__" else 500  # fewer, for the tests
 SHARED = 0.6  # the part of difficulty's variance that all systems have in common

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from sentiboard.api import report as report
     from sentiboard.api import run as run
     from sentiboard.authoring.checking import check as check
-    from sentiboard.cleaning import clean as clean
     from sentiboard.data.corpus import Corpus as Corpus
     from sentiboard.data.corpus import Sequences as Sequences
     from sentiboard.data.corpus import Trees as Trees
@@ -23,29 +22,30 @@ if TYPE_CHECKING:
     from sentiboard.data.downloads import Archive as Archive
     from sentiboard.data.downloads import Download as Download
     from sentiboard.data.packing import open_bytes as open_bytes
+    from sentiboard.data.readers.answers import read_answers as read_answers
+    from sentiboard.data.readers.plain import read_texts as read_texts
+    from sentiboard.data.readers.table import table as table
     from sentiboard.data.text import read_lines as read_lines
     from sentiboard.data.text import tokenize as tokenize
     from sentiboard.errors import InputError as InputError
     from sentiboard.errors import RunError as RunError
     from sentiboard.inspection import inspect as inspect
     from sentiboard.keys.cache import cached as cached
-    from sentiboard.metrics import score as score
     from sentiboard.plugins.functions import features as features
     from sentiboard.plugins.hooks import Featurizer as Featurizer
     from sentiboard.plugins.hooks import depends_on as depends_on
     from sentiboard.plugins.hooks import hookimpl as hookimpl
-    from sentiboard.readers.answers import read_answers as read_answers
-    from sentiboard.readers.plain import read_texts as read_texts
-    from sentiboard.readers.table import table as table
     from sentiboard.reports.comparison import Comparison as Comparison
     from sentiboard.reports.leaderboard import Leaderboard as Leaderboard
-    from sentiboard.runs.trained import TrainedSystem as TrainedSystem
+    from sentiboard.running.trained import TrainedSystem as TrainedSystem
+    from sentiboard.scoring.score import score as score
+    from sentiboard.store.cleaning import clean as clean
     from sentiboard.verification import verify as verify
 
 _EXPORTS = {
     "api": ["fetch", "fit", "load", "report", "run"],
     "authoring.checking": ["check"],
-    "cleaning": ["clean"],
+    "store.cleaning": ["clean"],
     "data.corpus": ["Corpus", "Sequences", "Trees"],
     "data.dataset": ["Dataset", "Examples", "read_trees"],
     "data.downloads": ["Archive", "Download"],
@@ -54,15 +54,15 @@ _EXPORTS = {
     "errors": ["InputError", "RunError"],
     "inspection": ["inspect"],
     "keys.cache": ["cached"],
-    "metrics": ["score"],
+    "scoring.score": ["score"],
     "plugins.functions": ["features"],
     "plugins.hooks": ["Featurizer", "depends_on", "hookimpl"],
-    "readers.answers": ["read_answers"],
-    "readers.plain": ["read_texts"],
-    "readers.table": ["table"],
+    "data.readers.answers": ["read_answers"],
+    "data.readers.plain": ["read_texts"],
+    "data.readers.table": ["table"],
     "reports.comparison": ["Comparison"],
     "reports.leaderboard": ["Leaderboard"],
-    "runs.trained": ["TrainedSystem"],
+    "running.trained": ["TrainedSystem"],
     "verification": ["verify"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -21,10 +21,10 @@ from sentiboard.planning.runner import Runner
 from sentiboard.planning.shards import parse_shard, refuse_unmergeable, share_of
 from sentiboard.planning.stored import StoredRuns
 from sentiboard.reports.leaderboard import Leaderboard
-from sentiboard.runs.pool import InProcess, Pool
-from sentiboard.runs.site import Site, ThisMachine
-from sentiboard.runs.trained import TrainedSystem, train
-from sentiboard.store.folder import Store, find_manifests, stores_in
+from sentiboard.running.pool import InProcess, Pool
+from sentiboard.running.site import Site, ThisMachine
+from sentiboard.running.trained import TrainedSystem, train
+from sentiboard.store.results_folder import Store, find_manifests, stores_in
 
 T = TypeVar("T")
 
@@ -118,7 +118,7 @@ def _workplace(options: Options, threads: int) -> Iterator[tuple[Pool, Site]]:
         if "scheduler" in options:
             if not find_spec("distributed"):
                 raise InputError("a scheduler needs Dask: pip install 'sentiboard[cluster]'")
-            from sentiboard.cluster.client import Cluster
+            from sentiboard.running.cluster.client import Cluster
 
             site = Cluster(options["scheduler"], jobs, timeout)
         with closing(site):

@@ -22,8 +22,8 @@ from sentiboard.plugins.components import Component
 from sentiboard.reports import COMPARISON_FORMATS, sheets
 from sentiboard.reports.sheets import Sheet
 from sentiboard.reports.summaries import unscored_classes_note
-from sentiboard.runs.pool import Pool
-from sentiboard.runs.preparing import build, handled
+from sentiboard.running.pool import Pool
+from sentiboard.running.preparing import build, handled
 from sentiboard.store.records import giveaway_note
 
 _USUAL_VECTORS = "glove"  # shown unasked, if they are at hand

@@ -14,17 +14,17 @@ from sentiboard.boards.board import Board, parse_datasets, parse_systems
 from sentiboard.boards.options import Paths, listed
 from sentiboard.errors import InputError, differences
 from sentiboard.folders import DEFAULT_RESULTS, personal
-from sentiboard.metrics import METRICS, score
 from sentiboard.planning.plan import PlannedRow, plan
 from sentiboard.planning.resolver import Resolver
 from sentiboard.planning.runner import Runner
 from sentiboard.planning.stored import StoredRuns
 from sentiboard.reports import METRIC_NAMES
 from sentiboard.reports.sheets import Sheet, as_terminal
-from sentiboard.runs.pool import Pool
-from sentiboard.runs.site import ThisMachine
-from sentiboard.store.folder import Store, find_manifests, stores_in
+from sentiboard.running.pool import Pool
+from sentiboard.running.site import ThisMachine
+from sentiboard.scoring.score import METRICS, score
 from sentiboard.store.records import Row, Run, Scored, contradictions
+from sentiboard.store.results_folder import Store, find_manifests, stores_in
 
 _HINT = ". A plugin file needs --plugin, and a Python object cannot be rebuilt from its name"
 

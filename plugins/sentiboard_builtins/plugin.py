@@ -16,7 +16,7 @@ def sentiboard_datasets() -> dict[str, str]:
         sst5="sst:sst5",
         reviews="reviews:reviews",
         toy="toy:toy",
-    ) | {"table": "sentiboard.readers.table:table"}  # the public `sentiboard.table`
+    ) | {"table": "sentiboard.data.readers.table:table"}  # the public `sentiboard.table`
 
 
 @sentiboard.hookimpl

@@ -6,7 +6,7 @@ Needs POSIX, an idle machine and the data that `sentiboard fetch sst3` and `fetc
 import sys
 
 import sections
-from sentiboard.runs.devices import processor
+from sentiboard.running.devices import processor
 
 ON_THE_CPU = ["board", "epochs", "vectors", "commands", "wide", "scale", "baselines", "reports"]
 

@@ -22,7 +22,7 @@ from measuring import (
     timed,
 )
 from sentiboard.boards.shipped import shipped_boards
-from sentiboard.runs.pool import RUNS_PER_CARD
+from sentiboard.running.pool import RUNS_PER_CARD
 from trivial_benchopt import write_benchmark
 
 CORES, SEEDS = os.cpu_count(), 10

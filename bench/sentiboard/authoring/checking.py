@@ -15,10 +15,10 @@ from sentiboard.errors import InputError, RunError, printable, unknown
 from sentiboard.planning.plan import plan
 from sentiboard.planning.resolver import Resolver
 from sentiboard.plugins.loading import Kind
-from sentiboard.runs.job import Job
-from sentiboard.runs.pool import Pool
-from sentiboard.runs.preparing import prepare
-from sentiboard.runs.site import ThisMachine
+from sentiboard.running.job import Job
+from sentiboard.running.pool import Pool
+from sentiboard.running.preparing import prepare
+from sentiboard.running.site import ThisMachine
 
 _TIME_LIMIT = 600  # seconds for one rule
 # Built-ins that keep the contract, so that any breach is the subject's. The first that trains wins.

@@ -8,10 +8,10 @@ import numpy as np
 
 from sentiboard.authoring.easy_task import CLASSES, another_task, close_calls, odd_texts
 from sentiboard.authoring.subject import Output, Subject, alike
-from sentiboard.metrics import score
-from sentiboard.runs.features import transform
-from sentiboard.runs.job import Job
-from sentiboard.runs.training import predict_classes
+from sentiboard.running.features import transform
+from sentiboard.running.job import Job
+from sentiboard.running.training import predict_classes
+from sentiboard.scoring.score import score
 
 _ROUNDING = 1e-3  # how far sums in another order may move a number
 _PASS_MARK = 0.8

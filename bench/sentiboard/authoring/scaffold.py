@@ -8,7 +8,7 @@ from string import Template
 
 from sentiboard.errors import InputError
 from sentiboard.planning.registry import Registry
-from sentiboard.runs.pool import Pool
+from sentiboard.running.pool import Pool
 
 _EXAMPLES = {
     "model": "--dataset toy --system 'ngrams + $name' --system 'ngrams + logreg'",

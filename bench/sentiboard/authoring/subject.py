@@ -8,9 +8,9 @@ import numpy as np
 
 from sentiboard.data.corpus import Corpus
 from sentiboard.data.dataset import Examples
-from sentiboard.runs.features import featurize, partition_of, transform
-from sentiboard.runs.job import Job
-from sentiboard.runs.training import fit_model
+from sentiboard.running.features import featurize, partition_of, transform
+from sentiboard.running.job import Job
+from sentiboard.running.training import fit_model
 
 
 class Output(NamedTuple):

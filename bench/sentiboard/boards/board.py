@@ -10,12 +10,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from sentiboard.boards.estimators import call_of
 from sentiboard.boards.notation import Call, name_in, parse_spec, parse_value, values_in
-from sentiboard.boards.objects import call_of
 from sentiboard.data.dataset import Dataset
 from sentiboard.errors import InputError, unknown
 from sentiboard.folders import anonymous
-from sentiboard.metrics import METRICS
+from sentiboard.scoring.score import METRICS
 
 MAX_SEEDS = 100_000
 MAX_ROWS = 10_000  # datasets times systems
@@ -142,7 +142,7 @@ def parse_datasets(name: str | None, spec: Any, folder: Path = Path()) -> list[D
     if isinstance(spec, Dataset):
         return [DatasetSpec(name or "dataset", spec)]
     if hasattr(spec, "columns"):
-        from sentiboard.readers.table import table
+        from sentiboard.data.readers.table import table
 
         return [DatasetSpec(name or "dataset", table(spec))]
     if isinstance(spec, Path) or (isinstance(spec, str) and _is_a_path(spec, folder)):

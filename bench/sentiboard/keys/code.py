@@ -27,7 +27,6 @@ _OFF_THE_RUN_PATH = {
     "inspection",
     "planning",
     "reports",
-    "statistics",
     "store",
     "testing",
     "verification",

@@ -10,7 +10,7 @@ from sentiboard.errors import InputError, RunError, printable, unknown
 from sentiboard.planning.registry import Registry
 from sentiboard.plugins.loading import KINDS, Entry
 from sentiboard.plugins.manuals import manual, summaries
-from sentiboard.runs.pool import Pool
+from sentiboard.running.pool import Pool
 
 
 def catalogue(name: str | None, plugin_files: Iterable[str | Path]) -> str:

@@ -10,8 +10,8 @@ from sentiboard.planning.plan import PlannedRow
 from sentiboard.planning.shards import Shard, share_of
 from sentiboard.planning.stored import StoredRuns
 from sentiboard.planning.tuning import settled, trials_of
-from sentiboard.store.folder import Store
 from sentiboard.store.records import Row
+from sentiboard.store.results_folder import Store
 
 
 @dataclass(frozen=True)

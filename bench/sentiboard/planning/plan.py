@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from sentiboard.boards.board import Board, SystemSpec
-from sentiboard.boards.tuning import candidates
+from sentiboard.boards.candidates import candidates
 from sentiboard.data.downloads import Download
 from sentiboard.data.splits import Handling, Protocol
 from sentiboard.errors import InputError, located, printable, unknown
@@ -18,10 +18,10 @@ from sentiboard.keys.digests import digest
 from sentiboard.planning.overrides import overridden
 from sentiboard.planning.resolver import NamedSystem, Resolver, Source, missing_downloads
 from sentiboard.plugins.components import Component
-from sentiboard.runs.devices import platform_name, processor
-from sentiboard.runs.job import Job
-from sentiboard.runs.preparing import Prepared
-from sentiboard.runs.site import Site
+from sentiboard.running.devices import platform_name, processor
+from sentiboard.running.job import Job
+from sentiboard.running.preparing import Prepared
+from sentiboard.running.site import Site
 from sentiboard.store.records import Row, giveaway_note
 
 DEVICES = ("auto", "cpu", "cuda")

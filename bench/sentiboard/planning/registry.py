@@ -9,7 +9,7 @@ from pathlib import Path
 from sentiboard.boards.notation import Call, name_in, values_in
 from sentiboard.errors import InputError, RunError, unknown
 from sentiboard.plugins.loading import KINDS, Entry, Kind, Plugin, entries
-from sentiboard.runs.pool import Pool
+from sentiboard.running.pool import Pool
 
 log = logging.getLogger("sentiboard")
 

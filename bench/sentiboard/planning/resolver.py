@@ -26,8 +26,8 @@ from sentiboard.planning.registry import Registry
 from sentiboard.plugins.components import Component, System, code_of, examine, parameter_names
 from sentiboard.plugins.loading import OBJECTS, Entry, Kind, Plugin
 from sentiboard.plugins.parameters import SPLIT_PARAMETERS, check
-from sentiboard.runs.pool import Pool
-from sentiboard.runs.preparing import Prepared, prepare
+from sentiboard.running.pool import Pool
+from sentiboard.running.preparing import Prepared, prepare
 
 T = TypeVar("T")
 

@@ -19,12 +19,12 @@ from sentiboard.folders import anonymous, personal, working_folder
 from sentiboard.keys.digests import digest
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.planning.stored import StoredRuns, full_key
-from sentiboard.runs.features import partition_of
-from sentiboard.runs.job import Job
-from sentiboard.runs.scored import describe
-from sentiboard.runs.site import Site
-from sentiboard.store.folder import new_manifest_id
+from sentiboard.running.features import partition_of
+from sentiboard.running.job import Job
+from sentiboard.running.scored import describe
+from sentiboard.running.site import Site
 from sentiboard.store.records import Failure, Manifest, Row, Run, Scored, Texts
+from sentiboard.store.results_folder import new_manifest_id
 
 Task = tuple[PlannedRow, int]
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from sentiboard.keys.digests import digest
 from sentiboard.keys.reads import UNSETTLED, Reads, changes
 from sentiboard.planning.plan import PlannedRow
-from sentiboard.runs.job import Job
-from sentiboard.runs.process import worker_environment
-from sentiboard.store.folder import Store
+from sentiboard.running.job import Job
+from sentiboard.running.process import worker_environment
 from sentiboard.store.records import Run, Scored
+from sentiboard.store.results_folder import Store
 
 
 def full_key(planned_key: str, reads: Reads) -> str:

@@ -17,7 +17,6 @@ from sentiboard.errors import InputError, located, unknown
 from sentiboard.keys.code import Code, drop_stale_bytecode, module_code
 from sentiboard.keys.digests import in_order
 from sentiboard.plugins.loading import Entry, Plugin, factories, note_first_import, refuse_if_edited
-from sentiboard.plugins.objects import fingerprint, may_read_text
 from sentiboard.plugins.parameters import (
     SUPPLIED,
     Parameter,
@@ -26,6 +25,7 @@ from sentiboard.plugins.parameters import (
     parameters_of,
     settable,
 )
+from sentiboard.plugins.pickled import fingerprint, may_read_text
 
 VIEWS = ("matrix", "text", "sequences", "trees", "examples")
 _METHODS = {"featurizer": ("fit", "transform"), "model": ("fit", "predict")}

@@ -63,7 +63,7 @@ class Entry:
 
     def factory(self) -> Callable[..., Any]:
         if self.pickled:
-            from sentiboard.plugins.objects import factory_of
+            from sentiboard.plugins.pickled import factory_of
 
             return factory_of(self.pickled)
         offered = factories(self.plugin)[self.kind][self.name]

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sentiboard.metrics import score
 from sentiboard.reports.language import is_english
 from sentiboard.reports.results import NO_CLASS, Result, Split
-from sentiboard.statistics import Floats, Ints
+from sentiboard.scoring.estimates import Floats, Ints
+from sentiboard.scoring.score import score
 
 SMALLEST_SLICE = 20  # examples; one of them then moves accuracy by 0.05
 _EXCERPT = 500  # characters

@@ -12,7 +12,7 @@ from sentiboard.reports.breakdowns import Panel, class_scores
 from sentiboard.reports.results import Result
 from sentiboard.reports.sheets import Sheet, number
 from sentiboard.reports.verdicts import Table, obstacle, paired_scores
-from sentiboard.statistics import LEVEL, chance_of_beating
+from sentiboard.scoring.estimates import LEVEL, chance_of_beating
 
 _DISAGREEMENTS = 5  # shown in each direction
 _EXCERPT = 200

@@ -6,9 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from sentiboard.errors import printable
-from sentiboard.metrics import METRICS
 from sentiboard.reports.results import Result
 from sentiboard.reports.verdicts import Table
+from sentiboard.scoring.score import METRICS
 from sentiboard.store.records import giveaway_note
 
 

@@ -12,8 +12,8 @@ from sentiboard.reports.comparison import Comparison, compare
 from sentiboard.reports.merging import gather
 from sentiboard.reports.results import Result, comparable
 from sentiboard.reports.verdicts import Table
-from sentiboard.store.folder import Store, find_manifests
 from sentiboard.store.records import FORMAT, Failure, Manifest
+from sentiboard.store.results_folder import Store, find_manifests
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,8 +10,8 @@ import numpy as np
 
 from sentiboard.errors import differences
 from sentiboard.reports.results import Answers, Result, Split
-from sentiboard.store.folder import Store
 from sentiboard.store.records import Failure, Manifest, Row, Run, Scored, Texts, contradictions
+from sentiboard.store.results_folder import Store
 
 _STATUSES = ("ok", "partial", "unfinished", "failed", "skipped")
 _CONFLICT = "two folders hold different predictions under its key"

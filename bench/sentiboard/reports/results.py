@@ -6,10 +6,10 @@ from statistics import mean
 
 import numpy as np
 
-from sentiboard.metrics import METRICS, score
-from sentiboard.statistics import Floats, Grouping, Ints, Spread, confusion, spread
-from sentiboard.store.folder import Store
+from sentiboard.scoring.estimates import Floats, Grouping, Ints, Spread, confusion, spread
+from sentiboard.scoring.score import METRICS, score
 from sentiboard.store.records import Failure, Row, Run, Scored, Texts
+from sentiboard.store.results_folder import Store
 
 NO_CLASS = "(no class)"
 

@@ -7,10 +7,10 @@ from statistics import fmean
 
 import numpy as np
 
-from sentiboard import statistics
-from sentiboard.metrics import METRICS
 from sentiboard.reports.results import Result
-from sentiboard.statistics import LEVEL, Estimate, Evidence, Floats
+from sentiboard.scoring import estimates as statistics
+from sentiboard.scoring.estimates import LEVEL, Estimate, Evidence, Floats
+from sentiboard.scoring.score import METRICS
 
 TOO_FEW = 10  # scored examples of a class, or groups of a split
 

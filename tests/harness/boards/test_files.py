@@ -3,15 +3,15 @@ import re
 import pytest
 
 import sentiboard
-from sentiboard.boards.files import read_board
 from sentiboard.boards.options import board_from
 from sentiboard.boards.shipped import shipped_boards
+from sentiboard.boards.toml import read_board
 from sentiboard.planning.forecast import forecast
 from sentiboard.planning.plan import plan
 from sentiboard.planning.resolver import Resolver
-from sentiboard.runs.pool import Pool
-from sentiboard.runs.site import ThisMachine
-from sentiboard.store.folder import Store
+from sentiboard.running.pool import Pool
+from sentiboard.running.site import ThisMachine
+from sentiboard.store.results_folder import Store
 
 BOARD = """# Naïve rows, for a café’s reviews
 seeds = [3, 4]

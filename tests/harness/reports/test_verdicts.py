@@ -5,7 +5,7 @@ import pytest
 
 import sentiboard
 from helpers import noisy, rows, stored
-from sentiboard.statistics import small_count_allowance
+from sentiboard.scoring.estimates import small_count_allowance
 
 GOLD = np.arange(600) % 3
 

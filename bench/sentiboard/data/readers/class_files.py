@@ -1,0 +1,121 @@
+"""Texts whose labels stand elsewhere: in the name of their folder or file, or in another file."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+from sentiboard.data.readers.columns import is_categorical
+from sentiboard.data.readers.entries import entries_of, leave_out, lines_of
+from sentiboard.data.readers.files import TABLES, refuse_other_kinds, suffix_of
+from sentiboard.data.readers.grid import Grid, Reading, labelled
+from sentiboard.data.readers.names import listed, name_of
+from sentiboard.data.text import read_bytes
+from sentiboard.errors import InputError, Question
+
+
+def folder_per_class(folders: list[Path], name: str, reading: Reading) -> Grid:
+    labels = []
+    texts = []
+    ids = []
+    decoding = replace(reading, remarks=[])  # it may have a remark on each of thousands of files
+    for folder in folders:
+        paths = entries_of(folder, reading, of_a_class=True)
+        tables = {path for path in paths if suffix_of(path) in TABLES}
+        leave_out(name_of(folder), sorted(tables), reading)
+        for path in [path for path in paths if path not in tables]:
+            if path.is_dir():
+                cause = f"{name_of(folder)}/{name_of(path)} is a folder, where a text should be"
+                raise Question(cause, [{"source": each} for each in folders[:20]])
+            labels.append(name_of(folder))
+            place = f"{name_of(folder)}/{name_of(path)}"
+            texts.append(decoding.decode(read_bytes(path), place).strip("\n"))
+            ids.append(name_of(Path(path.stem)))
+    reading.remarks += decoding.remarks[:5]
+    reading.count(name, len(decoding.remarks[5:]), "further files that are not plain UTF-8")
+    grid = Grid(name, ["label", "text", "id"], [labels, texts, ids], range(1, len(ids) + 1))
+    return replace(grid, strays=_tiny_classes(labels))
+
+
+def texts_beside_labels(paths: list[Path], name: str, reading: Reading) -> Grid | None:
+    """One file of labels and one of their texts, or None if no file holds just labels."""
+    if len(paths) > 10 or any(suffix_of(path) in TABLES for path in paths):
+        return None
+    decoding = replace(reading, remarks=[])
+    files = {path: lines_of(path, decoding) for path in paths}
+    label_files = [path for path, lines in files.items() if _are_labels(lines)]
+    if not label_files:
+        return None
+    labels = files[label_files[0]]
+    rest = [path for path in paths if path not in label_files]
+    matching = [path for path in rest if len(files[path]) == len(labels)]
+    if not matching and len(rest) == 1 and (all(labels) or all(files[rest[0]])):
+        labels = list(filter(None, labels))  # one of the two has blank lines between its own
+        files[rest[0]] = list(filter(None, files[rest[0]]))
+        matching = [path for path in rest if len(files[path]) == len(labels)]
+    label_name = name_of(label_files[0])
+    if len(label_files) > 1 or len(matching) != 1:
+        raise InputError(f"{label_name} seems to hold labels, but no one file has a text for each")
+    reading.remarks += decoding.remarks
+    leave_out(name, [path for path in rest if path not in matching], reading)
+    reading.remarks.append(f"{name}: took the labels from {label_name}, line by line.")
+    return labelled(name, labels, files[matching[0]])
+
+
+def _are_labels(lines: list[str]) -> bool:
+    return len(lines) > 3 and all(len(line.split()) < 3 for line in lines) and is_categorical(lines)
+
+
+def file_per_class(paths: list[Path], name: str, reading: Reading) -> Grid:
+    classes = _class_names(paths)
+    if len(set(classes)) > 10 and all(re.search(r"\d", label) for label in classes):
+        cause = f"the {len(paths):,} numbered files of {name} seem to be texts, with no labels"
+        raise Question(cause, [{"source": paths[0].parent.parent}])
+    files = []
+    for path in paths:
+        refuse_other_kinds(name_of(path), suffix_of(path), read_bytes(path))
+        lines = reading.without_blanks(lines_of(path, reading), name_of(path))
+        files.append([line for _, line in lines])
+    if are_versions(files):
+        cause = f"{name} has several versions of the same texts; name one of"
+        raise Question(
+            f"{cause} {listed(list(map(name_of, paths)))}", [{"source": p} for p in paths[:20]]
+        )
+    labels = [label for label, lines in zip(classes, files, strict=True) for _ in lines]
+    reading.remarks.append(f"{name}: took the classes from {len(paths):,} files' names.")
+    grid = labelled(name, labels, [line for lines in files for line in lines])
+    word_lists = {c for c, lines in zip(classes, files, strict=True) if " " not in "".join(lines)}
+    is_unusual = len(word_lists) < len(classes) / 2
+    return replace(grid, strays=_tiny_classes(labels) | (word_lists if is_unusual else set()))
+
+
+def are_versions(files: Sequence[Sequence[str]]) -> bool:
+    """Whether most of the texts of some file are in another file too."""
+    distinct = [set(texts) for texts in files]
+    counts = Counter(text for texts in distinct for text in texts)
+    for texts in distinct:
+        shared = [text for text in texts if counts[text] > 1]
+        if len(shared) > max(5, len(texts) / 2):
+            return True
+    return False
+
+
+def _tiny_classes(labels: list[str]) -> set[str]:
+    """Those far smaller than the rest, as a file of notes would be."""
+    counts = Counter(labels)
+    return {
+        label for label, count in counts.items() if count <= min(9, median(counts.values()) / 5)
+    }
+
+
+def _class_names(paths: list[Path]) -> list[str]:
+    """The words of each file's name that the others lack, but for the number of a shard."""
+    words = [re.split(r"[-_. ]", name_of(path).removesuffix(".txt")) for path in paths]
+    shared = set.intersection(*map(set, words))
+    names = [" ".join([word for word in own if word not in shared] or own) for own in words]
+    stems = [name.rstrip("0123456789 ") for name in names]
+    numbers = {name.removeprefix(stem) for name, stem in zip(names, stems, strict=True)}
+    is_sharded = len(set(stems)) > 1 and len(set(stems)) * len(numbers) == len(names)
+    return stems if is_sharded else names

@@ -1,0 +1,120 @@
+"""Any file of examples, as columns of text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sentiboard.data.readers.names import key_of
+from sentiboard.data.text import decode, filled
+from sentiboard.errors import InputError, Question, unknown
+
+Format = Literal["delimited", "json", "excel", "parquet", "arrow", "fasttext", "lines", "trees"]
+Column = str | int  # a name, or a number from 1
+
+
+@dataclass
+class Reading:
+    """How the user wants files read, and what there is to tell them about it."""
+
+    format: Format | None = None
+    separator: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    member: str | None = None
+    encoding: str | None = None
+    names: Sequence[object] = ()  # of the columns that were asked for
+    remarks: list[str] = field(default_factory=list)
+
+    def decode(self, raw: bytes, name: str) -> str:
+        text, encoding = decode(raw, name, self.encoding)
+        self.count(name, text.count("\N{REPLACEMENT CHARACTER}"), "unreadable characters")
+        if not (self.encoding or text.isascii() or encoding.lower().startswith("utf")):
+            place = next(re.finditer(r"[^\x00-\x7f]", text)).start()
+            sample = text[max(0, place - 10) : place + 10]
+            self.remarks.append(f"{name}: read as {encoding}, as in {sample!r}; or give encoding=.")
+        return text.removeprefix("\ufeff").removesuffix("\x1a")
+
+    def without_blanks(self, lines: list[str], name: str) -> list[tuple[int, str]]:
+        kept = list(filled(lines))
+        self.count(name, len(lines) - len(kept), "blank rows skipped")
+        return kept
+
+    def count(self, name: str, count: int, what: str) -> None:
+        if count:
+            self.remarks.append(f"{name}: {what}: {count:,}.")
+
+
+@dataclass
+class Grid:
+    name: str
+    header: list[str] | None
+    columns: Sequence[Sequence[str]]
+    lines: Sequence[int]
+    lists: set[int] = field(default_factory=set)  # the columns that held several values in a cell
+    labels: list[int] = field(default_factory=list)  # the columns that the format says are labels
+    strays: set[str] = field(default_factory=set)  # labels named after files that may be no class
+
+    def __post_init__(self) -> None:
+        if not self.lines:
+            raise InputError(f"{self.name} has no examples")
+
+    def title(self, column: int) -> str:
+        return repr(self.header[column]) if self.header else str(column + 1)
+
+    def spec(self, column: int) -> Column:
+        """What a user writes to choose a column."""
+        title = self.header[column] if self.header else ""
+        return title if title and self.matching(title) == [column] else column + 1
+
+    def matching(self, name: str) -> list[int]:
+        header = self.header or []
+        exact = [n for n, title in enumerate(header) if title == name]
+        return exact or [n for n, title in enumerate(header) if key_of(title) == key_of(name)]
+
+    def find(self, column: Column) -> int:
+        matches = self.matching(str(column))
+        if len(matches) > 1:
+            raise InputError(f"{self.name} has {len(matches)} columns called {column!r}")
+        if matches:
+            return matches[0]
+        if type(column) is int and 1 <= column <= len(self.columns):
+            return column - 1
+        if not self.header and column in [cells[0].strip() for cells in self.columns]:
+            raise Question(f"{self.name} seems to have no header", [{"header": True}])
+        choices = self.header or range(1, len(self.columns) + 1)
+        raise InputError(f"{self.name}: {unknown('column', column, choices)}")
+
+
+def as_text(value: Any) -> str:
+    """A cell of a spreadsheet, JSON or a data frame, as it would stand in a CSV file."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if _is_list(value):
+        return " ".join(map(as_text, value))
+    text = str(value)
+    return "" if text in ("None", "nan", "<NA>", "NaT") else text.removesuffix(".0")
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | set) or getattr(value, "ndim", 0) == 1
+
+
+def from_columns(name: str, columns: Iterable[tuple[Any, Sequence[Any]]]) -> Grid:
+    header = []
+    cells = []
+    lists = set()
+    for number, (title, values) in enumerate(columns):
+        header.append(str(title).strip())
+        cells.append(list(map(as_text, values)))
+        if any(_is_list(v) and len(v) > 1 for v in values if not isinstance(v, str | int)):
+            lists.add(number)
+    if len(set(map(len, cells))) > 1:
+        raise InputError(f"the columns of {name} differ in length")
+    return Grid(name, header, cells, range(1, len(cells[0]) + 1) if cells else (), lists)
+
+
+def labelled(name: str, labels: list[str], texts: list[str], lines: Sequence[int] = ()) -> Grid:
+    return Grid(name, ["label", "text"], [labels, texts], lines or range(1, len(texts) + 1))

@@ -1,0 +1,157 @@
+"""Files with a label and a text on each line, and treebanks."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from sentiboard.data.readers.grid import Grid, labelled
+from sentiboard.data.text import MAX_LINE
+from sentiboard.data.trees import parse_tree
+from sentiboard.errors import InputError, Question, located
+
+Lines = list[tuple[int, str]]
+
+_FASTTEXT = re.compile(r"(?:^|[ \t]+)__label__([^ \t]+)")
+_SPACES = re.compile(r"[ \t]+")
+_PLAIN_LABEL = re.compile(r"[-+]?\d+(\.\d+)?|pos(itive)?|neg(ative)?|neu(tral)?|spam|ham", re.I)
+_SENTENCE_STARTERS = re.compile(
+    r"an?|the|this|that|these|those|my|y?our|his|her|its?|their|i|you|s?he|we|they|there"
+    r"|what|how|who|why|when|where|in|on|at|if|but|and|so|very|not|is|was|rt|der|die|das|ich|les?",
+    re.IGNORECASE,
+)
+
+
+def fasttext_grid(name: str, lines: Lines) -> Grid:
+    labels = []
+    for number, line in lines:
+        count = line.count("__label__")
+        if count > 1:
+            raise InputError(f"{name}, line {number} has {count} labels; an example takes one")
+        label = "".join(_FASTTEXT.findall(line)).rstrip(",;")
+        glue = re.search(r"[,;|]|:(?=[A-Z][a-z]*$)", label)
+        if glue:
+            cause = f"{name}, line {number}: a space is missing after the label, in {label[:40]!r}"
+            raise Question(cause, [{"separator": glue[0]}])
+        labels.append(label)
+    texts = [_FASTTEXT.sub("", line).lstrip(" \t") for _, line in lines]
+    return labelled(name, labels, texts, [number for number, _ in lines])
+
+
+def final_mark(lines: list[str], marks: str = r"[@#~^|]+|::+|=>|->") -> str | None:
+    """The mark before a label that ends every line, as `@` in `It works .@positive`."""
+    ending = re.compile(rf"({marks}) ?([\w+-]{{1,30}}) *$")
+    endings = [ending.search(line[-50:]) for line in lines if line.strip()]
+    found = [match for match in endings if match]
+    if len(found) < len(endings) or len({match[1] for match in found}) != 1:
+        return None
+    labels = {match[2] for match in found}
+    return found[0][1] if 2 <= len(labels) <= max(2, len(found) / 2) else None
+
+
+def has_labels(lines: list[str], expected: bool) -> bool:
+    """Whether lines carry labels of their own, and so are not the texts of one class.
+
+    Texts too may start with a few words again and again. So such words count as labels only where
+    labels are `expected`, or a capital follows them.
+    """
+    sample = [line for line in lines if line.strip()][:1000]
+    words, rests = _first_words(sample)
+    capitals = [rest for rest in rests if rest[:1].isupper()]
+    is_likely = expected or len(capitals) > 0.8 * len(rests)
+    if is_likely and len(set(words)) > 1 and _are_labels(words, rests):
+        return True
+    marked = [
+        line
+        for line in sample
+        if re.search(r'__label__|\t|^\(\S+ \(|^\{"|^[A-Z]+:[a-z]+ ', line)
+        or _PLAIN_LABEL.fullmatch(re.split(r"[ ,;|@]", line.replace('"', ""))[0])
+    ]
+    return len(marked) > 0.9 * len(sample) or bool(final_mark(sample, r"[@#~^|,;]+|::+"))
+
+
+def label_first_grid(name: str, lines: Lines, certain: bool) -> Grid:
+    """A label and then the text. Two labels, as in `topic label id text`, become columns."""
+    numbers = [number for number, _ in lines]
+    labels, texts = _first_words([line for _, line in lines])
+    if certain:
+        return labelled(name, labels, texts, numbers)
+    seconds, rest = _first_words(texts)
+    if len(lines) >= 20 and 2 <= len(set(seconds)) <= 10 and _are_plain(seconds) and any(rest):
+        ids, after_ids = _first_words(rest)
+        has_ids = all(re.search(r"\d", word) for word in ids)
+        columns = [labels, seconds, ids, after_ids] if has_ids else [labels, seconds, rest]
+        return Grid(name, None, columns, numbers)
+    if not _are_labels(labels, texts):
+        ends = [line.rpartition(" ") for _, line in lines]
+        last_words = [word for _, _, word in ends]
+        are_few = 2 <= len(set(last_words)) <= min(10, len(lines) / 2)
+        if are_few and _are_plain(last_words) and any(texts):
+            return labelled(name, last_words, [text for text, _, _ in ends], numbers)
+        examples = ", ".join(repr(word[:20]) for word, _ in Counter(labels).most_common(3))
+        marks = [mark for mark in "@#~^:=" if all(mark in line for _, line in lines)]
+        choices = [{"separator": mark} for mark in marks]
+        if len(set(labels)) <= max(10, len(labels) / 5):
+            choices.append({"format": "lines"})
+        raise Question(
+            f"{name} has no columns, and its lines do not seem to start with labels, but with "
+            f"words such as {examples}",
+            choices,
+        )
+    return labelled(name, labels, texts, numbers)
+
+
+def _first_words(lines: list[str]) -> tuple[list[str], list[str]]:
+    parts = [_SPACES.split(line, maxsplit=1) for line in lines]
+    return [part[0] for part in parts], ["".join(part[1:]) for part in parts]
+
+
+def _are_plain(words: list[str]) -> bool:
+    return all(map(_PLAIN_LABEL.fullmatch, set(words)))
+
+
+def _are_labels(words: list[str], rests: list[str]) -> bool:
+    """Whether the first words of lines are labels, and not the starts of sentences or of code."""
+    counts = Counter(words)
+    lone = list(counts.values()).count(1)
+    if lone > 1 + len(words) / 20 or rests.count("") > len(rests) / 4:
+        return False
+    if _are_plain(words) or counts.keys() == {"+", "-"}:
+        return True
+    odd = [
+        w
+        for w in counts
+        if _SENTENCE_STARTERS.fullmatch(w) or not re.fullmatch(r"\w[\w:./&+-]*", w)
+    ]
+    sentences = [
+        w for w, rest in zip(words, rests, strict=True) if w.istitle() and rest[:1].islower()
+    ]
+    is_yaml = any(word.rstrip(":") in ("text", "label") for word in counts)
+    return len(odd) < len(counts) / 4 and len(sentences) < len(words) / 2 and not is_yaml
+
+
+def treebank_grid(name: str, lines: Lines) -> Grid:
+    trees = dict(_whole_trees(name, lines))
+    labels = []
+    for number, tree in trees.items():
+        with located(f"{name}, line {number}"):
+            labels.append(parse_tree(tree).labels[-1])
+    return Grid(name, ["label", "tree"], [labels, list(trees.values())], list(trees))
+
+
+def _whole_trees(name: str, lines: Lines) -> Iterator[tuple[int, str]]:
+    """A tree may be indented over several lines."""
+    parts: Lines = []
+    depth = size = 0
+    for number, line in lines:
+        parts.append((number, line))
+        size += len(line)
+        depth += line.count("(") - line.count(")")
+        if depth <= 0:
+            yield parts[0][0], " ".join(part for _, part in parts)
+            parts = []
+            depth = size = 0
+        elif size > MAX_LINE:
+            break
+    if parts:
+        start = parts[0][0]
+        raise InputError(f"{name}, line {start}: malformed tree: its brackets are never closed")

@@ -1,0 +1,149 @@
+"""What a worker is told about a row, and how it makes that row its own.
+
+The client's files are laid out again under a folder on the worker, so relative paths still work.
+"""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sentiboard.boards.notation import Call, map_values
+from sentiboard.data.downloads import Download
+from sentiboard.errors import InputError, differences
+from sentiboard.keys.code import harness_code
+from sentiboard.keys.digests import content_digest, digest, stamp
+from sentiboard.plugins.components import Component, examine
+from sentiboard.plugins.loading import Entry
+from sentiboard.running.cluster import parcels
+from sentiboard.running.devices import platform_name
+from sentiboard.running.job import Job, check_unchanged
+
+
+class Parcel(NamedTuple):
+    path: Path  # on the client
+    digest: str
+    download: Download | None = None
+
+
+@dataclass(frozen=True)
+class Order:
+    job: Job
+    card: str | None
+    folder: Path  # the client's working folder
+    home: Path
+    parcels: list[Parcel]
+    facts: dict[str, str]  # what must be the same on the worker
+
+    @staticmethod
+    def of(job: Job, card: str | None) -> "Order":
+        files = [job.data, *(file for part in job.components for file in _files_to_send(part))]
+        needed = [
+            Parcel(
+                path := _path_of(f), content_digest(path), f if isinstance(f, Download) else None
+            )
+            for f in files
+        ]
+        order = Order(job, card, Path.cwd(), Path.home(), needed, _facts(job))
+        for component in job.components:
+            check_unchanged(component)
+        return order
+
+
+def _path_of(file: Path | Download) -> Path:
+    return file.fetch() if isinstance(file, Download) else file
+
+
+def _files_to_send(component: Component) -> Iterator[Path | Download]:
+    """Its data, any plugin file, and the modules beside that. Other code must be installed."""
+    yield from component.files
+    folders = [plugin.file.parent for plugin in component.plugins if plugin.file]
+    for source in component.code.stamps:
+        if any(map(source.is_relative_to, folders)) and not source.is_relative_to(sys.prefix):
+            yield source
+
+
+def _facts(job: Job) -> dict[str, str]:
+    harness = harness_code()
+    facts = {"python": platform_name(), "Sentiboard's code": digest(harness.sources)[:12]}
+    facts |= harness.libraries
+    for part in job.components:
+        facts |= part.code.libraries
+        facts |= {f"module {name}": source[:12] for name, source in part.code.sources.items()}
+        facts[f"the files of {part.call.name}"] = digest([*map(_path_of, part.files)])[:12]
+    return facts
+
+
+@dataclass(frozen=True)
+class Mirror:
+    root: Path
+
+    @property
+    def data_folder(self) -> Path:
+        return self.root / "data"
+
+    def of(self, path: Path) -> Path:
+        return self.root.joinpath("client", *Path(os.path.normpath(path)).parts[1:])
+
+    def lay_out(self, order: Order) -> list[Parcel]:
+        """Returns the parcels that are not here yet."""
+        missing = []
+        for parcel in order.parcels:
+            download = parcel.download
+            place = self.data_folder / download.target if download else self.of(parcel.path)
+            own = download and download.find()
+            if (
+                held := own
+                if own and content_digest(own) == parcel.digest
+                else parcels.received(parcel.digest)
+            ):
+                _link(held, place)
+            else:
+                missing.append(parcel)
+        return missing
+
+    def entry(self, entry: Entry) -> Entry:
+        file = entry.plugin.file
+        return replace(entry, plugin=replace(entry.plugin, file=file and self.of(file)))
+
+    def adopt(self, order: Order) -> Job:
+        """In a worker process. Raises `InputError` unless the job here is the same as there."""
+        featurizer = order.job.featurizer and self._adopt(order.job.featurizer, order)
+        model = self._adopt(order.job.model, order)
+        job = replace(order.job, data=self.of(order.job.data), featurizer=featurizer, model=model)
+        if found := differences(_facts(job), order.facts):
+            raise InputError(f"it has {'; '.join(found[:6])} on the client")
+        return job
+
+    def _adopt(self, theirs: Component, order: Order) -> Component:
+        def moved(value: Any) -> Any:
+            if isinstance(value, Call):
+                folder = self.of(order.folder / value.folder)
+                folder.mkdir(parents=True, exist_ok=True)
+                return replace(value, folder=folder)
+            if not isinstance(value, str):
+                return value
+            path = order.home / value[2:] if value.startswith("~/") else Path(value)
+            return str(self.of(path)) if path.is_absolute() and path in theirs.files else value
+
+        entry, parts = self.entry(theirs.entry), [*map(self.entry, theirs.parts)]
+        ours = examine(entry, map_values(theirs.call, moved), parts)
+        ours.stamps = ours.code.stamps | {path: stamp(path) for path in map(_path_of, ours.files)}
+        return ours
+
+
+def _link(source: Path, place: Path) -> None:
+    place.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        place.mkdir(exist_ok=True)
+        for inner in source.iterdir():
+            _link(inner, place / inner.name)
+    elif place.exists():
+        return
+    elif place.suffix == ".py" or os.name == "nt":  # a module may look for what is beside it
+        shutil.copyfile(source, place)
+    else:
+        place.symlink_to(source)

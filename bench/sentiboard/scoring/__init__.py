@@ -1,0 +1,1 @@
+"""Metrics, intervals and verdicts, as pure functions of arrays."""

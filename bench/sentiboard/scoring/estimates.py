@@ -1,0 +1,236 @@
+"""Statistics over runs, as pure functions of arrays. docs/verdicts.md explains the method."""
+
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtri, stdtr, stdtrit
+
+from sentiboard.scoring.score import METRICS
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+
+LEVEL = 0.05
+POWER = 0.8
+RESAMPLES = 2000
+# These bound the memory of the bootstrap.
+_RUNS_AT_ONCE = 256
+_CELLS_AT_ONCE = 25_000_000
+
+
+@dataclass(frozen=True)
+class Spread:
+    """One metric over the finished seeds. What cannot be known is None."""
+
+    values: list[float]
+    mean: float | None = None
+    sd: float | None = None
+    variance: float | None = None
+    min: float | None = None
+    max: float | None = None
+
+
+def spread(values: Sequence[float]) -> Spread:
+    if not values:
+        return Spread([])
+    # Exact arithmetic, so that identical runs have a variance of exactly zero.
+    variance = statistics.variance(values) if len(values) > 1 else None
+    sd = None if variance is None else variance**0.5
+    return Spread(list(values), statistics.mean(values), sd, variance, min(values), max(values))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score, or a difference between two, with Student's t as the law of its error."""
+
+    value: float
+    variance: float
+    freedom: float
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the 95% interval."""
+        return self._quantile(1 - LEVEL / 2)
+
+    @property
+    def detectable(self) -> float:
+        """The smallest true difference that would be separated four times in five."""
+        return self.margin + self._quantile(POWER)
+
+    @property
+    def p_value(self) -> float:
+        if not self.variance:
+            return float(self.value == 0)
+        return float(2 * stdtr(self.freedom, -abs(self.value) / self.variance**0.5))
+
+    def _quantile(self, level: float) -> float:
+        return float(stdtrit(self.freedom, level) * self.variance**0.5)
+
+
+def _freedom(parts: Iterable[tuple[float, float]]) -> float:
+    """Welch and Satterthwaite's degrees of freedom for a sum of (variance, freedom) parts."""
+    present = [(variance, freedom) for variance, freedom in parts if variance > 0]
+    total = sum(variance for variance, _ in present)
+    blur = sum((variance / total) ** 2 / freedom for variance, freedom in present)
+    return 1 / blur if blur else np.inf
+
+
+class Grouping(NamedTuple):
+    """How much a scored set tells, given that the examples of a group may rise and fall together.
+
+    A few large groups can outweigh many small ones. For g groups that are all equal, `scale` is
+    g / (g - 1) and `freedom` is g - 1.
+    """
+
+    scale: float  # makes up for the variance that a bootstrap misses, as a jackknife would
+    freedom: float  # with which that variance is known
+    size: float  # of the group that an average example is in
+
+    @staticmethod
+    def of(groups: Ints) -> "Grouping":
+        shares = np.bincount(groups) / len(groups)
+        squares, cubes, fourths = (float(np.sum(shares**power)) for power in (2, 3, 4))
+        seen = 1 - 2 * cubes / squares + squares  # a group's error is hidden by its own weight
+        return Grouping(
+            scale=(1 - 1 / len(shares)) / seen**2 if len(shares) > 1 else np.inf,
+            freedom=max(squares**2 / fourths - 1, 1),
+            size=squares * len(groups),
+        )
+
+
+class Evidence(NamedTuple):
+    """What two or more seeds of one system show on a fixed split."""
+
+    values: Floats  # (seeds,)
+    replicates: Floats  # (resamples,) the mean over seeds on each resample of the examples
+    allowance: float  # see `small_count_allowance`
+
+    @property
+    def seed_variance(self) -> float:
+        if len(self.values) == 1:  # only a fixed set of answers is judged on one
+            return 0.0
+        return float(np.var(self.values - self.values[0], ddof=1)) / len(self.values)
+
+
+def on_fixed_split(groups: Grouping, a: Evidence, b: Evidence | None = None) -> Estimate:
+    """The mean of `a`, less that of `b`, allowing for both seeds and examples."""
+    sides = [a] if b is None else [a, b]
+    value = a.values.mean() - (0 if b is None else b.values.mean())
+    replicates = a.replicates if b is None else a.replicates - b.replicates
+    examples = float(replicates.var(ddof=1)) * groups.scale
+    examples += statistics.fmean(side.allowance for side in sides)
+    seeds = [(side.seed_variance, len(side.values) - 1) for side in sides]
+    from_seeds, seed_freedom = sum(variance for variance, _ in seeds), _freedom(seeds)
+    # A few seeds that happen to agree would pass for a well-known variance, so the degrees of
+    # freedom are worked out with the seeds' variance at its upper 75% confidence bound.
+    doubted = float(from_seeds * seed_freedom / chdtri(seed_freedom, 0.75)) if from_seeds else 0.0
+    freedom = _freedom([(examples, groups.freedom), (doubted, seed_freedom)])
+    return Estimate(float(value), examples + from_seeds, freedom)
+
+
+def on_resampled_splits(values: Floats, test_to_train: float, allowance: float) -> Estimate:
+    """Nadeau and Bengio's (2003) correction, for scores or paired differences over splits."""
+    variance = (1 / len(values) + test_to_train) * float(np.var(values - values[0], ddof=1))
+    return Estimate(float(values.mean()), variance + allowance, len(values) - 1)
+
+
+def resample_counts(groups: Ints, resamples: int, rng: np.random.Generator) -> Floats:
+    """How often each example is drawn when whole groups are: (examples, resamples)."""
+    size = int(groups.max()) + 1
+    counts = np.empty((resamples, len(groups)), dtype=np.float32)
+    for row in counts:
+        row[:] = np.bincount(rng.integers(size, size=size), minlength=size)[groups]
+    return np.ascontiguousarray(counts.T)
+
+
+def bootstrap(gold: Ints, predictions: Ints, counts: Floats) -> dict[str, Floats]:
+    """Each metric for each run on each resample: (runs, resamples).
+
+    The sums are of whole numbers, so they are exact in any order and on any number of threads.
+    """
+    f1, right = np.zeros((2, len(predictions), counts.shape[1]))
+    classes = np.unique(gold)
+    for label in classes:
+        is_gold, claims = gold == label, predictions == label
+        own, others = counts[is_gold], claims.any(axis=0) & ~is_gold
+        hits = claims[:, is_gold].astype(np.float32) @ own
+        false_alarms = claims[:, others].astype(np.float32) @ counts[others]
+        f1 += 2 * hits / np.maximum(own.sum(axis=0) + hits + false_alarms, 1)
+        right += hits
+    return {"macro_f1": f1 / len(classes), "accuracy": right / counts.sum(axis=0)}
+
+
+def mean_bootstrap(
+    gold: Ints, groups: Ints, systems: Sequence[Sequence[Ints]]
+) -> dict[str, Floats]:
+    """Each metric's mean over each system's runs, on the same resamples: (systems, resamples)."""
+    runs = [run for system in systems for run in system]
+    sizes = np.array([*map(len, systems)])
+    owners, rng = np.repeat(np.arange(len(systems)), sizes), np.random.default_rng(0)
+    totals: dict[str, Floats]
+    totals = {metric: np.zeros((len(systems), RESAMPLES)) for metric in METRICS}
+    step = max(1, _CELLS_AT_ONCE // len(gold))
+    for first in range(0, RESAMPLES, step):
+        counts = resample_counts(groups, min(step, RESAMPLES - first), rng)
+        for start in range(0, len(runs), _RUNS_AT_ONCE):
+            some = slice(start, start + _RUNS_AT_ONCE)
+            for metric, scores in bootstrap(gold, np.array(runs[some]), counts).items():
+                np.add.at(totals[metric][:, first : first + step], owners[some], scores)
+    return {metric: total / sizes[:, None] for metric, total in totals.items()}
+
+
+def confusion(gold: Ints, predicted: Ints, classes: int) -> Ints:
+    """Counts with a row for each gold class and a column for each predicted one."""
+    cells = np.bincount(gold.astype(np.int64) * classes + predicted, minlength=classes**2)
+    return cells.reshape(classes, classes)
+
+
+def small_count_allowance(metric: str, confusions: Floats) -> float:
+    """The variance that resampling misses when a count of hits or of errors is near zero.
+
+    A class whose three examples were all missed looks certain to a bootstrap. This is how much
+    larger the binomial variance of each class's score is with two more hits and two more errors.
+    A difference takes the mean of its two sides' allowances, so that it too has four in all.
+    """
+    hits = np.diag(confusions)
+    if metric == "accuracy":
+        hits, trials = hits.sum(keepdims=True), confusions.sum(keepdims=True)[0]
+    else:
+        present = confusions.sum(axis=1) > 0
+        trials = (confusions.sum(axis=0) + confusions.sum(axis=1) - hits)[present]
+        hits = hits[present]
+
+    def variance(share: Floats) -> Floats:
+        # F1 is 2J / (1 + J), where J is hits over hits and errors.
+        slope = 1 if metric == "accuracy" else 2 / (1 + share) ** 2
+        return np.asarray(slope**2 * share * (1 - share) / trials)
+
+    excess = variance((hits + 2) / (trials + 4)) - variance(hits / trials)
+    return float(excess.clip(min=0).sum()) / len(hits) ** 2
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """P-values adjusted so that the chance of any false verdict among them is at most the level."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    scaled = np.array(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.maximum.accumulate(scaled).clip(max=1)
+    return [*map(float, adjusted)]
+
+
+def rank_ranges(count: int, wins: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The best and worst rank of each system that the (winner, loser) pairs allow."""
+    best, worst = [1] * count, [count] * count
+    for winner, loser in wins:
+        best[loser] += 1
+        worst[winner] -= 1
+    return list(zip(best, worst, strict=True))
+
+
+def chance_of_beating(differences: Floats) -> float:
+    """The share of these differences between two runs that are wins. A tie counts half."""
+    return float((np.sign(differences).mean() + 1) / 2)

@@ -1,6 +1,6 @@
 """Parameter types. The harness checks a spec against their bounds before any training."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
@@ -13,3 +13,4 @@ Fraction = Annotated[float, Meta(ge=0, lt=1)]
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.signedinteger]
+Array = Any  # a NumPy array or a torch tensor

@@ -13,7 +13,7 @@ from msgspec import Meta
 from sentiboard import InputError
 from sentiboard_builtins.annotations import Floats, Ints
 from sentiboard_builtins.hub import Snapshot, commit_of, explained, missing_files
-from sentiboard_builtins.models.batches import by_length
+from sentiboard_builtins.training.batches import by_length
 
 _TOKENS_AT_ONCE = 1024
 _LOCAL: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}

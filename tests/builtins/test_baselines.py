@@ -15,10 +15,10 @@ from sentiboard_builtins.datasets.toy import toy
 from sentiboard_builtins.featurizers.concat import Concat
 from sentiboard_builtins.featurizers.learned import Learned
 from sentiboard_builtins.featurizers.mittens import mittens
-from sentiboard_builtins.models.batches import Batch
 from sentiboard_builtins.models.cnn import Cnn
 from sentiboard_builtins.models.nbsvm import Nbsvm
-from sentiboard_builtins.models.tree_lstm import Cell
+from sentiboard_builtins.models.tree_lstm import TreeLstmModule
+from sentiboard_builtins.training.batches import Batch
 
 TRAIN = toy(size=100).train
 TREES = (
@@ -37,7 +37,7 @@ def assert_same_with_gradients(ours, theirs, inputs):
 def test_the_compiled_tree_lstm_matches_autograd(every_node):
     torch.manual_seed(0)
     cell, batch = (
-        Cell(6, 11),
+        TreeLstmModule(6, 11),
         Batch.of(TREES, np.arange(len(TREES.heights)) if every_node else None),
     )
     torch.nn.init.normal_(cell.b)
@@ -47,7 +47,7 @@ def test_the_compiled_tree_lstm_matches_autograd(every_node):
 
 
 def test_the_tree_lstm_follows_the_papers_equations():
-    cell, batch = Cell(6, 11), Batch.of(TREES)
+    cell, batch = TreeLstmModule(6, 11), Batch.of(TREES)
 
     def state(tree):
         if isinstance(tree[0], str):

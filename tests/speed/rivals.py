@@ -35,7 +35,7 @@ def tree_lstm_epoch():
     model = tree_lstm.TreeLstm(subtrees=True, epochs=2, device="cpu")
     labels = TRAIN.node_labels(SST.classes)
     ours = _epoch(model, "trees", node_labels=labels)
-    tree_lstm.Cell.forward = tree_lstm.Cell.stock
+    tree_lstm.TreeLstmModule.forward = tree_lstm.TreeLstmModule.stock
     return _epoch(model, "trees", node_labels=labels), ours
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from msgspec import Meta
 
 from sentiboard_builtins.annotations import Count, Floats
-from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.network import Network
-from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, glorot
-from sentiboard_builtins.models.trainer import Net
+from sentiboard_builtins.training.batches import Batch
+from sentiboard_builtins.training.net import Net
+from sentiboard_builtins.training.network import Network
+from sentiboard_builtins.training.numpy_net import Backward, NumpyNet, glorot
 
 
 @dataclass(eq=False, repr=False)

@@ -10,10 +10,10 @@ import torch
 from torch import nn
 
 from sentiboard_builtins.annotations import Count, Floats, Ints, NonNegative, Positive
-from sentiboard_builtins.models.batches import shuffled
-from sentiboard_builtins.models.epochs import Learner
-from sentiboard_builtins.models.torch_net import beside, repeatable, seeded
 from sentiboard_builtins.pretrained import Pretrained, Transformer
+from sentiboard_builtins.training.batches import shuffled
+from sentiboard_builtins.training.learner import Learner
+from sentiboard_builtins.training.torch_net import beside, repeatable, seeded
 
 _WARM_UP = 0.1  # of the steps
 

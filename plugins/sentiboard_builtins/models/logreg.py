@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 
 from sentiboard_builtins.annotations import Count, NonNegative, Positive
-from sentiboard_builtins.models.balance import example_weights
+from sentiboard_builtins.training.balance import example_weights
 
 
 @dataclass(eq=False, repr=False)

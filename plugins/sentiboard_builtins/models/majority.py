@@ -13,6 +13,7 @@ class Majority(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     takes = ("text", "matrix", "sequences")
     learns = False
+    predicts_likeliest = True  # `predict` is the argmax of `predict_proba`
 
     def fit(self, X: Any, y: Any) -> Self:
         self.classes_, counts = np.unique(y, return_counts=True)

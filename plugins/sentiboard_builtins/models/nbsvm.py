@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import LinearSVC
 
 from sentiboard_builtins.annotations import Floats, NonNegative, Positive
-from sentiboard_builtins.models.balance import example_weights
+from sentiboard_builtins.training.balance import example_weights
 
 
 @dataclass(eq=False, repr=False)

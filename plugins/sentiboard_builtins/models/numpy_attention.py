@@ -7,9 +7,15 @@ import numpy as np
 
 from sentiboard import Sequences
 from sentiboard_builtins.annotations import Floats
-from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.numpy_net import Backward, Encoder, NumpyNet, glorot, sum_rows
 from sentiboard_builtins.models.numpy_rnn import NumpyRnn, Recurrence
+from sentiboard_builtins.training.batches import Batch
+from sentiboard_builtins.training.numpy_net import (
+    Backward,
+    NumpyEncoder,
+    NumpyNet,
+    glorot,
+    sum_rows,
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -19,7 +25,7 @@ class NumpyAttention(NumpyRnn):
     The mean is the sum of a_t h_t, where a is the softmax over t of w · h_t.
     """
 
-    def read_out(self, recurrence: Recurrence, rng: np.random.Generator) -> Encoder:
+    def read_out(self, recurrence: Recurrence, rng: np.random.Generator) -> NumpyEncoder:
         return Attention(recurrence, rng)
 
     def explain(self, X: Sequences) -> list[dict[str, Floats]]:

@@ -7,10 +7,16 @@ from typing import Literal
 import numpy as np
 
 from sentiboard_builtins.annotations import Count, Floats, Ints
-from sentiboard_builtins.models.batches import Batch, by_time_step, inverse
-from sentiboard_builtins.models.network import Network
-from sentiboard_builtins.models.numpy_net import Backward, Encoder, NumpyNet, glorot, sum_rows
-from sentiboard_builtins.models.trainer import Net
+from sentiboard_builtins.training.batches import Batch, by_time_step, inverse
+from sentiboard_builtins.training.net import Net
+from sentiboard_builtins.training.network import Network
+from sentiboard_builtins.training.numpy_net import (
+    Backward,
+    NumpyEncoder,
+    NumpyNet,
+    glorot,
+    sum_rows,
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -29,7 +35,7 @@ class NumpyRnn(Network):
             W_xh, W_hh = W_xh / 5, 0.7 * np.eye(self.hidden, dtype=np.float32) + W_hh / 10
         return NumpyNet(self.read_out(Recurrence(W_xh, W_hh), rng), classes, self.dropout, rng)
 
-    def read_out(self, recurrence: "Recurrence", rng: np.random.Generator) -> Encoder:
+    def read_out(self, recurrence: "Recurrence", rng: np.random.Generator) -> NumpyEncoder:
         return LastState(recurrence)
 
 

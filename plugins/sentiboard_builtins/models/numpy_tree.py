@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sentiboard_builtins.annotations import Floats
-from sentiboard_builtins.models.batches import Batch, by_height
-from sentiboard_builtins.models.numpy_net import Backward, NumpyNet, sum_rows
-from sentiboard_builtins.models.trainer import Net
-from sentiboard_builtins.models.tree_network import TreeNN
+from sentiboard_builtins.training.batches import Batch, by_height
+from sentiboard_builtins.training.net import Net
+from sentiboard_builtins.training.numpy_net import Backward, NumpyNet, sum_rows
+from sentiboard_builtins.training.tree_network import TreeNN
 
 
 @dataclass(eq=False, repr=False)

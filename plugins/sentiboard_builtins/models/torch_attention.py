@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from sentiboard import Sequences
 from sentiboard_builtins.annotations import Count, Floats
-from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.recurrent import Cell, Recurrent
-from sentiboard_builtins.models.torch_net import Encoder, TorchNet, beside
 from sentiboard_builtins.models.torch_rnn import TorchRnn
+from sentiboard_builtins.training.batches import Batch
+from sentiboard_builtins.training.recurrent import Cell, Recurrent
+from sentiboard_builtins.training.torch_net import TorchEncoder, TorchNet, beside
 
 
 @dataclass(eq=False, repr=False)
@@ -25,18 +25,18 @@ class TorchAttention(TorchRnn):
     hidden: Count = 64
     bidirectional: bool = True
 
-    def read_out(self, recurrent: Recurrent) -> Encoder:
-        return Attention(recurrent)
+    def read_out(self, recurrent: Recurrent) -> TorchEncoder:
+        return AttentionModule(recurrent)
 
     @torch.no_grad()
     def explain(self, X: Sequences) -> list[dict[str, Floats]]:
         vectors, batch = self.one_batch(X)
-        encoder = cast(Attention, cast(TorchNet, self.net_).eval().encoder)
+        encoder = cast(AttentionModule, cast(TorchNet, self.net_).eval().encoder)
         h = encoder.recurrent(torch.as_tensor(vectors), batch)
         return batch.as_attention(encoder.attend(h, batch).cpu().numpy())
 
 
-class Attention(Encoder):
+class AttentionModule(TorchEncoder):
     def __init__(self, recurrent: Recurrent) -> None:
         super().__init__()
         self.recurrent, self.size = recurrent, recurrent.size

@@ -9,17 +9,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.network import Network
-from sentiboard_builtins.models.torch_net import (
+from sentiboard_builtins.training.batches import Batch
+from sentiboard_builtins.training.net import Net
+from sentiboard_builtins.training.network import Network
+from sentiboard_builtins.training.torch_net import (
     Device,
-    Encoder,
+    TorchEncoder,
     TorchNet,
     beside,
     chosen_device,
     seeded,
 )
-from sentiboard_builtins.models.trainer import Net
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
@@ -82,13 +82,13 @@ class TorchModule(Network):
             return super().fit(X, y, dev)
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
-        def make_encoder() -> Encoder:
+        def make_encoder() -> TorchEncoder:
             return Padded(self.module(dim, classes, **self.options), classes)
 
         return TorchNet(make_encoder, classes, self.dropout, self.device, rng)
 
 
-class Padded(Encoder):
+class Padded(TorchEncoder):
     gives_logits = True
 
     def __init__(self, module: nn.Module, classes: int) -> None:

@@ -6,11 +6,11 @@ import numpy as np
 from torch import Tensor
 
 from sentiboard_builtins.annotations import Count
-from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.network import Network
-from sentiboard_builtins.models.recurrent import Cell, Recurrent
-from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet
-from sentiboard_builtins.models.trainer import Net
+from sentiboard_builtins.training.batches import Batch
+from sentiboard_builtins.training.net import Net
+from sentiboard_builtins.training.network import Network
+from sentiboard_builtins.training.recurrent import Cell, Recurrent
+from sentiboard_builtins.training.torch_net import Device, TorchEncoder, TorchNet
 
 
 @dataclass(eq=False, repr=False)
@@ -25,7 +25,7 @@ class TorchRnn(Network):
     device: Device = "auto"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
-        def make_encoder() -> Encoder:
+        def make_encoder() -> TorchEncoder:
             shape = (dim, self.hidden, self.bidirectional, self.layers)
             recurrent = Recurrent(self.cell, *shape, self.dropout)
             if self.cell == "lstm":
@@ -34,11 +34,11 @@ class TorchRnn(Network):
 
         return TorchNet(make_encoder, classes, self.dropout, self.device, rng)
 
-    def read_out(self, recurrent: Recurrent) -> Encoder:
+    def read_out(self, recurrent: Recurrent) -> TorchEncoder:
         return FinalStates(recurrent)
 
 
-class FinalStates(Encoder):
+class FinalStates(TorchEncoder):
     def __init__(self, recurrent: Recurrent) -> None:
         super().__init__()
         self.recurrent, self.size = recurrent, recurrent.size

@@ -8,10 +8,16 @@ from torch import Tensor, nn
 
 from sentiboard_builtins.annotations import Floats
 from sentiboard_builtins.models import numpy_tree
-from sentiboard_builtins.models.batches import Batch, by_height
-from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet, as_one_node, beside
-from sentiboard_builtins.models.trainer import Net
-from sentiboard_builtins.models.tree_network import TreeNN
+from sentiboard_builtins.training.batches import Batch, by_height
+from sentiboard_builtins.training.net import Net
+from sentiboard_builtins.training.torch_net import (
+    Device,
+    TorchEncoder,
+    TorchNet,
+    as_one_node,
+    beside,
+)
+from sentiboard_builtins.training.tree_network import TreeNN
 
 
 @dataclass(eq=False, repr=False)
@@ -26,10 +32,10 @@ class TorchTree(TreeNN):
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         W = self.first_composition(dim, rng)
-        return TorchNet(lambda: Composition(W), classes, self.dropout, self.device, rng)
+        return TorchNet(lambda: CompositionModule(W), classes, self.dropout, self.device, rng)
 
 
-class Composition(Encoder):
+class CompositionModule(TorchEncoder):
     def __init__(self, W: Floats) -> None:
         super().__init__()
         self.size = W.shape[1]

@@ -7,12 +7,18 @@ import torch
 from torch import Tensor, nn
 
 from sentiboard_builtins.annotations import Count, Floats
-from sentiboard_builtins.models import cells
-from sentiboard_builtins.models.batches import Batch, by_height
-from sentiboard_builtins.models.numpy_net import Backward, sum_rows
-from sentiboard_builtins.models.torch_net import Device, Encoder, TorchNet, as_one_node, beside
-from sentiboard_builtins.models.trainer import Net
-from sentiboard_builtins.models.tree_network import TreeNetwork
+from sentiboard_builtins.training import cells
+from sentiboard_builtins.training.batches import Batch, by_height
+from sentiboard_builtins.training.net import Net
+from sentiboard_builtins.training.numpy_net import Backward, sum_rows
+from sentiboard_builtins.training.torch_net import (
+    Device,
+    TorchEncoder,
+    TorchNet,
+    as_one_node,
+    beside,
+)
+from sentiboard_builtins.training.tree_network import TreeNetwork
 
 
 @dataclass(eq=False, repr=False)
@@ -27,10 +33,12 @@ class TreeLstm(TreeNetwork):
     device: Device = "auto"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
-        return TorchNet(lambda: Cell(dim, self.hidden), classes, self.dropout, self.device, rng)
+        return TorchNet(
+            lambda: TreeLstmModule(dim, self.hidden), classes, self.dropout, self.device, rng
+        )
 
 
-class Cell(Encoder):
+class TreeLstmModule(TorchEncoder):
     def __init__(self, dim: int, hidden: int) -> None:
         super().__init__()
         self.size, self.leaf = hidden, nn.Linear(dim, 3 * hidden)

@@ -7,15 +7,15 @@ from numpy.testing import assert_allclose
 
 import plain
 from sentiboard import Corpus
-from sentiboard_builtins.models import recurrent
-from sentiboard_builtins.models.batches import Batch, by_time_step
 from sentiboard_builtins.models.numpy_attention import NumpyAttention
 from sentiboard_builtins.models.numpy_rnn import NumpyRnn
 from sentiboard_builtins.models.numpy_tree import NumpyTree
-from sentiboard_builtins.models.optimizers import Adam, RowAdagrad, Sgd, clip
 from sentiboard_builtins.models.torch_attention import TorchAttention
 from sentiboard_builtins.models.torch_rnn import TorchRnn
 from sentiboard_builtins.models.torch_tree import TorchTree
+from sentiboard_builtins.training import recurrent
+from sentiboard_builtins.training.batches import Batch, by_time_step
+from sentiboard_builtins.training.optimizers import Adam, RowAdagrad, Sgd, clip
 
 CELLS = ["rnn", "gru", "lstm"]
 

@@ -9,14 +9,14 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import sentiboard
-from sentiboard_builtins.models import cells
-from sentiboard_builtins.models.batches import Batch
 from sentiboard_builtins.models.torch_attention import TorchAttention
 from sentiboard_builtins.models.torch_module import torch_model
-from sentiboard_builtins.models.torch_net import deterministic_kernels
 from sentiboard_builtins.models.torch_rnn import TorchRnn
 from sentiboard_builtins.models.torch_tree import TorchTree
-from sentiboard_builtins.models.trainer import Trainer
+from sentiboard_builtins.training import cells
+from sentiboard_builtins.training.batches import Batch
+from sentiboard_builtins.training.torch_net import deterministic_kernels
+from sentiboard_builtins.training.trainer import Trainer
 
 every_network = pytest.mark.parametrize("network", [TorchRnn, TorchAttention, TorchTree])
 
@@ -31,7 +31,7 @@ def prepared_epoch(model, treebank):
     model.table_ = model.net_.place(treebank.X.vectors.copy())
     parts, importance = (slice(0, 5), slice(5, 10)), np.ones(5, np.float32)
     lessons = [(Batch.of(treebank.X[rows]), treebank.y[rows], importance) for rows in parts]
-    trainer = Trainer(model)
+    trainer = Trainer(model.net_, model.table_, model.update_rules())
     return lambda: trainer.run_epoch(lessons)
 
 

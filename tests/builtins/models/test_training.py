@@ -12,7 +12,6 @@ from sklearn.pipeline import make_pipeline
 from sentiboard import Corpus, Examples, score
 from sentiboard_builtins.datasets.toy import toy
 from sentiboard_builtins.featurizers.learned import Learned
-from sentiboard_builtins.models.batches import shuffled
 from sentiboard_builtins.models.logreg import Logreg
 from sentiboard_builtins.models.majority import Majority
 from sentiboard_builtins.models.numpy_attention import NumpyAttention
@@ -21,6 +20,7 @@ from sentiboard_builtins.models.numpy_tree import NumpyTree
 from sentiboard_builtins.models.torch_attention import TorchAttention
 from sentiboard_builtins.models.torch_rnn import TorchRnn
 from sentiboard_builtins.models.torch_tree import TorchTree
+from sentiboard_builtins.training.batches import shuffled
 
 SEQUENCE_NETWORKS = [NumpyRnn, NumpyAttention, TorchRnn, TorchAttention]
 NETWORKS = [*SEQUENCE_NETWORKS, NumpyTree, TorchTree]

@@ -10,15 +10,15 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from sentiboard_builtins.annotations import Floats, Ints
-from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.dropout import dropout_mask
-from sentiboard_builtins.models.epochs import log_softmax
+from sentiboard_builtins.training.batches import Batch
+from sentiboard_builtins.training.dropout import dropout_mask
+from sentiboard_builtins.training.learner import log_softmax
 
 # From the gradient of an encoder's output to those of its input and of its weights.
 Backward = Callable[[Floats], tuple[Floats, list[Floats]]]
 
 
-class Encoder(Protocol):
+class NumpyEncoder(Protocol):
     size: int
     weights: list[Floats]
 
@@ -33,7 +33,7 @@ def glorot(rows: int, columns: int, rng: np.random.Generator) -> Floats:
 
 class NumpyNet:
     def __init__(
-        self, encoder: Encoder, classes: int, dropout: float, rng: np.random.Generator
+        self, encoder: NumpyEncoder, classes: int, dropout: float, rng: np.random.Generator
     ) -> None:
         self.encoder, self.dropout, self.rng = encoder, dropout, rng
         self.head = [glorot(encoder.size, classes, rng), np.zeros(classes, dtype=np.float32)]

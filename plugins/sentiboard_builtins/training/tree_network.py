@@ -7,8 +7,8 @@ import numpy as np
 
 from sentiboard import Sequences
 from sentiboard_builtins.annotations import Floats, Ints
-from sentiboard_builtins.models.network import Network
-from sentiboard_builtins.models.trainer import Lesson
+from sentiboard_builtins.training.net import Lesson
+from sentiboard_builtins.training.network import Network
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -41,7 +41,7 @@ class TreeNetwork(Network):
         roots = batch.examples.node_offsets[1:] - 1
         node_targets[roots], node_importance[roots], labelled[roots] = targets, importance, True
         nodes = np.flatnonzero(labelled)
-        return replace(batch, nodes=nodes), node_targets[nodes], node_importance[nodes]
+        return Lesson(replace(batch, nodes=nodes), node_targets[nodes], node_importance[nodes])
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

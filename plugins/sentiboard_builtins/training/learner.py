@@ -5,16 +5,15 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from sentiboard import score
-from sentiboard_builtins.annotations import Count, Floats, Ints, NonNegative
-from sentiboard_builtins.models.balance import example_weights
-from sentiboard_builtins.models.optimizers import Array
-from sentiboard_builtins.models.trainer import assign
+from sentiboard_builtins.annotations import Array, Count, Floats, Ints, NonNegative
+from sentiboard_builtins.training.balance import example_weights
+from sentiboard_builtins.training.optimizers import assign
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -28,6 +27,8 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     balance: NonNegative = 1.0
     stop_metric: str = "macro_f1"
     random_state: int | None = None
+
+    predicts_likeliest: ClassVar[bool] = True  # `predict` is the argmax of `predict_proba`
 
     def logits(self, X: Any) -> Floats:
         raise NotImplementedError

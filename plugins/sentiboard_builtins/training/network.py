@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from sentiboard import Sequences
-from sentiboard_builtins.annotations import Floats, Fraction, Ints, NonNegative, Positive
-from sentiboard_builtins.models.batches import Batch, by_length, shuffled
-from sentiboard_builtins.models.epochs import Learner
-from sentiboard_builtins.models.optimizers import Array
-from sentiboard_builtins.models.trainer import Lesson, Net, Trainer
+from sentiboard_builtins.annotations import Array, Floats, Fraction, Ints, NonNegative, Positive
+from sentiboard_builtins.training.batches import Batch, by_length, shuffled
+from sentiboard_builtins.training.learner import Learner
+from sentiboard_builtins.training.net import Lesson, Net
+from sentiboard_builtins.training.trainer import Trainer, UpdateRules
 
 _TOKENS_PER_PREDICTION = 8192
 
@@ -59,12 +59,25 @@ class Network(Learner):
         def lessons() -> Iterator[Lesson]:
             for rows in shuffled(X.lengths, self.batch_size, self.bucket, rng):
                 phrases = None if node_labels is None else [node_labels[row] for row in rows]
-                lesson = Batch.of(X[rows]), classes[rows], importance[rows]
+                lesson = Lesson(Batch.of(X[rows]), classes[rows], importance[rows])
                 yield self.with_phrases(lesson, phrases)
 
-        trainer, learnt = Trainer(self), [*self.net_.weights, *self.net_.statistics, self.table_]
+        trainer = Trainer(self.net_, self.table_, self.update_rules())
+        learnt = [*self.net_.weights, *self.net_.statistics, self.table_]
         self.run_epochs(lambda: float(trainer.run_epoch(lessons())) / len(X), learnt, dev)
         return self
+
+    def update_rules(self) -> UpdateRules:
+        return UpdateRules(
+            optimizer=self.optimizer,
+            learning_rate=self.learning_rate,
+            weight_decay=self.weight_decay,
+            clip=self.clip,
+            adversarial=self.adversarial,
+            averaging=self.averaging,
+            train_vectors=self.train_vectors,
+            vector_rate=self.vector_rate,
+        )
 
     def one_batch(self, X: Sequences) -> tuple[Array, Batch]:
         """All of `X`, ready for `net_`."""

@@ -10,15 +10,14 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from sentiboard_builtins.annotations import Floats, Ints
-from sentiboard_builtins.models.batches import Batch
-from sentiboard_builtins.models.dropout import dropout_mask
-from sentiboard_builtins.models.optimizers import Array
+from sentiboard_builtins.annotations import Array, Floats, Ints
+from sentiboard_builtins.training.batches import Batch
+from sentiboard_builtins.training.dropout import dropout_mask
 
 Device = Literal["auto", "cpu", "cuda"]
 
 
-class Encoder(nn.Module):
+class TorchEncoder(nn.Module):
     """`forward(vectors, batch)` gives `size` features for each thing to classify."""
 
     size: int
@@ -41,7 +40,7 @@ class Dropout(nn.Module):
 class TorchNet(nn.Module):
     def __init__(
         self,
-        make_encoder: Callable[[], Encoder],
+        make_encoder: Callable[[], TorchEncoder],
         classes: int,
         dropout: float,
         device: str,

@@ -10,9 +10,9 @@ from torch.autograd.function import once_differentiable
 from torch.nn.utils.rnn import PackedSequence
 
 from sentiboard_builtins.annotations import Ints
-from sentiboard_builtins.models import cells
-from sentiboard_builtins.models.batches import Batch, Steps, by_time_step, inverse
-from sentiboard_builtins.models.torch_net import Dropout, beside
+from sentiboard_builtins.training import cells
+from sentiboard_builtins.training.batches import Batch, Steps, by_time_step, inverse
+from sentiboard_builtins.training.torch_net import Dropout, beside
 
 Cell = Literal["rnn", "lstm", "gru"]
 Wanted = tuple[Ints, Ints]  # the tokens whose states are wanted, forwards and backwards

@@ -1,0 +1,1 @@
+"""What the models share: the training loop, batches, optimisers and compiled kernels."""

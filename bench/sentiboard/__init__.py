@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sentiboard.data.downloads import Download as Download
     from sentiboard.data.packing import open_bytes as open_bytes
     from sentiboard.data.readers.answers import read_answers as read_answers
+    from sentiboard.data.readers.answers import read_predictions as read_predictions
     from sentiboard.data.readers.plain import read_texts as read_texts
     from sentiboard.data.readers.table import table as table
     from sentiboard.data.text import read_lines as read_lines
@@ -57,7 +58,7 @@ _EXPORTS = {
     "scoring.score": ["score"],
     "plugins.functions": ["features"],
     "plugins.hooks": ["Featurizer", "depends_on", "hookimpl"],
-    "data.readers.answers": ["read_answers"],
+    "data.readers.answers": ["read_answers", "read_predictions"],
     "data.readers.plain": ["read_texts"],
     "data.readers.table": ["table"],
     "reports.comparison": ["Comparison"],

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from sentiboard import Examples, InputError, read_answers
+from sentiboard import Examples, InputError, read_predictions
+from sentiboard_builtins.annotations import Floats
 
 
 @dataclass(eq=False, repr=False)
@@ -13,14 +14,16 @@ class Predictions:
 
     `files` is one table, or a tuple or folder of them, one for each seed. Rows are matched by `id`,
     or else by `text`. Answers are renamed by `labels`, or else as the dataset's own labels were.
-    One that is then no class counts as wrong.
+    One that is then no class counts as wrong. Columns named p_CLASS are probabilities;
+    `probabilities` names others, by a prefix or a mapping from class to column.
     """
 
     files: Path | tuple[Path, ...]
     id: str | int | None = None
-    label: str | int | None = None
+    label: str | int | bool | None = None
     text: str | int | bool | None = None
     labels: dict[Any, Any] | None = None
+    probabilities: str | int | bool | dict[Any, Any] | None = None
     classes: tuple[str, ...] = ()
     renamed_labels: dict[str, str] | None = None
     random_state: int = 0
@@ -29,9 +32,12 @@ class Predictions:
 
     @property
     def paths(self) -> list[Path]:
-        given = [*map(Path, self.files if isinstance(self.files, tuple) else [self.files])]
-        paths = [p for one in given for p in (sorted(one.glob("[!.]*")) if one.is_dir() else [one])]
-        if not (paths := [path for path in paths if path.stem.lower() != "readme"]):
+        given = self.files if isinstance(self.files, tuple) else [self.files]
+        paths = []
+        for path in map(Path, given):
+            paths += sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+        paths = [path for path in paths if path.stem.lower() != "readme"]
+        if not paths:
             raise InputError("it was given no file")
         return paths
 
@@ -45,7 +51,7 @@ class Predictions:
 
     def predict(self, X: Examples) -> list[int]:
         path = self.paths[self.random_state % self.answer_sets]
-        return read_answers(
+        answers, self.probabilities_ = read_predictions(
             path,
             X,
             self.classes,
@@ -53,6 +59,15 @@ class Predictions:
             text=self.text,
             label=self.label,
             labels=self.labels,
+            probabilities=self.probabilities,
             renamed=self.renamed_labels,
             ids_recur=not self.training_ids_.isdisjoint(X.ids or ()),
         )
+        self.answered_ = (X.ids, X.hashes)
+        return answers
+
+    def predict_proba(self, X: Examples) -> Floats | None:
+        """None if the file has no probabilities. After `predict`, the file is not read again."""
+        if getattr(self, "answered_", None) != (X.ids, X.hashes):
+            self.predict(X)
+        return self.probabilities_

@@ -1,39 +1,67 @@
 """Matching a table of answers that were made elsewhere to the scored examples."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sentiboard.data.dataset import Examples, text_hash
 from sentiboard.data.readers import columns
 from sentiboard.data.readers.escapes import unescaped
 from sentiboard.data.readers.files import read_grid
-from sentiboard.data.readers.grid import Column, Grid, Reading, as_text
+from sentiboard.data.readers.grid import Column, Grid, Reading
+from sentiboard.data.readers.meanings import NO_CLASS, Meanings
 from sentiboard.data.readers.names import IDS, TEXTS, key_of
+from sentiboard.data.readers.probability_columns import (
+    Floats,
+    Request,
+    find_columns,
+    read_probabilities,
+)
 from sentiboard.data.sameness import wording
 from sentiboard.errors import InputError, Question
 
-NO_CLASS = -1
 _SAMPLE = 300  # rows that show whether a column holds the examples' texts
+_SAME_PROBABILITY = 0.01  # two rows for one example may differ by this much
 
 
 def read_answers(
+    path: Path, examples: Examples, classes: Sequence[str], **options: Any
+) -> list[int]:
+    """The class index that a table gives each example, or -1 for an answer that is no class.
+
+    The options are those of `read_predictions`. Probabilities are ignored unless asked for.
+    """
+    options.setdefault("probabilities", False)
+    answers, _ = read_predictions(path, examples, classes, **options)
+    return answers
+
+
+def read_predictions(
     path: Path,
     examples: Examples,
     classes: Sequence[str],
     *,
     id: Column | None = None,
     text: Column | bool | None = None,
-    label: Column | None = None,
+    label: Column | bool | None = None,
     labels: Mapping[Any, Any] | None = None,
+    probabilities: Request = None,
     renamed: Mapping[str, str] | None = None,
     ids_recur: bool = False,
-) -> list[int]:
-    """The class index that a table gives each example, or -1 for an answer that is no class.
+) -> tuple[list[int], Floats | None]:
+    """Each example's class index or -1, and an (examples, classes) array of any probabilities.
 
     Rows are matched by id, and any texts in the table must agree unless `text` is False. They are
     matched by text if `text` names a column, or if the examples have no ids. If `ids_recur` in
     other splits, the table may have no ids but those of these examples.
+
+    `probabilities` is the prefix of their columns, a mapping from class to column, or one column
+    for the second of two classes. By default it is `p_`, and False ignores them. If the table has
+    no answers, or `label` is False, each answer is the likeliest class.
 
     `labels` renames answers. `renamed` is the dataset's own renaming, which applies to the rest.
     """
@@ -41,45 +69,110 @@ def read_answers(
         grid = read_grid(path, Reading(names=[id, text, label]))
     except Question as question:  # only `table` has the parameters that answer it
         raise InputError(f"{question.cause}; save it as a UTF-8 CSV file with a header") from None
-    named_answers = [] if label is None else [grid.find(label)]
-    has_ids = id is not None or examples.ids is not None
-    if text is False or (text is None and has_ids):
-        key = _id_column(grid, id)
-        wanted, given = _comparable_ids(examples, grid.columns[key])
-        if ids_recur and not set(given) <= set(wanted):
-            raise InputError(
-                f"the dataset's splits use the same ids, and {grid.name} has other ids than the "
-                "scored examples, so it may answer another split; or match with text="
-            )
-        texts = dict(zip(wanted, examples.texts, strict=True))
-        text_columns = _text_columns(grid, examples, taken=[key, *named_answers])
-        if text is None:
-            _refuse_other_texts(grid, text_columns, given, texts)
-        taken, kind, names = [key, *text_columns], "id", examples.ids or ()
+    meanings = Meanings(classes, labels or {}, renamed or {})
+    likelihoods = find_columns(grid, probabilities, meanings)
+    named = [] if label is None or label is False else [grid.find(label)]
+    if text is False or (text is None and (id is not None or examples.ids is not None)):
+        match = _by_id(grid, examples, id, [*named, *likelihoods], text is None, ids_recur)
     else:
-        key = columns.text_column(grid, named_answers) if text is None else grid.find(text)
-        wanted = list(examples.hashes)
-        given = _comparable_hashes(grid.columns[key], set(wanted))
-        taken, kind, names = [key], "text", examples.texts
+        key = grid.find(text) if text is not None else columns.text_column(grid, named)
+        match = _by_text(grid, examples, key)
+    rows, owners = _rows(grid, match)
 
-    cells = grid.columns[named_answers[0] if named_answers else _answer_column(grid, taken)]
-    meanings = _meanings(grid.name, set(cells), classes, labels or {}, renamed or {})
-    answers: dict[str, int] = {}
-    for line, name, cell in zip(grid.lines, given, cells, strict=True):
-        if answers.setdefault(name, meanings[cell]) != meanings[cell]:
-            raise InputError(f"{grid.name}, line {line}: a second, different answer for an example")
-    missing = [row for row, name in enumerate(wanted) if name not in answers]
+    table = None
+    if likelihoods and probabilities is not False:
+        table = read_probabilities(grid, likelihoods, rows, meanings)
+    others = _possible_answers(grid, [*match.columns, *likelihoods])
+    if table is not None and (label is False or not (named or others)):
+        answers = table.argmax(axis=1)
+    elif named:
+        answers = _answers(grid, named[0], rows, meanings)
+    elif len(others) == 1 and (not likelihoods or columns.is_model_output(grid, others[0])):
+        answers = _answers(grid, others[0], rows, meanings)
+    elif len(others) == 1 and table is not None:
+        answers = _answers(grid, others[0], rows, meanings)
+        if np.any(table[np.arange(len(rows)), answers] < table.max(axis=1)):
+            raise _which_column(grid, others, has_probabilities=True)  # it may be the gold labels
+    else:
+        raise _which_column(grid, others, has_probabilities=table is not None)
+
+    differs = answers != answers[owners]
+    if table is not None:
+        differs |= np.abs(table - table[owners]).max(axis=1) > _SAME_PROBABILITY
+    if differs.any():
+        line = grid.lines[rows[differs.argmax()]]
+        raise InputError(f"{grid.name}, line {line}: a second, different answer for an example")
+    count = len(examples)
+    return answers[:count].tolist(), None if table is None else table[:count]
+
+
+@dataclass
+class _Match:
+    """The keys, ids or hashes of texts, on which examples and rows are matched."""
+
+    wanted: Sequence[str]  # of each example
+    given: Sequence[str]  # of each row
+    columns: list[int]  # that served for this, and so hold no answers
+    kind: str
+    names: Sequence[str]  # of each example, for a message
+
+
+def _by_id(
+    grid: Grid,
+    examples: Examples,
+    id: Column | None,
+    taken: list[int],
+    checks_texts: bool,
+    ids_recur: bool,
+) -> _Match:
+    key = _id_column(grid, id)
+    wanted, given = _comparable_ids(examples, grid.columns[key])
+    if ids_recur and not set(given) <= set(wanted):
+        raise InputError(
+            f"the dataset's splits use the same ids, and {grid.name} has other ids than the "
+            "scored examples, so it may answer another split; or match with text="
+        )
+    text_columns = _text_columns(grid, examples, taken=[key, *taken])
+    if checks_texts:
+        texts = dict(zip(wanted, examples.texts, strict=True))
+        _refuse_other_texts(grid, text_columns, given, texts)
+    return _Match(wanted, given, [key, *text_columns], "id", examples.ids or ())
+
+
+def _by_text(grid: Grid, examples: Examples, key: int) -> _Match:
+    given = _comparable_hashes(grid.columns[key], set(examples.hashes))
+    return _Match(list(examples.hashes), given, [key], "text", examples.texts)
+
+
+def _rows(grid: Grid, match: _Match) -> tuple[list[int], list[int]]:
+    """Each example's first row, then any repeated rows; and the example that each is for."""
+    examples = {key: number for number, key in enumerate(match.wanted)}
+    first_rows: dict[str, int] = {}
+    repeats = []
+    for row, key in enumerate(match.given):
+        if key in first_rows:
+            repeats.append(row)
+        elif key in examples:
+            first_rows[key] = row
+    missing = [number for number, key in enumerate(match.wanted) if key not in first_rows]
     if missing:
         raise InputError(
-            f"{grid.name} has no answer for {len(missing):,} of the {len(wanted):,} scored "
-            f"examples, such as the {kind} {names[missing[0]][:60]!r}"
+            f"{grid.name} has no answer for {len(missing):,} of the {len(match.wanted):,} scored "
+            f"examples, such as the {match.kind} {match.names[missing[0]][:60]!r}"
         )
-    if set(answers.values()) == {NO_CLASS}:
+    rows = [first_rows[key] for key in match.wanted] + repeats
+    return rows, [examples[match.given[row]] for row in rows]
+
+
+def _answers(grid: Grid, column: int, rows: list[int], meanings: Meanings) -> NDArray[np.intp]:
+    cells = grid.columns[column]
+    indices = meanings.of(cells, grid.name)
+    if set(indices.values()) == {NO_CLASS}:
         raise InputError(
             f"no answer in {grid.name}, such as {cells[0][:40]!r}, is one of the classes "
-            f"{', '.join(classes[:20])}; map them with labels="
+            f"{', '.join(meanings.classes[:20])}; map them with labels="
         )
-    return [answers[name] for name in wanted]
+    return np.array([indices[cells[row]] for row in rows], dtype=np.intp)
 
 
 def _id_column(grid: Grid, id: Column | None) -> int:
@@ -151,58 +244,27 @@ def _refuse_other_texts(
                     f"{grid.name}, line {line}: its text is not that of the dataset's id {id!r}, "
                     "so it may answer another split or be numbered differently; rows can be "
                     "matched by their text, or by id with no look at the text",
-                    [{"text": _name_of(grid, column)}, {"text": False}],
+                    [{"text": grid.spec(column)}, {"text": False}],
                 )
 
 
-def _answer_column(grid: Grid, taken: Sequence[int]) -> int:
-    """A file of answers may hold the gold labels too, under any name, so nothing is guessed."""
-    others = {"", *IDS, *TEXTS}
-    candidates = [
+def _possible_answers(grid: Grid, taken: Sequence[int]) -> list[int]:
+    others = {"", "confidence", *IDS, *TEXTS}
+    return [
         column
         for column in range(len(grid.columns))
         if column not in taken and not (grid.header and key_of(grid.header[column]) in others)
     ]
+
+
+def _which_column(grid: Grid, candidates: list[int], has_probabilities: bool) -> InputError:
+    """A file of answers may hold the gold labels too, under any name, so nothing is guessed."""
     if not candidates:
-        raise InputError(f"{grid.name} has no column of answers; name it with label=")
-    if len(candidates) > 1:
-        titles = ", ".join(map(grid.title, candidates[:20]))
-        raise Question(
-            f"several columns of {grid.name} could be the answers; choose label= from: {titles}",
-            [{"label": _name_of(grid, column)} for column in candidates[:20]],
-        )
-    return candidates[0]
-
-
-def _name_of(grid: Grid, column: int) -> Column:
-    return grid.header[column] if grid.header else column + 1
-
-
-def _meanings(
-    file: str,
-    cells: set[str],
-    classes: Sequence[str],
-    labels: Mapping[Any, Any],
-    renamed: Mapping[str, str],
-) -> dict[str, int]:
-    """The class index that each distinct answer stands for."""
-    indices = {key_of(name): index for index, name in enumerate(classes)}
-    by_user = {key_of(as_text(old)): as_text(new) for old, new in labels.items()}
-    by_dataset = {key_of(old): new for old, new in renamed.items()}
-    meanings, doubtful = {}, {}
-    for cell in sorted(cells):
-        key = key_of(cell)
-        name = key_of(by_user.get(key, by_dataset.get(key, cell)))
-        if key in indices and key != name and key not in by_user:
-            doubtful[cell] = by_dataset[key] or None
-        meanings[cell] = indices.get(name, NO_CLASS)
-    if doubtful:
-        raise Question(
-            f"the answer {min(doubtful)!r} in {file} is the name of a class, and also a label that "
-            "the dataset renames; say whether the answers are the data's own labels, or classes",
-            [
-                {"labels": {**labels, **doubtful}},
-                {"labels": {**labels, **{cell: cell for cell in doubtful}}},
-            ],
-        )
-    return meanings
+        return InputError(f"{grid.name} has no column of answers; name it with label=")
+    titles = ", ".join(map(grid.title, candidates[:20]))
+    cause = f"several columns of {grid.name} could be the answers; choose label= from: {titles}"
+    choices = [{"label": grid.spec(column)} for column in candidates[:20]]
+    if has_probabilities:
+        cause += "; or label=false takes the likeliest class"
+        choices.append({"label": False})
+    return Question(cause, choices)

@@ -35,7 +35,7 @@ def text_column(grid: Grid, taken: Collection[int | None] = ()) -> int:
 def label_column(grid: Grid, taken: Collection[int | None] = ()) -> int:
     """A column that a model may have filled in is never taken for gold without asking."""
     free = [n for n in range(len(grid.columns)) if n not in taken]
-    outputs = [n for n in free if any(map(_MODEL_OUTPUT.fullmatch, title_words(grid, n)))]
+    outputs = [n for n in free if is_model_output(grid, n)]
     categorical = [n for n in free if is_categorical(grid.columns[n])]
     able = [n for n in categorical if n not in outputs]
     names = LABELS
@@ -60,6 +60,10 @@ def label_column(grid: Grid, taken: Collection[int | None] = ()) -> int:
         cause = f"column {grid.title(candidates[0])} of {grid.name} may hold a model's answers"
         raise Question(f"{cause}, not gold labels", [{"label": grid.spec(candidates[0])}])
     return candidates[0]
+
+
+def is_model_output(grid: Grid, column: int) -> bool:
+    return any(map(_MODEL_OUTPUT.fullmatch, title_words(grid, column)))
 
 
 def id_column(grid: Grid, unique: bool = True) -> int | None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sentiboard.data.dataset import Examples, text_hash
 from sentiboard.data.readers import columns
 from sentiboard.data.readers.escapes import unescaped
-from sentiboard.data.readers.files import read_grid
+from sentiboard.data.readers.file_kinds import read_grid
 from sentiboard.data.readers.grid import Column, Grid, Reading
 from sentiboard.data.readers.meanings import NO_CLASS, Meanings
 from sentiboard.data.readers.names import IDS, TEXTS, key_of
@@ -66,7 +66,7 @@ def read_predictions(
     `labels` renames answers. `renamed` is the dataset's own renaming, which applies to the rest.
     """
     try:
-        grid = read_grid(path, Reading(names=[id, text, label]))
+        grid = read_grid(path, Reading(text=[text] if text else [], label=label, id=id))
     except Question as question:  # only `table` has the parameters that answer it
         raise InputError(f"{question.cause}; save it as a UTF-8 CSV file with a header") from None
     meanings = Meanings(classes, labels or {}, renamed or {})

@@ -2,18 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 from sentiboard.data.readers.columns import is_categorical
-from sentiboard.data.readers.entries import entries_of, leave_out, lines_of
-from sentiboard.data.readers.files import TABLES, refuse_other_kinds, suffix_of
+from sentiboard.data.readers.entries import entries_of, leave_out
+from sentiboard.data.readers.file_kinds import TABLES, refuse_other_kinds, suffix_of
 from sentiboard.data.readers.grid import Grid, Reading, labelled
-from sentiboard.data.readers.names import listed, name_of
+from sentiboard.data.readers.names import name_of
 from sentiboard.data.text import read_bytes
 from sentiboard.errors import InputError, Question
+
+Files = dict[Path, list[str]]  # the lines of each
 
 
 def folder_per_class(folders: list[Path], name: str, reading: Reading) -> Grid:
@@ -39,17 +41,13 @@ def folder_per_class(folders: list[Path], name: str, reading: Reading) -> Grid:
     return replace(grid, strays=_tiny_classes(labels))
 
 
-def texts_beside_labels(paths: list[Path], name: str, reading: Reading) -> Grid | None:
+def texts_beside_labels(files: Files, name: str, reading: Reading) -> Grid | None:
     """One file of labels and one of their texts, or None if no file holds just labels."""
-    if len(paths) > 10 or any(suffix_of(path) in TABLES for path in paths):
-        return None
-    decoding = replace(reading, remarks=[])
-    files = {path: lines_of(path, decoding) for path in paths}
     label_files = [path for path, lines in files.items() if _are_labels(lines)]
-    if not label_files:
+    if not label_files or len(files) > 10:
         return None
     labels = files[label_files[0]]
-    rest = [path for path in paths if path not in label_files]
+    rest = [path for path in files if path not in label_files]
     matching = [path for path in rest if len(files[path]) == len(labels)]
     if not matching and len(rest) == 1 and (all(labels) or all(files[rest[0]])):
         labels = list(filter(None, labels))  # one of the two has blank lines between its own
@@ -58,7 +56,6 @@ def texts_beside_labels(paths: list[Path], name: str, reading: Reading) -> Grid 
     label_name = name_of(label_files[0])
     if len(label_files) > 1 or len(matching) != 1:
         raise InputError(f"{label_name} seems to hold labels, but no one file has a text for each")
-    reading.remarks += decoding.remarks
     leave_out(name, [path for path in rest if path not in matching], reading)
     reading.remarks.append(f"{name}: took the labels from {label_name}, line by line.")
     return labelled(name, labels, files[matching[0]])
@@ -68,30 +65,27 @@ def _are_labels(lines: list[str]) -> bool:
     return len(lines) > 3 and all(len(line.split()) < 3 for line in lines) and is_categorical(lines)
 
 
-def file_per_class(paths: list[Path], name: str, reading: Reading) -> Grid:
-    classes = _class_names(paths)
+def file_per_class(files: Files, name: str, reading: Reading) -> Grid:
+    classes = _class_names(list(files))
     if len(set(classes)) > 10 and all(re.search(r"\d", label) for label in classes):
-        cause = f"the {len(paths):,} numbered files of {name} seem to be texts, with no labels"
-        raise Question(cause, [{"source": paths[0].parent.parent}])
-    files = []
-    for path in paths:
-        refuse_other_kinds(name_of(path), suffix_of(path), read_bytes(path))
-        lines = reading.without_blanks(lines_of(path, reading), name_of(path))
-        files.append([line for _, line in lines])
-    if are_versions(files):
-        cause = f"{name} has several versions of the same texts; name one of"
-        raise Question(
-            f"{cause} {listed(list(map(name_of, paths)))}", [{"source": p} for p in paths[:20]]
-        )
-    labels = [label for label, lines in zip(classes, files, strict=True) for _ in lines]
-    reading.remarks.append(f"{name}: took the classes from {len(paths):,} files' names.")
-    grid = labelled(name, labels, [line for lines in files for line in lines])
-    word_lists = {c for c, lines in zip(classes, files, strict=True) if " " not in "".join(lines)}
-    is_unusual = len(word_lists) < len(classes) / 2
-    return replace(grid, strays=_tiny_classes(labels) | (word_lists if is_unusual else set()))
+        cause = f"the {len(files):,} numbered files of {name} seem to be texts, with no labels"
+        raise Question(cause, [{"source": next(iter(files)).parent.parent}])
+    labels = []
+    texts = []
+    word_lists = set()
+    for label, (path, lines) in zip(classes, files.items(), strict=True):
+        refuse_other_kinds(path, "\n".join(lines[:10]))
+        own = [line for _, line in reading.without_blanks(lines, name_of(path))]
+        texts += own
+        labels += [label] * len(own)
+        if not any(" " in line for line in own):
+            word_lists.add(label)
+    reading.remarks.append(f"{name}: took the classes from {len(files):,} files' names.")
+    strays = _tiny_classes(labels) | (word_lists if len(word_lists) < len(files) / 2 else set())
+    return replace(labelled(name, labels, texts), strays=strays)
 
 
-def are_versions(files: Sequence[Sequence[str]]) -> bool:
+def are_versions(files: Iterable[Sequence[str]]) -> bool:
     """Whether most of the texts of some file are in another file too."""
     distinct = [set(texts) for texts in files]
     counts = Counter(text for texts in distinct for text in texts)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from sentiboard.data.readers.grid import Grid
+from sentiboard.data.readers.grid import Grid, Several
 from sentiboard.data.readers.names import IDS, LABELS, TEXTS, key_of, words_of
 from sentiboard.errors import InputError, Question
 
@@ -48,9 +48,10 @@ def label_column(grid: Grid, taken: Collection[int | None] = ()) -> int:
     )
     # Beside `true_label`, a column called `label` may well be a model's.
     gold = [n for n in able if by_name and n not in by_name and _GOLD & set(title_words(grid, n))]
-    lists = [n for n in free if n in grid.lists and n not in able]
-    by_content = free if len(grid.columns) == 2 else able + outputs + lists
-    candidates = grid.labels or (gold + by_name) or list(dict.fromkeys(by_content))
+    by_content = [n for n in free if n in able or n in outputs or has_lists(grid.columns[n])]
+    if len(grid.columns) == 2:
+        by_content = free
+    candidates = grid.labels or (gold + by_name) or by_content
     if len(candidates) != 1:
         likeliest_first = sorted(
             candidates, key=lambda n: (n in outputs, len(set(grid.columns[n])))
@@ -68,8 +69,9 @@ def is_model_output(grid: Grid, column: int) -> bool:
 
 def id_column(grid: Grid, unique: bool = True) -> int | None:
     columns = named(grid, range(len(grid.columns)), IDS)
-    able = [column for column in columns if not unique or _is_unique(grid.columns[column])]
-    found = named(grid, able, {"id"}, exactly=True) or able
+    if unique:
+        columns = [n for n in columns if len(set(grid.columns[n]) - {""}) == len(grid.lines)]
+    found = named(grid, columns, {"id"}, exactly=True) or columns
     return found[0] if len(found) == 1 else None
 
 
@@ -104,8 +106,8 @@ def _sample(cells: Sequence[str]) -> Sequence[str]:
     return cells[:: 1 + len(cells) // _SAMPLE]
 
 
-def _is_unique(cells: Sequence[str]) -> bool:
-    return len(set(cells) - {""}) == len(cells)
+def has_lists(cells: Sequence[str]) -> bool:
+    return Several in set(map(type, cells))
 
 
 def _has_letters(grid: Grid, column: int) -> bool:

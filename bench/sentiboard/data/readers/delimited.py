@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from contextlib import suppress
 
+from sentiboard.data.readers.headers import SAMPLE, Row, usual
 from sentiboard.data.readers.names import is_column_name
-from sentiboard.data.readers.rows import SAMPLE, Row, usual
 from sentiboard.data.text import MAX_LINE
 from sentiboard.errors import InputError
 

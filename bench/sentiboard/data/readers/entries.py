@@ -3,10 +3,9 @@
 import re
 from pathlib import Path
 
-from sentiboard.data.readers.files import NOT_READ, suffix_of
+from sentiboard.data.readers.file_kinds import DOCUMENTS, NOT_READ, suffix_of
 from sentiboard.data.readers.grid import Reading
 from sentiboard.data.readers.names import listed, name_of
-from sentiboard.data.text import read_bytes, split_lines
 from sentiboard.folders import is_our_output
 
 _NOT_EXAMPLES = re.compile(
@@ -17,7 +16,6 @@ _PAPERWORK = re.compile(
     r"|(dataset_(infos?|dict)|state)\.json|cache-\w+\.arrow",  # Hugging Face's own files
     re.IGNORECASE,
 )
-_DOCUMENTS = {".md", ".rst", ".html", ".htm", ".xml", ".tex"}
 
 
 def entries_of(folder: Path, reading: Reading, of_a_class: bool = False) -> list[Path]:
@@ -27,8 +25,8 @@ def entries_of(folder: Path, reading: Reading, of_a_class: bool = False) -> list
     ours = set(filter(is_our_output, folders))
     entries = [entry for entry in entries if entry not in ours]
     suffixes = {entry: suffix_of(entry) for entry in entries if entry not in folders}
-    documents = [suffix for suffix in suffixes.values() if suffix in _DOCUMENTS]
-    allowed = _DOCUMENTS if of_a_class and len(documents) > max(1, len(entries) / 2) else set()
+    documents = [suffix for suffix in suffixes.values() if suffix in DOCUMENTS]
+    allowed = DOCUMENTS if of_a_class and len(documents) > max(1, len(entries) / 2) else set()
 
     def is_stray(entry: Path) -> bool:
         if _NOT_EXAMPLES.match(entry.name):
@@ -47,7 +45,7 @@ def _may_hold_texts(folder: Path) -> bool:
     """Not so a folder that is empty, or has only scripts, figures or a report."""
     documents = 0
     for entry in folder.iterdir():
-        if suffix_of(entry) in _DOCUMENTS:
+        if suffix_of(entry) in DOCUMENTS:
             documents += 1
         elif suffix_of(entry) not in NOT_READ and not _NOT_EXAMPLES.match(entry.name):
             return True
@@ -57,8 +55,3 @@ def _may_hold_texts(folder: Path) -> bool:
 def leave_out(name: str, entries: list[Path], reading: Reading) -> None:
     if entries:
         reading.remarks.append(f"{name}: left out {listed(list(map(name_of, entries)), 50)}.")
-
-
-def lines_of(path: Path, reading: Reading) -> list[str]:
-    lines = split_lines(reading.decode(read_bytes(path), name_of(path)), name_of(path))
-    return [line.strip(" \t") for line in lines]

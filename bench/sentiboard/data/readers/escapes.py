@@ -2,16 +2,15 @@ r"""Texts that were saved with their escapes, such as \n, \" and \u2019, spelt o
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 _ESCAPE = r"""(?:\\u[0-9a-fA-F]{4})+|\\[nrt"'\\]"""
 _PATH = r"\b[A-Za-z]:\\\S*"  # the \n of C:\new is no escape
 _BACKSLASHED = re.compile(rf"{_PATH}|(?P<escape>{_ESCAPE})|(?P<other>\\[A-Za-z])")
 
 
-def are_escaped(texts: Iterable[str]) -> bool:
+def are_escaped(texts: Sequence[str]) -> bool:
     """Whether escapes are the rule: many texts have one, and few have other backslashes."""
-    texts = list(texts)
     escaped = others = 0
     for text in [text for text in texts if "\\" in text]:
         kinds = [match.lastgroup for match in _BACKSLASHED.finditer(text)]

@@ -2,28 +2,37 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from sentiboard.data.readers.names import key_of
 from sentiboard.data.text import decode, filled
 from sentiboard.errors import InputError, Question, unknown
 
-Format = Literal["delimited", "json", "excel", "parquet", "arrow", "fasttext", "lines", "trees"]
+Format = Literal[
+    "delimited", "json", "excel", "parquet", "arrow", "fasttext", "lines", "trees", "texts"
+]
 Column = str | int  # a name, or a number from 1
 
 
 @dataclass
 class Reading:
-    """How the user wants files read, and what there is to tell them about it."""
+    """How the user wants files read, and what there is to tell them about it.
 
+    A column that is None is inferred, and False rules it out.
+    """
+
+    text: Sequence[Column] = ()
+    label: Column | None = None
+    id: Column | None = None
+    group: Column | None = None
+    split: Column | None = None
     format: Format | None = None
     separator: str | None = None
     header: bool | None = None
     sheet: str | None = None
     member: str | None = None
     encoding: str | None = None
-    names: Sequence[object] = ()  # of the columns that were asked for
     remarks: list[str] = field(default_factory=list)
 
     def decode(self, raw: bytes, name: str) -> str:
@@ -45,19 +54,29 @@ class Reading:
             self.remarks.append(f"{name}: {what}: {count:,}.")
 
 
+class Several(str):
+    """A cell that held a list of values. That may be a text's tokens, but is no label."""
+
+
 @dataclass
 class Grid:
     name: str
     header: list[str] | None
     columns: Sequence[Sequence[str]]
     lines: Sequence[int]
-    lists: set[int] = field(default_factory=set)  # the columns that held several values in a cell
     labels: list[int] = field(default_factory=list)  # the columns that the format says are labels
     strays: set[str] = field(default_factory=set)  # labels named after files that may be no class
 
     def __post_init__(self) -> None:
         if not self.lines:
             raise InputError(f"{self.name} has no examples")
+
+    def only(self, rows: Sequence[int]) -> "Grid":
+        columns = [[cells[row] for row in rows] for cells in self.columns]
+        return replace(self, columns=columns, lines=[self.lines[row] for row in rows])
+
+    def is_like(self, other: "Grid") -> bool:
+        return self.header == other.header and len(self.columns) == len(other.columns)
 
     def title(self, column: int) -> str:
         return repr(self.header[column]) if self.header else str(column + 1)
@@ -92,28 +111,22 @@ def as_text(value: Any) -> str:
         return value
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    if _is_list(value):
-        return " ".join(map(as_text, value))
+    if isinstance(value, list | tuple | set) or getattr(value, "ndim", 0) == 1:
+        text = " ".join(map(as_text, value))
+        return Several(text) if len(value) > 1 else text
     text = str(value)
     return "" if text in ("None", "nan", "<NA>", "NaT") else text.removesuffix(".0")
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple | set) or getattr(value, "ndim", 0) == 1
-
-
-def from_columns(name: str, columns: Iterable[tuple[Any, Sequence[Any]]]) -> Grid:
+def from_columns(name: str, columns: Iterable[tuple[Any, Iterable[Any]]]) -> Grid:
     header = []
     cells = []
-    lists = set()
-    for number, (title, values) in enumerate(columns):
+    for title, values in columns:
         header.append(str(title).strip())
         cells.append(list(map(as_text, values)))
-        if any(_is_list(v) and len(v) > 1 for v in values if not isinstance(v, str | int)):
-            lists.add(number)
     if len(set(map(len, cells))) > 1:
         raise InputError(f"the columns of {name} differ in length")
-    return Grid(name, header, cells, range(1, len(cells[0]) + 1) if cells else (), lists)
+    return Grid(name, header, cells, range(1, len(cells[0]) + 1) if cells else ())
 
 
 def labelled(name: str, labels: list[str], texts: list[str], lines: Sequence[int] = ()) -> Grid:

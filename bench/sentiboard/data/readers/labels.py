@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sentiboard.data.readers.grid import as_text
+from sentiboard.data.readers.grid import Reading, as_text
 from sentiboard.data.readers.names import is_column_name, key_of
 from sentiboard.errors import InputError, Question, unknown
 
@@ -80,8 +80,11 @@ class Classes:
         cause += "; labels= can drop such rows, or keep them as a class"
         raise Question(cause, [{"labels": dropped}, {"labels": kept}])
 
-    def changes(self) -> dict[str, int]:
-        """How many rows had each thing done to them."""
+    def remark(self, name: str, reading: Reading) -> None:
+        """Tell how many rows had each thing done to them."""
+        unused = sorted(self.mapping.keys() - map(key_of, self.counts))
+        if unused:
+            reading.remarks.append(f"{name}: labels= names {', '.join(unused)}, which no row has.")
         done: Counter[str] = Counter()
         for label, count in self.counts.items():
             if key_of(label) in self.mapping:
@@ -90,7 +93,8 @@ class Classes:
                 done["rows without a label dropped"] += count
             elif self.of(label) != label:
                 done["labels respelt to match their class"] += count
-        return done
+        for what, count in done.items():
+            reading.count(name, count, what)
 
 
 def _joined_labels(labels: Iterable[str]) -> set[str]:
@@ -104,6 +108,7 @@ def _joined_labels(labels: Iterable[str]) -> set[str]:
     firsts = {parts[0] for parts in lists.values()}
     later = {part for parts in lists.values() for part in parts[1:]}
     movable = alone | (firsts & later)
+    spaced = _are_spaced_lists(alone)
     joined = set()
     for label, cell in cells.items():
         if re.fullmatch(r"-?\d+\.\d+", cell) or (are_numbers and "," in cell):
@@ -112,9 +117,18 @@ def _joined_labels(labels: Iterable[str]) -> set[str]:
         is_list = len(lists[cell]) > 1 and movable.intersection(lists[cell])
         splittings = [set(cell.split()) - {"and", "&"}, set(re.split(r"[\W_]+", cell))]
         is_run = any(len(words) > 1 and words <= alone - {""} for words in splittings)
-        if is_bracketed or is_list or is_run:
+        if is_bracketed or is_list or is_run or (spaced and " " in cell):
             joined.add(label)
     return joined
+
+
+def _are_spaced_lists(labels: set[str]) -> bool:
+    """Whether a few words combine freely, as in `anger joy`, `joy love` and `anger love`."""
+    lists = [label.split() for label in labels if label]
+    firsts = {words[0] for words in lists if len(words) > 1}
+    later = {word for words in lists for word in words[1:]}
+    vocabulary = {word for words in lists for word in words}
+    return bool(firsts & later) and len(vocabulary) <= len(lists)
 
 
 def _numbers_first(key: str) -> tuple[float, str]:

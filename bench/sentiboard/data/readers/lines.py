@@ -14,9 +14,11 @@ Lines = list[tuple[int, str]]
 _FASTTEXT = re.compile(r"(?:^|[ \t]+)__label__([^ \t]+)")
 _SPACES = re.compile(r"[ \t]+")
 _PLAIN_LABEL = re.compile(r"[-+]?\d+(\.\d+)?|pos(itive)?|neg(ative)?|neu(tral)?|spam|ham", re.I)
-_SENTENCE_STARTERS = re.compile(
+# Words that start sentences, or the lines of YAML.
+_NO_LABEL = re.compile(
     r"an?|the|this|that|these|those|my|y?our|his|her|its?|their|i|you|s?he|we|they|there"
-    r"|what|how|who|why|when|where|in|on|at|if|but|and|so|very|not|is|was|rt|der|die|das|ich|les?",
+    r"|what|how|who|why|when|where|in|on|at|if|but|and|so|very|not|is|was|rt|der|die|das|ich|les?"
+    r"|text:?|label:?",
     re.IGNORECASE,
 )
 
@@ -48,25 +50,22 @@ def final_mark(lines: list[str], marks: str = r"[@#~^|]+|::+|=>|->") -> str | No
     return found[0][1] if 2 <= len(labels) <= max(2, len(found) / 2) else None
 
 
-def has_labels(lines: list[str], expected: bool) -> bool:
-    """Whether lines carry labels of their own, and so are not the texts of one class.
-
-    Texts too may start with a few words again and again. So such words count as labels only where
-    labels are `expected`, or a capital follows them.
-    """
-    sample = [line for line in lines if line.strip()][:1000]
-    words, rests = _first_words(sample)
-    capitals = [rest for rest in rests if rest[:1].isupper()]
-    is_likely = expected or len(capitals) > 0.8 * len(rests)
-    if is_likely and len(set(words)) > 1 and _are_labels(words, rests):
-        return True
+def have_marked_labels(lines: list[str]) -> bool:
+    """Whether lines plainly carry labels of their own, and so are not the texts of one class."""
+    sample = [line for line in lines if line][:1000]
     marked = [
         line
         for line in sample
-        if re.search(r'__label__|\t|^\(\S+ \(|^\{"|^[A-Z]+:[a-z]+ ', line)
+        if re.search(r'__label__|\t|^\(\S+ \(|^\{"', line)
         or _PLAIN_LABEL.fullmatch(re.split(r"[ ,;|@]", line.replace('"', ""))[0])
     ]
     return len(marked) > 0.9 * len(sample) or bool(final_mark(sample, r"[@#~^|,;]+|::+"))
+
+
+def leading_labels(lines: list[str]) -> set[str]:
+    """The first words of the lines, if there are several and they look like labels."""
+    words, rests = _first_words([line for line in lines if line])
+    return set(words) if len(set(words)) > 1 and _are_labels(words, rests) else set()
 
 
 def label_first_grid(name: str, lines: Lines, certain: bool) -> Grid:
@@ -117,16 +116,10 @@ def _are_labels(words: list[str], rests: list[str]) -> bool:
         return False
     if _are_plain(words) or counts.keys() == {"+", "-"}:
         return True
-    odd = [
-        w
-        for w in counts
-        if _SENTENCE_STARTERS.fullmatch(w) or not re.fullmatch(r"\w[\w:./&+-]*", w)
-    ]
-    sentences = [
-        w for w, rest in zip(words, rests, strict=True) if w.istitle() and rest[:1].islower()
-    ]
-    is_yaml = any(word.rstrip(":") in ("text", "label") for word in counts)
-    return len(odd) < len(counts) / 4 and len(sentences) < len(words) / 2 and not is_yaml
+    odd = [w for w in counts if _NO_LABEL.fullmatch(w) or not re.fullmatch(r"\w[\w:./&+-]*", w)]
+    pairs = zip(words, rests, strict=True)
+    sentences = [word for word, rest in pairs if word.istitle() and rest[:1].islower()]
+    return len(odd) < len(counts) / 4 and len(sentences) < len(words) / 2
 
 
 def treebank_grid(name: str, lines: Lines) -> Grid:

@@ -1,30 +1,28 @@
 """Columns that say which rows belong together: splits and groups."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from sentiboard.data.readers.columns import named, title_words
 from sentiboard.data.readers.grid import Grid
-from sentiboard.data.readers.names import (
-    IDS,
-    LABELS,
-    SPLIT_COLUMNS,
-    SPLITS,
-    key_of,
-    split_of,
-    words_of,
-)
+from sentiboard.data.readers.names import LABELS, SPLIT_COLUMNS, SPLITS, key_of, split_of, words_of
 from sentiboard.errors import Question
 
-_SPLIT_WORDS = SPLITS | {"eval": "dev", "evaluation": "dev", "holdout": "test", "heldout": "test"}
+_SPLIT_WORDS = SPLITS | {
+    "eval": "dev",
+    "evaluation": "dev",
+    "holdout": "test",
+    "heldout": "test",
+}
 _YES = {"1", "true", "yes", "y", "t"}
 _NO = {"0", "false", "no", "n", "f", ""}
 _GROUPS = {"group", "cluster", "fold", "kfold"}
 _GROUPS |= {"author", "user", "username", "reviewer", "customer", "speaker", "writer", "handle"}
-_GROUPS |= {"patient", "participant", "respondent", "student", "account", "screenname"}
+_GROUPS |= {"patient", "participant", "respondent", "student", "account", "screen"}
 _GROUPS |= {"product", "item", "asin", "sku", "business", "movie", "film", "hotel", "restaurant"}
 _GROUPS |= {"thread", "conversation", "dialogue", "dialog", "session", "doc", "document", "article"}
 _NOT_GROUPS = LABELS | {"annotator", "rater", "worker", "category", "language", "lang"}
 _FEW_REPEATS = 0.05  # of the rows, which cannot move a score by much
+_FEWEST_GROUPS = 10  # that can fill train, dev and test
 
 
 def split_column(grid: Grid, taken: Collection[int | None]) -> int | None:
@@ -41,21 +39,20 @@ def split_column(grid: Grid, taken: Collection[int | None]) -> int | None:
         cells = grid.columns[column]
         if all(_split_in(cell) or not cell for cell in cells) and "train" in map(_split_in, cells):
             return column
-    flags = [column for column in free if _flagged_split(grid, column)]
-    if flags:
-        choices = [{"split": grid.spec(column)} for column in flags]
-        cause = f"column {grid.title(flags[0])} of {grid.name} seems to mark a split"
-        raise Question(cause, [*choices, {"split": False}])
-    for column in named(grid, free, {"split", "partition"}, exactly=True):
+    doubtful = [column for column in free if _flagged_split(grid, column)]
+    doubtful += named(grid, free, {"split", "partition"}, exactly=True)
+    for column in doubtful:
         if len(set(grid.columns[column])) > 1:
-            cause = f"column {grid.title(column)} of {grid.name} does not say which rows are train"
+            cause = f"column {grid.title(column)} of {grid.name} seems to mark a split"
             raise Question(
-                f"{cause}; write train, dev and test in it, or ignore it", [{"split": False}]
+                f"{cause}, but does not say in words which rows are train, dev and test",
+                [{"split": grid.spec(column)}, {"split": False}],
             )
     return None
 
 
-def rows_by_split(grid: Grid, column: int) -> dict[str, list[int]]:
+def divided(grid: Grid, column: int) -> dict[str, Grid]:
+    """The rows of each split that a column names."""
     cells = grid.columns[column]
     flagged = _flagged_split(grid, column)
     if flagged:
@@ -69,7 +66,9 @@ def rows_by_split(grid: Grid, column: int) -> dict[str, list[int]]:
             cause = f"{grid.name}, line {grid.lines[row]}: {cell!r} is not train, dev or test"
             raise Question(cause, [{"split": False}])
         rows.setdefault(splits[cell], []).append(row)
-    return rows
+    if "train" not in rows:
+        raise Question(f"no row of {grid.name} is in the training split", [{"split": False}])
+    return {split: grid.only(own) for split, own in rows.items()}
 
 
 def _split_in(cell: str) -> str:
@@ -85,31 +84,45 @@ def _flagged_split(grid: Grid, column: int) -> str:
     return split if answers <= _YES | _NO and answers & _YES and answers & _NO else ""
 
 
-def group_columns(grid: Grid, taken: Collection[int | None], label: int) -> list[int]:
-    """The columns named after an author, a product or the like, unless they restate the label."""
-    found = []
-    for column in range(len(grid.columns)):
-        words = title_words(grid, column)
-        if column in taken or not words or (words[-1] in IDS and len(words) == 1):
-            continue
-        nouns = [word.removesuffix("id") for word in words if word not in ("id", "name", "no")]
-        is_named = (
-            words[-1] == "id"
-            or (nouns and nouns[-1] in _GROUPS)
-            or words[-2:] == ["screen", "name"]
-        )
-        if is_named and not _NOT_GROUPS.intersection(nouns):
-            groups = len(set(grid.columns[column]))
-            pairs = set(zip(grid.columns[column], grid.columns[label], strict=True))
-            is_label = groups == len(pairs) == len(set(grid.columns[label]))
-            if groups > 2 and not is_label:
-                found.append(column)
-    return found
+def ask_about_groups(grids: dict[str, Grid], taken: Collection[int | None], label: int) -> None:
+    """A model can learn authors or products in place of the task, if it is scored on them."""
+    train = grids["train"]
+    scored = grids.get("test") or grids.get("dev")
+    free = [column for column in range(len(train.columns)) if column not in taken]
+    leaking = [n for n in free if _holds_groups(train, n, label) and _can_leak(train, n, scored)]
+    if not leaking:
+        return
+    cause = f"rows of {train.name} share values of {' and '.join(map(train.title, leaking))}"
+    if scored:
+        cause += " with the scored rows, which may inflate the scores; group=false accepts that"
+        raise Question(cause, [{"group": False}])
+    cause += ", which a model could learn by heart"
+    usable = [column for column in leaking if len(set(train.columns[column])) >= _FEWEST_GROUPS]
+    cause += "; group= keeps such rows in one split" if usable else "; they are too few to split by"
+    choices = [{"group": train.spec(column)} for column in usable]
+    raise Question(cause, [*choices, {"group": False}])
 
 
-def can_leak(train: Sequence[str], scored: Sequence[str] | None) -> bool:
+def _holds_groups(grid: Grid, column: int, label: int) -> bool:
+    """Whether a column is named after an author, a product or the like, and is not the label."""
+    words = title_words(grid, column)
+    nouns = [word.removesuffix("id") for word in words if word not in ("id", "name", "no")]
+    if not nouns or _NOT_GROUPS.intersection(nouns):
+        return False
+    if words[-1] != "id" and nouns[-1] not in _GROUPS:
+        return False
+    groups = set(grid.columns[column])
+    pairs = set(zip(grid.columns[column], grid.columns[label], strict=True))
+    restates_label = len(groups) == len(pairs) == len(set(grid.columns[label]))
+    return len(groups) > 2 and not restates_label
+
+
+def _can_leak(train: Grid, column: int, scored: Grid | None) -> bool:
     """Whether scored rows share groups with train, or would once train is split at random."""
-    groups = set(train) - {""}
+    cells = train.columns[column]
+    groups = set(cells) - {""}
     if scored is None:
-        return len(train) - train.count("") - len(groups) > _FEW_REPEATS * len(train)
-    return len([group for group in scored if group in groups]) > _FEW_REPEATS * len(scored)
+        return len(cells) - cells.count("") - len(groups) > _FEW_REPEATS * len(cells)
+    twins = scored.matching(str(train.spec(column)))
+    shared = [group for twin in twins[:1] for group in scored.columns[twin] if group in groups]
+    return len(shared) > _FEW_REPEATS * len(scored.lines)

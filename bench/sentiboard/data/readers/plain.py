@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sentiboard.data.readers import columns
-from sentiboard.data.readers.files import TABLES, read_grid, suffix_of
+from sentiboard.data.readers.file_kinds import TABLES, read_grid, suffix_of
 from sentiboard.data.readers.grid import Reading
 from sentiboard.data.text import read_lines, read_text
 from sentiboard.errors import InputError, Question

@@ -1,24 +1,12 @@
 """The part that each column plays: the user's word first, then what is plain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sentiboard.data.readers import columns, partitions
 from sentiboard.data.readers.grid import Column, Grid, Reading
 from sentiboard.data.readers.plausibility import doubt_about
 from sentiboard.errors import InputError, Question
-
-_FEWEST_GROUPS = 10  # that can fill train, dev and test
-
-
-@dataclass
-class Wanted:
-    """Columns as the user named them. One that is None is inferred, and False rules it out."""
-
-    text: list[Column]
-    label: Column | None
-    id: Column | None
-    group: Column | None
-    split: Column | None
 
 
 @dataclass
@@ -29,40 +17,59 @@ class Roles:
     group: int | None
     split: int | None
 
+    def taken(self) -> list[int | None]:
+        return [*self.text, self.label, self.id, self.group, self.split]
 
-def roles_of(grids: dict[str, Grid], wanted: Wanted, reading: Reading) -> dict[str, Roles]:
-    """Where dev or test has the columns that were chosen for train, it uses those."""
+    def texts(self, grid: Grid) -> Sequence[str]:
+        pieces = [grid.columns[column] for column in self.text]
+        return pieces[0] if len(pieces) == 1 else list(map(" ".join, zip(*pieces, strict=True)))
+
+
+def splits_with_roles(
+    grids: dict[str, Grid], reading: Reading
+) -> tuple[dict[str, Grid], dict[str, Roles]]:
+    """Each split's rows, once train's are divided by any column of splits, and their columns."""
     train = grids["train"]
-    settled = _choose(train, wanted, reading)
-    _refuse_implausible(train, settled, wanted)
-    roles = {"train": settled}
+    chosen = _choose(train, reading)
+    doubt = doubt_about(train.columns[chosen.text[0]], train.columns[chosen.label])
+    text = [train.spec(column) for column in chosen.text]
+    label = train.spec(chosen.label)
+    if doubt and not (reading.text and reading.label is not None):
+        cause = f"{train.name} does not look like labelled texts: {doubt}"
+        both = {"text": tuple(reading.text) or text[0], "label": label}
+        raise Question(f"{cause}; naming both columns reads it anyway", [both])
+
+    splits = {"train": train} if chosen.split is None else partitions.divided(train, chosen.split)
+    roles = dict.fromkeys(splits, chosen)
     for split, grid in list(grids.items())[1:]:
-        if (grid.header, len(grid.columns)) == (train.header, len(train.columns)):
-            roles[split] = replace(settled, split=None)
-            continue
-        titles = [train.spec(column) for column in settled.text]
-        text = [title for title in titles if grid.matching(str(title))]
-        label = train.spec(settled.label) if grid.matching(str(train.spec(settled.label))) else None
-        own = replace(wanted, text=wanted.text or text, label=wanted.label or label, split=False)
-        try:
-            roles[split] = _choose(grid, own, reading)
-        except InputError as error:
-            cause = error.cause if isinstance(error, Question) else error
-            raise InputError(
-                f"{cause}. If it has no labels, give a labelled file as {split}"
-            ) from None
-    return roles
+        if split in splits:
+            raise Question(f"both a column and a file give the {split} split", [{"split": False}])
+        splits[split] = grid
+        roles[split] = chosen if grid.is_like(train) else _as_in_train(grid, text, label, reading)
+    return splits, roles
 
 
-def _choose(grid: Grid, wanted: Wanted, reading: Reading) -> Roles:
-    text = list(map(grid.find, wanted.text))
+def _as_in_train(grid: Grid, text: list[Column], label: Column, reading: Reading) -> Roles:
+    """Where dev or test has the columns that were chosen for train, it uses those."""
+    own = replace(reading, split=False)
+    own.text = reading.text or [title for title in text if grid.matching(str(title))]
+    own.label = reading.label or (label if grid.matching(str(label)) else None)
+    try:
+        return _choose(grid, own)
+    except InputError as error:
+        cause = error.cause if isinstance(error, Question) else error
+        raise InputError(f"{cause}. If it has no labels, give a labelled file instead") from None
+
+
+def _choose(grid: Grid, reading: Reading) -> Roles:
+    text = list(map(grid.find, reading.text))
     label, id, group, split = (
         None if column is None or column is False else grid.find(column)
-        for column in (wanted.label, wanted.id, wanted.group, wanted.split)
+        for column in (reading.label, reading.id, reading.group, reading.split)
     )
-    if wanted.id is None:
+    if reading.id is None:
         id = columns.id_column(grid)
-    if wanted.split is None:
+    if reading.split is None:
         split = partitions.split_column(grid, [*text, label, id, group])
     taken = [label, id, group, split]
     text = text or [columns.text_column(grid, taken)]
@@ -70,7 +77,7 @@ def _choose(grid: Grid, wanted: Wanted, reading: Reading) -> Roles:
         label = columns.label_column(grid, [*taken, *text])
     if label in text:
         raise InputError(f"column {grid.title(label)} cannot be both text and label")
-    if label in grid.lists:
+    if columns.has_lists(grid.columns[label]):
         raise InputError(f"{grid.name} gives an example several labels; it takes one")
     chosen = [f"text from column {' and '.join(map(grid.title, text))}"]
     for role, column in {"label": label, "id": id, "group": group, "split": split}.items():
@@ -78,47 +85,3 @@ def _choose(grid: Grid, wanted: Wanted, reading: Reading) -> Roles:
             chosen.append(f"{role} from column {grid.title(column)}")
     reading.remarks.append(f"{grid.name}: {len(grid.lines):,} rows; {', '.join(chosen)}.")
     return Roles(text, label, id, group, split)
-
-
-def _refuse_implausible(grid: Grid, roles: Roles, wanted: Wanted) -> None:
-    """A user who names both columns has the last word."""
-    doubt = doubt_about(grid.columns[roles.text[0]], grid.columns[roles.label])
-    if doubt and not (wanted.text and wanted.label is not None):
-        both = {
-            "text": tuple(wanted.text) or grid.spec(roles.text[0]),
-            "label": grid.spec(roles.label),
-        }
-        cause = f"{grid.name} does not look like labelled texts: {doubt}"
-        raise Question(f"{cause}; naming both columns reads it anyway", [both])
-
-
-def ask_about_groups(grids: dict[str, Grid], roles: Roles) -> None:
-    """A model can learn authors or products in place of the task, if it is scored on them."""
-    grid = grids["train"]
-    taken = [*roles.text, roles.label, roles.id, roles.split]
-    scored_grid = grids.get("test") or grids.get("dev")
-    rows = {} if roles.split is None else partitions.rows_by_split(grid, roles.split)
-    scored_rows = rows.get("test") or rows.get("dev")
-    leaking = []
-    for column in partitions.group_columns(grid, taken, roles.label):
-        train = cells = grid.columns[column]
-        scored = None
-        if scored_grid:
-            twins = scored_grid.matching(str(grid.spec(column)))
-            scored = scored_grid.columns[twins[0]] if twins else []
-        elif scored_rows:
-            train = [cells[row] for row in rows.get("train", [])]
-            scored = [cells[row] for row in scored_rows]
-        if partitions.can_leak(train, scored):
-            leaking.append(column)
-    if not leaking:
-        return
-    cause = f"rows of {grid.name} share values of {' and '.join(map(grid.title, leaking))}"
-    if scored_grid or scored_rows:
-        cause += " with the scored rows, which may inflate the scores; group=false accepts that"
-        raise Question(cause, [{"group": False}])
-    cause += ", which a model could learn by heart"
-    usable = [column for column in leaking if len(set(grid.columns[column])) >= _FEWEST_GROUPS]
-    cause += "; group= keeps such rows in one split" if usable else "; they are too few to split by"
-    choices = [{"group": grid.spec(column)} for column in usable]
-    raise Question(cause, [*choices, {"group": False}])

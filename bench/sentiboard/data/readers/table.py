@@ -4,20 +4,19 @@ import gc
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sentiboard.data.dataset import Dataset, Examples
 from sentiboard.data.readers.escapes import are_escaped, unescaped
-from sentiboard.data.readers.folders import read_one, read_splits
 from sentiboard.data.readers.grid import Column, Format, Grid, Reading, from_columns
 from sentiboard.data.readers.labels import Classes
-from sentiboard.data.readers.names import key_of
-from sentiboard.data.readers.partitions import rows_by_split
+from sentiboard.data.readers.layouts import for_split, read_one, read_splits
+from sentiboard.data.readers.partitions import ask_about_groups
 from sentiboard.data.readers.questions import completed
-from sentiboard.data.readers.roles import Roles, Wanted, ask_about_groups, roles_of
+from sentiboard.data.readers.roles import Roles, splits_with_roles
 from sentiboard.data.trees import Parse, parse_tree
 from sentiboard.errors import InputError, Question
 
@@ -60,42 +59,54 @@ def table(
     collecting = gc.isenabled()
     gc.disable()  # millions of small lists would set it off again and again, to find nothing
     try:
-        return _read(arguments)
+        return _read(**arguments)
     except Question as question:
         question.__traceback__ = None  # it holds on to all that was read
-        raise completed(question, lambda **choice: _read(arguments | choice)) from None
+        raise completed(question, lambda **choice: _read(**arguments | choice)) from None
     finally:
         if collecting:
             gc.enable()
 
 
-def _read(arguments: dict[str, Any]) -> Dataset:
-    """`arguments` are those of `table`."""
-    text = arguments["text"]
+def _read(
+    source: Source,
+    dev: Source | None,
+    test: Source | None,
+    text: Column | tuple[Column, ...] | None,
+    labels: dict[Any, Any] | None,
+    escapes: bool | None,
+    **options: Any,
+) -> Dataset:
     several = text if isinstance(text, tuple | list) else [text]
-    texts = [column for column in several if column is not None]
-    others = [arguments[role] for role in ("label", "id", "group", "split")]
-    options = ("format", "separator", "header", "sheet", "member", "encoding")
-    reading = Reading(**{option: arguments[option] for option in options}, names=texts + others)
-    given = {split: arguments[split] for split in ("dev", "test") if arguments[split] is not None}
-    grids = _grids(arguments["source"], given, reading)
-    roles = roles_of(grids, Wanted(texts, *others), reading)
-    parts = _parts(grids, roles)
+    reading = Reading([column for column in several if column is not None], **options)
+    given = {split: own for split, own in [("dev", dev), ("test", test)] if own is not None}
+    grids, roles = splits_with_roles(_grids(source, given, reading), reading)
 
     name = grids["train"].name
-    classes = Classes(chain.from_iterable(p.labels for p in parts.values()), arguments["labels"])
+    every_label = chain.from_iterable(grids[s].columns[roles[s].label] for s in grids)
+    classes = Classes(every_label, labels)
     classes.refuse_doubts(name, grids["train"].strays)
-    if arguments["group"] is None:
-        ask_about_groups(grids, roles["train"])
-    del grids  # the other columns may be large
-    escapes = arguments["escapes"]
-    if escapes or (escapes is None and any(are_escaped(part.texts) for part in parts.values())):
-        for part in parts.values():
-            before = part.texts
-            part.texts = list(map(unescaped, before))
-            changed = _differences(before, part.texts)
-            reading.count(part.name, changed, r"texts with escapes such as \n decoded")
-    return _dataset(name, parts, classes, reading)
+    if reading.group is None:
+        ask_about_groups(grids, roles["train"].taken(), roles["train"].label)
+    classes.remark(name, reading)
+    if escapes is None:
+        escapes = any(are_escaped(roles[split].texts(grid)) for split, grid in grids.items())
+
+    splits = {}
+    for split, grid in grids.items():
+        grid = _labelled_rows(split, grid, roles[split].label, classes)
+        splits[split] = _examples(grid, roles[split], classes, escapes, reading)
+        if not any(splits[split].texts):
+            raise InputError(f"every {split} text of {grid.name} is empty")
+    known = Counter(splits["train"].labels)
+    reading.count(name, list(known.values()).count(1), "classes with a single training example")
+    for split, examples in splits.items():
+        unseen = len([label for label in examples.labels if label not in known])
+        reading.count(grids[split].name, unseen, f"{split} rows with a label that train never has")
+    remarks = dict.fromkeys(reading.remarks)
+    return Dataset(
+        **splits, classes=classes.names, note="", remarks=remarks, renamed=classes.renamed()
+    )
 
 
 def _grids(source: Source, given: dict[str, Source], reading: Reading) -> dict[str, Grid]:
@@ -105,16 +116,14 @@ def _grids(source: Source, given: dict[str, Source], reading: Reading) -> dict[s
         grids = {"train": _frame(source)}
     for split, own in given.items():
         try:
-            grids[split] = (
-                read_one(_path(own), reading) if isinstance(own, str | Path) else _frame(own)
-            )
-        except Question as question:  # another path is then this split's, and not the source's
-            choices = [{split: c["source"]} if "source" in c else c for c in question.choices]
-            raise Question(question.cause, choices) from None
+            is_path = isinstance(own, str | Path)
+            grids[split] = read_one(_path(own), reading) if is_path else _frame(own)
+        except Question as question:
+            raise for_split(question, split) from None
     return grids
 
 
-def _path(source: str | Path) -> Path:
+def _path(source: Any) -> Path:
     path = Path(source).expanduser()
     if not path.exists():
         raise InputError(f"{path} does not exist")
@@ -126,90 +135,48 @@ def _frame(frame: Any) -> Grid:
         raise InputError(f"expected a path or a data frame, not {type(frame).__name__}")
     if getattr(getattr(frame, "index", None), "name", None) not in (None, *frame.columns):
         frame = frame.reset_index()
-    pairs = frame.items() if hasattr(frame, "items") else ((n, frame[n]) for n in frame.columns)
-    return from_columns("the data frame", ((name, list(cells)) for name, cells in pairs))
+    if hasattr(frame, "items"):  # pandas, where two columns may have one name
+        return from_columns("the data frame", frame.items())
+    return from_columns("the data frame", ((name, frame[name]) for name in frame.columns))
 
 
-@dataclass
-class _Part:
-    """The cells that matter, in one split."""
-
-    name: str
-    texts: Sequence[str]
-    labels: Sequence[str]
-    ids: Sequence[str] | None
-    groups: Sequence[str] | None
-
-    def only(self, rows: list[int]) -> "_Part":
-        def picked(cells: Sequence[str]) -> list[str]:
-            return [cells[row] for row in rows]
-
-        ids = picked(self.ids) if self.ids else None
-        groups = picked(self.groups) if self.groups else None
-        return _Part(self.name, picked(self.texts), picked(self.labels), ids, groups)
+def _labelled_rows(split: str, grid: Grid, column: int, classes: Classes) -> Grid:
+    """Without the rows whose label is blank or dropped."""
+    cells = grid.columns[column]
+    dropped = {label for label in set(cells) if not classes.of(label)}
+    if not dropped:
+        return grid
+    blank = len([label for label in cells if not label.strip()])
+    if blank and split != "train":
+        cause = f"{blank:,} {split} rows of {grid.name} have no label"
+        raise InputError(f"{cause}, so cannot be scored")
+    rows = [row for row, label in enumerate(cells) if label not in dropped]
+    if not rows:
+        raise InputError(f"no {split} row of {grid.name} is left with a label")
+    return grid.only(rows)
 
 
-def _parts(grids: dict[str, Grid], roles: dict[str, Roles]) -> dict[str, _Part]:
-    parts: dict[str, _Part] = {}
-    for split, grid in grids.items():
-        own = roles[split]
-        pieces = [grid.columns[column] for column in own.text]
-        texts = pieces[0] if len(pieces) == 1 else list(map(" ".join, zip(*pieces, strict=True)))
-        ids = None if own.id is None else grid.columns[own.id]
-        groups = None if own.group is None else grid.columns[own.group]
-        whole = _Part(grid.name, texts, grid.columns[own.label], ids, groups)
-        if split in parts:
-            raise Question(f"both a column and a file give the {split} split", [{"split": False}])
-        if own.split is None:
-            parts[split] = whole
-        else:
-            parts = {name: whole.only(r) for name, r in rows_by_split(grid, own.split).items()}
-    if "train" not in parts:
-        cause = f"no row of {grids['train'].name} is in the training split"
-        raise Question(cause, [{"split": False}])
-    return parts
+def _examples(
+    grid: Grid, roles: Roles, classes: Classes, escapes: bool, reading: Reading
+) -> Examples:
+    raw = roles.texts(grid)
+    if escapes:
+        decoded = list(map(unescaped, raw))
+        changed = _differences(raw, decoded)
+        reading.count(grid.name, changed, r"texts with escapes such as \n decoded")
+        raw = decoded
+    texts = [text.replace("\r\n", "\n").strip(_SPACES) for text in raw]
+    reading.count(grid.name, _differences(raw, texts), "texts trimmed of spaces")
+    reading.count(grid.name, texts.count(""), "empty texts kept")
 
+    def trimmed(column: int | None) -> list[str] | None:
+        return None if column is None else [cell.strip() for cell in grid.columns[column]]
 
-def _dataset(name: str, parts: dict[str, _Part], classes: Classes, reading: Reading) -> Dataset:
-    unused = sorted(classes.mapping.keys() - map(key_of, classes.counts))
-    if unused:
-        reading.remarks.append(f"{name}: labels= names {', '.join(unused)}, which no row has.")
-    for what, count in classes.changes().items():
-        reading.count(name, count, what)
-    splits = {split: _examples(split, part, classes, reading) for split, part in parts.items()}
-    known = Counter(splits["train"].labels)
-    reading.count(name, list(known.values()).count(1), "classes with a single training example")
-    for split, examples in splits.items():
-        unseen = len([label for label in examples.labels if label not in known])
-        reading.count(parts[split].name, unseen, f"{split} rows with a label that train never has")
-    remarks = dict.fromkeys(reading.remarks)
-    return Dataset(
-        **splits, classes=classes.names, note="", remarks=remarks, renamed=classes.renamed()
-    )
-
-
-def _examples(split: str, part: _Part, classes: Classes, reading: Reading) -> Examples:
-    if split != "train":
-        blank = len([label for label in part.labels if not label.strip()])
-        if blank:
-            raise InputError(
-                f"{blank:,} {split} rows of {part.name} have no label, so cannot be scored"
-            )
-    names = {label: classes.of(label) for label in set(part.labels)}
-    if not all(names.values()):
-        part = part.only([row for row, label in enumerate(part.labels) if names[label]])
-    texts = [text.replace("\r\n", "\n").strip(_SPACES) for text in part.texts]
-    reading.count(part.name, _differences(texts, part.texts), "texts trimmed of spaces")
-    if texts and not any(texts):
-        raise InputError(f"every {split} text of {part.name} is empty")
-    reading.count(part.name, texts.count(""), "empty texts kept")
-    ids = part.ids and [cell.strip() for cell in part.ids]
-    groups = part.groups and [cell.strip() for cell in part.groups]
-    labels = map(names.get, part.labels)
+    names = {label: classes.of(label) for label in classes.counts}
+    labels = [names[label] for label in grid.columns[roles.label]]
     parses = _parses(texts, classes)
-    if parses:
-        return Examples(trees=parses, labels=labels, ids=ids, groups=groups)
-    return Examples(texts=texts, labels=labels, ids=ids, groups=groups)
+    content: dict[str, Any] = {"trees": parses} if parses else {"texts": texts}
+    return Examples(**content, labels=labels, ids=trimmed(roles.id), groups=trimmed(roles.group))
 
 
 def _differences(these: Sequence[str], those: Sequence[str]) -> int:

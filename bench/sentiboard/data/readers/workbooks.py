@@ -4,7 +4,7 @@ import io
 import zipfile
 
 from sentiboard.data.readers.grid import Grid, Reading, as_text, from_columns
-from sentiboard.data.readers.rows import from_rows
+from sentiboard.data.readers.headers import from_rows
 from sentiboard.data.text import MAX_BYTES
 from sentiboard.errors import InputError, Question, unknown
 

@@ -49,9 +49,9 @@ def sizes(dataset):
         ("a.xml", "<all>\n" + lines("<row>\n<t>{text}</t>\n</row>"), "XML is not read"),
         ("a.txt", lines('<row label="{label}">{text}</row>'), "XML is not read"),
         ("a.csv", "<!DOCTYPE html>\n" + lines("<p>{text},{label}</p>"), "HTML is not read"),
-        ("a.txt", lines("- text: {text}\n  label: {label}"), "YAML is not read"),
+        ("a.txt", lines("- text: {text}\n  label: {label}"), "do not seem to start with labels"),
         ("a.dat", "%PDF-1.4\n" + lines("1 0 obj"), "PDF is not read"),
-        ("a.py", lines("import {label}\nprint('{text}')"), "source code is not read"),
+        ("a.py", lines("import {label}\nprint('{text}')"), "a .py file is not read"),
         ("a.txt", lines("text: {text}\nlabel: {label}"), "do not seem to start with labels"),
         ("a.txt", lines("{text}"), "do not seem to start with labels"),
         ("a.txt", lines("{label} liest gern", ["Der Mann", "Die Frau"]), "do not seem to start"),
@@ -298,22 +298,52 @@ def test_a_plain_label_may_end_the_line(write):
     assert (list(table("a.txt").train.texts), table("a.txt").classes) == (TEXTS, ("neg", "pos"))
 
 
-def test_a_label_is_found_in_a_list_of_records(write):
+def test_records_in_place_of_labels_are_refused(write):
     records = [{"text": t, "tags": [{"label": y}]} for t, y in zip(TEXTS, LABELS, strict=True)]
     write("a.json", json.dumps(records))
-    assert list(table("a.json").train.labels) == LABELS
+    with pytest.raises(InputError, match="markup, code or dates"):
+        table("a.json")
 
 
-def test_a_word_list_beside_the_examples_is_no_class(write):
-    write("splits/train.txt", lines("{label} {text}"))
-    write("splits/vocab.txt", "kettle\ndays\n")
-    assert table("splits").classes == ("bad", "good")
-    write("classes/pos.txt", lines("{text}", texts=TEXTS[:20]))
-    write("classes/neg.txt", lines("{text}", texts=TEXTS[20:]))
-    write("classes/report.csv", "system,score\nmajority,0.5\n")
-    assert table("classes").classes == ("neg", "pos")
-    write("classes/stopwords.txt", lines("word{text}", texts=range(20)))
-    assert choices("classes")[0] == {"labels": {"stopwords": None}}
+def test_a_word_list_beside_a_split_is_left_out(write):
+    write("d/train.txt", lines("{label} {text}"))
+    write("d/vocab.txt", "kettle\ndays\n")
+    assert table("d").classes == ("bad", "good")
+
+
+def test_a_word_list_beside_classes_is_asked_about(write):
+    write("d/pos.txt", lines("{text}", texts=TEXTS[:20]))
+    write("d/neg.txt", lines("{text}", texts=TEXTS[20:]))
+    write("d/stopwords.txt", lines("word{text}", texts=range(20)))
+    assert choices("d")[0] == {"labels": {"stopwords": None}}
+
+
+def test_a_table_beside_text_files_is_asked_about(write):
+    write("d/pos.txt", lines("{text}", texts=TEXTS[:20]))
+    write("d/neg.txt", lines("{text}", texts=TEXTS[20:]))
+    saved(FRAME, "d/all.csv")
+    assert choices("d") == [{"source": Path("d/all.csv").resolve()}, {"format": "texts"}]
+    assert table("d", format="texts").classes == ("neg", "pos")
+
+
+def test_files_whose_lines_start_with_labels_are_not_taken_for_classes(write):
+    write("d/north.txt", lines("{label} kettle {text}", ["joy", "anger"], range(20)))
+    write("d/south.txt", lines("{label} teapot {text}", ["joy", "anger"], range(20)))
+    north, south, as_classes = choices("d", "several tables")
+    assert table(**north).classes == table(**south).classes == ("anger", "joy")
+    assert table("d", **as_classes).classes == ("north", "south")
+
+
+def test_each_class_may_start_its_texts_with_words_of_its_own(write):
+    write("d/pos.txt", lines("{label} kettle {text}", ["great", "fine"], range(20)))
+    write("d/neg.txt", lines("{label} kettle {text}", ["poor", "awful"], range(20)))
+    assert table("d").classes == ("neg", "pos")
+
+
+def test_labels_joined_by_spaces_are_refused_though_few_stand_alone():
+    frame = FRAME.assign(label=["anger joy", "joy love", "anger love", "joy"] * 10)
+    dropped, _ = choices(frame.assign(label=[*frame.label[:-1], "fear"]), "several labels")
+    assert list(dropped["labels"]) == ["anger joy", "anger love", "joy love"]
 
 
 def test_xml_files_are_not_taken_for_classes(write):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from sentiboard.data.readers import delimited
 from sentiboard.data.readers.grid import Format, Grid, Reading
+from sentiboard.data.readers.headers import SAMPLE, from_rows
+from sentiboard.data.readers.json_shapes import json_grid
 from sentiboard.data.readers.lines import fasttext_grid, final_mark, label_first_grid, treebank_grid
 from sentiboard.data.readers.names import name_of
-from sentiboard.data.readers.records import json_grid
-from sentiboard.data.readers.rows import SAMPLE, from_rows
 from sentiboard.data.readers.workbooks import arrow_grid, excel_grid
 from sentiboard.data.text import read_bytes, split_lines
 from sentiboard.errors import InputError, Question
@@ -16,27 +16,16 @@ from sentiboard.errors import InputError, Question
 _SEPARATED = (".csv", ".tsv", ".tab", ".psv")
 _WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods")
 TABLES = (*_SEPARATED, *_WORKBOOKS, ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather")
-_NOT_READ = {
-    "XML": ".xml .svg",
-    "HTML": ".html .htm",
-    "YAML": ".yaml .yml",
-    "PDF": ".pdf",
-    "ARFF": ".arff",
-    "CoNLL": ".conll .conllu",
-    "a document": ".md .rst .tex .bib .rtf .doc .docx .odt .pptx",
-    "a file of settings": ".toml .ini .cfg .lock",
-    "source code": ".py .pyc .ipynb .js .css .java .c .cpp .r .sh .bat .sql",
-    "an image": ".png .jpg .jpeg .gif",
-    "a binary file": ".pkl .pickle .npy .npz .pt .db .sqlite .tar .tgz .7z .rar",
-}
-NOT_READ = {suffix: kind for kind, suffixes in _NOT_READ.items() for suffix in suffixes.split()}
+DOCUMENTS = {".md", ".rst", ".html", ".htm", ".xml", ".tex"}
+NOT_READ = DOCUMENTS | {".pdf", ".bib", ".rtf", ".doc", ".docx", ".odt", ".pptx"}
+NOT_READ |= {".yaml", ".yml", ".toml", ".ini", ".cfg", ".lock", ".arff", ".conll", ".conllu"}
+NOT_READ |= {".py", ".pyc", ".ipynb", ".js", ".css", ".java", ".c", ".cpp", ".r", ".sh", ".bat"}
+NOT_READ |= {".png", ".jpg", ".jpeg", ".gif", ".svg", ".pkl", ".pickle", ".npy", ".npz", ".pt"}
+NOT_READ |= {".sql", ".db", ".sqlite", ".tar", ".tgz", ".7z", ".rar"}
 _OPENINGS = {
     "HTML": r"<!doctype html|<html",
     "XML": r"<\?xml|<\w[^<>\n]*>\s*\n\s*<|<\w+ \w+=.*</\w+>\s*\n",
     "PDF": r"%PDF-",
-    "YAML": r"%YAML|(---\n)?(\w+:\n\s*)?- \w+: ",
-    "ARFF": r"(%.*\n+)*@relation ",
-    "source code": r"#!/|#include <",
 }
 _EVEN = 0.9  # of the rows, for a file of no telling name to count as delimited
 
@@ -49,9 +38,10 @@ def suffix_of(path: Path) -> str:
 def read_grid(path: Path, reading: Reading) -> Grid:
     name = name_of(path)
     raw = read_bytes(path, reading.member)
-    if not (reading.format or reading.separator):
-        refuse_other_kinds(name, suffix_of(path), raw)
-    format = reading.format or _binary_format(raw)
+    stated = None if reading.format == "texts" else reading.format  # that one is for folders
+    if not (stated or reading.separator):
+        refuse_other_kinds(path, raw[:2000].decode(errors="ignore").replace("\0", ""))
+    format = stated or _binary_format(raw)
     if format == "excel":
         return excel_grid(name, raw, reading)
     if format in ("parquet", "arrow"):
@@ -84,16 +74,14 @@ def read_grid(path: Path, reading: Reading) -> Grid:
         raise Question(question.cause, [*folder, *question.choices]) from None
 
 
-def refuse_other_kinds(name: str, suffix: str, raw: bytes) -> None:
-    start = (
-        raw[:2000].decode(errors="ignore").replace("\r", "").replace("\0", "").lstrip("\ufeff \n")
-    )
+def refuse_other_kinds(path: Path, start: str) -> None:
+    start = start.lstrip("\ufeff \r\n")
     kinds = [kind for kind, opening in _OPENINGS.items() if re.match(opening, start, re.I)]
-    kind = kinds[0] if kinds else NOT_READ.get(suffix)
-    if kind:
-        raise InputError(
-            f"{name}: {kind} is not read; save the texts and their labels as CSV or JSON Lines"
-        )
+    if suffix_of(path) in NOT_READ:
+        kinds.append(f"a {suffix_of(path)} file")
+    if kinds:
+        advice = "save the texts and their labels as CSV or JSON Lines"
+        raise InputError(f"{name_of(path)}: {kinds[0]} is not read; {advice}")
 
 
 def _binary_format(raw: bytes) -> Format | None:
@@ -127,9 +115,8 @@ def _delimited_grid(name: str, lines: list[str], reading: Reading, certain: bool
     elif not (is_even and separator in "\t|"):
         mark = final_mark(sample)
         if mark:
-            return from_rows(
-                name, [(n, s.rsplit(mark, 1)) for n, s in enumerate(lines, 1)], reading
-            )
+            rows = [(number, line.rsplit(mark, 1)) for number, line in enumerate(lines, 1)]
+            return from_rows(name, rows, reading)
     if certain or is_even:
         return from_rows(name, delimited.rows_of(name, lines, separator), reading)
     return None

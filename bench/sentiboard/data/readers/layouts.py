@@ -1,24 +1,21 @@
 """Folders: which entries hold examples, and which of those are splits, shards or classes."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from sentiboard.data.readers import class_files
-from sentiboard.data.readers.entries import entries_of, leave_out, lines_of
-from sentiboard.data.readers.files import TABLES, read_grid, suffix_of
+from sentiboard.data.readers.entries import entries_of, leave_out
+from sentiboard.data.readers.file_kinds import TABLES, read_grid, suffix_of
 from sentiboard.data.readers.grid import Grid, Reading
-from sentiboard.data.readers.lines import has_labels
+from sentiboard.data.readers.lines import have_marked_labels, leading_labels
 from sentiboard.data.readers.names import listed, name_of, split_of
+from sentiboard.data.text import read_bytes, split_lines
 from sentiboard.errors import InputError, Question
-
-
-class _SeveralTables(Question):
-    def __init__(self, name: str, entries: list[Path]) -> None:
-        cause = f"{name} has several tables; name one of {listed(list(map(name_of, entries)))}"
-        super().__init__(cause, [{"source": entry} for entry in entries[:20]])
 
 
 def read_splits(path: Path, reading: Reading, given: Collection[str] = ()) -> dict[str, Grid]:
@@ -37,17 +34,17 @@ def read_splits(path: Path, reading: Reading, given: Collection[str] = ()) -> di
         return {"train": _read(entries, name, reading)}
     if "train" not in splits:
         trains = others or splits.pop("dev")
-        raise Question(
-            f"{name} has a dev or test split, but nothing named train", _choices(trains, splits)
-        )
+        choices = [_with_other_splits({"source": train}, splits) for train in trains[:20]]
+        raise Question(f"{name} has a dev or test split, but nothing named train", choices)
     leave_out(name, others + [e for split in given for e in splits.pop(split, [])], reading)
     grids = {}
     for split in sorted(splits, key=["train", "dev", "test"].index):
         try:
             grids[split] = _read(splits[split], f"{name}/{split}", reading)
-        except _SeveralTables as question:
-            tables = [choice["source"] for choice in question.choices]
-            choices = _choices(tables, splits) if split == "train" else [{split: t} for t in tables]
+        except Question as question:
+            if split != "train":
+                raise for_split(question, split) from None
+            choices = [_with_other_splits(choice, splits) for choice in question.choices]
             raise Question(question.cause, choices) from None
     return grids
 
@@ -61,16 +58,20 @@ def read_one(path: Path, reading: Reading) -> Grid:
     return _read(entries, name_of(path), reading)
 
 
-def _choices(trains: list[Path], splits: dict[str, list[Path]]) -> list[dict[str, Path]]:
-    """Each possible training file, with the dev and test files whose names are nearest to it."""
-    choices = []
-    for train in trains[:20]:
-        choice = {"source": train}
-        for split in sorted(splits.keys() - {"train"}):
+def for_split(question: Question, split: str) -> Question:
+    """A path that answers a question about dev or test is that split's, and not the source."""
+    choices = [{split: c["source"]} if "source" in c else c for c in question.choices]
+    return Question(question.cause, choices)
+
+
+def _with_other_splits(choice: Mapping[str, Any], splits: dict[str, list[Path]]) -> dict[str, Any]:
+    """A choice of training file, with the dev and test files whose names are nearest to its."""
+    fuller = dict(choice)
+    for split in ("dev", "test"):
+        if split in splits and "source" in choice:
             by_name = {entry.name: entry for entry in splits[split]}
-            choice[split] = by_name[get_close_matches(train.name, list(by_name), cutoff=0)[0]]
-        choices.append(choice)
-    return choices
+            fuller[split] = by_name[get_close_matches(choice["source"].name, by_name, cutoff=0)[0]]
+    return fuller
 
 
 def _are_classes(splits: dict[str, list[Path]], others: list[Path], reading: Reading) -> bool:
@@ -90,10 +91,21 @@ def _are_classes(splits: dict[str, list[Path]], others: list[Path], reading: Rea
 
 
 def _is_table(path: Path, reading: Reading) -> bool:
-    if reading.format or reading.separator or suffix_of(path) in TABLES:
+    if not _is_plain(path, reading):
         return True
-    lines = lines_of(path, Reading(encoding=reading.encoding))
-    return has_labels(lines, expected=split_of(path.name) is not None)
+    lines = _lines(path, replace(reading, remarks=[]))
+    return have_marked_labels(lines) or bool(leading_labels(lines))
+
+
+def _is_plain(path: Path, reading: Reading) -> bool:
+    """Whether only the content of a file can tell if it is a table."""
+    is_stated = reading.separator or reading.format not in (None, "texts")
+    return not is_stated and path.is_file() and suffix_of(path) not in TABLES
+
+
+def _lines(path: Path, reading: Reading) -> list[str]:
+    lines = split_lines(reading.decode(read_bytes(path), name_of(path)), name_of(path))
+    return [line.strip(" \t") for line in lines]
 
 
 def _is_dataset(folder: Path) -> bool:
@@ -111,47 +123,54 @@ def _read(entries: list[Path], name: str, reading: Reading) -> Grid:
     if len(entries) == 1:
         return read_one(entries[0], reading)
     folders = [entry for entry in entries if entry.is_dir()]
-    files = [entry for entry in entries if entry not in folders]
     if len(folders) > 1 and not any(map(_is_dataset, folders)):
-        leave_out(name, files, reading)
+        leave_out(name, [entry for entry in entries if entry not in folders], reading)
         return class_files.folder_per_class(folders, name, reading)
-    if folders and (len(files) < 2 or any(map(_is_dataset, folders))):
-        raise _SeveralTables(name, entries)
-    leave_out(name, folders, reading)
-    pair = class_files.texts_beside_labels(files, name, reading)
-    if pair:
-        return pair
-    tables = [file for file in files if _is_table(file, reading)]
-    plain = [file for file in files if file not in tables]
-    if len(tables) == 1 and _size(tables) > _size(plain):
-        leave_out(name, plain, reading)
-        return read_grid(tables[0], reading)
-    if len(plain) > max(1, len(tables)) and _size(plain) > _size(tables):
-        saved_tables = [table for table in tables if suffix_of(table) in TABLES]
-        leave_out(name, saved_tables, reading)
-        return class_files.file_per_class(
-            [f for f in files if f not in saved_tables], name, reading
-        )
+
+    files = {entry: _lines(entry, reading) for entry in entries if _is_plain(entry, reading)}
+    others = [entry for entry in entries if entry not in files]
+    grid = None
+    if len(files) > 1 and reading.format == "texts":
+        grid = class_files.file_per_class(files, name, reading)
+    elif not others:
+        grid = class_files.texts_beside_labels(files, name, reading)
+    if grid:
+        leave_out(name, others, reading)
+        return grid
+    unmarked = [lines for lines in files.values() if not have_marked_labels(lines)]
+    may_be_classes = len(unmarked) > 1 and not class_files.are_versions(unmarked)
+    if may_be_classes and len(unmarked) == len(entries) and not _start_with_labels(unmarked):
+        return class_files.file_per_class(files, name, reading)
+    grid = None if folders else _joined_shards(entries, name, reading)
+    if grid:
+        return grid
+    cause = f"{name} has several tables; name one of {listed(list(map(name_of, entries)))}"
+    tables = [entry for entry in entries[:20] if _is_table(entry, reading)] or entries[:20]
+    choices: list[dict[str, Any]] = [{"source": table} for table in tables]
+    if may_be_classes:
+        cause += "; or format=texts takes each text file for a class"
+        choices.append({"format": "texts"})
+    raise Question(cause, choices)
+
+
+def _start_with_labels(files: list[list[str]]) -> bool:
+    """A class's texts too may start with a few words, but seldom with those of another class."""
+    labels = [own for own in map(leading_labels, files) if own]
+    return len(labels) == 1 or (len(labels) > 1 and len(set.intersection(*labels)) > 1)
+
+
+def _joined_shards(files: list[Path], name: str, reading: Reading) -> Grid | None:
+    """Numbered shards as one table. None if they are different tables, or versions of one."""
     # Shards differ only in their numbers, and the number in `v2` is not a shard's.
     if len({re.sub(r"(?<!\d)(?<!\bv)(?<!_v)\d+", "", file.name.lower()) for file in files}) > 1:
-        raise _SeveralTables(name, tables)
-    return _joined(files, name, reading)
-
-
-def _size(files: list[Path]) -> int:
-    return sum(file.stat().st_size for file in files)
-
-
-def _joined(files: list[Path], name: str, reading: Reading) -> Grid:
-    """Numbered shards as one table, unless they are versions of one."""
+        return None
     shards = [read_grid(file, reading) for file in files]
     first = shards[0]
-    if any((s.header, len(s.columns)) != (first.header, len(first.columns)) for s in shards):
-        raise _SeveralTables(name, files)
+    if not all(map(first.is_like, shards)):
+        return None
     widest = max(range(len(first.columns)), key=lambda n: len("".join(first.columns[n][:100])))
     if class_files.are_versions([shard.columns[widest] for shard in shards]):
-        raise _SeveralTables(name, files)
+        return None
     reading.remarks.append(f"{name}: joined {len(shards):,} numbered files.")
     columns = [[c for s in shards for c in s.columns[n]] for n in range(len(first.columns))]
-    lists = {column for shard in shards for column in shard.lists}
-    return Grid(name, first.header, columns, range(1, len(columns[0]) + 1), lists, first.labels)
+    return replace(first, name=name, columns=columns, lines=range(1, len(columns[0]) + 1))

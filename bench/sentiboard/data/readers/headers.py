@@ -78,7 +78,8 @@ def _is_example(cells: list[str], others: list[list[str]]) -> bool:
 
 def _start(sample: list[list[str]], reading: Reading) -> tuple[int, bool]:
     """The first row that is no title, and whether it is a header."""
-    asked = {key_of(name) for name in reading.names if isinstance(name, str)}
+    names_given = [*reading.text, reading.label, reading.id, reading.group, reading.split]
+    asked = {key_of(name) for name in names_given if isinstance(name, str)}
     for start, cells in enumerate(sample[:_MOST_TITLES]):
         names = set(_filled(cells))
         known = [name for name in names if is_column_name(name)]

@@ -5,8 +5,8 @@ from typing import Any
 
 from sentiboard.data.readers import label_studio
 from sentiboard.data.readers.grid import Grid, Reading, as_text, from_columns
+from sentiboard.data.readers.headers import from_rows
 from sentiboard.data.readers.names import listed, split_of
-from sentiboard.data.readers.rows import from_rows
 from sentiboard.data.text import filled, split_lines
 from sentiboard.errors import InputError
 
@@ -46,10 +46,7 @@ def _grid(name: str, content: Any, reading: Reading) -> Grid:
         return from_columns(name, ((key, [r.get(key) for r in records]) for key in keys))
     if _is_list_of(content, list):
         rows = [(number, list(map(as_text, row))) for number, row in enumerate(content, 1)]
-        grid = from_rows(name, rows, reading)
-        cells = (cell for row in content for cell in enumerate(row))
-        grid.lists = {column for column, cell in cells if isinstance(cell, list) and len(cell) > 1}
-        return grid
+        return from_rows(name, rows, reading)
     if not isinstance(content, dict) or not content:
         raise InputError(f"{name} should hold a list of records, each with a text and a label")
     if isinstance(content.get("columns"), list) and _is_list_of(content.get("data"), list):
@@ -87,15 +84,11 @@ def _is_list_of(content: Any, kind: type) -> bool:
 def _with_splits(name: str, grids: dict[str, Grid]) -> Grid:
     """One table, with a further column that names the split of each row."""
     records = []
-    lists = set()
     for split, grid in grids.items():
         titles = grid.header or [str(n + 1) for n in range(len(grid.columns))]
-        lists |= {titles[column] for column in grid.lists}
         for row in zip(*grid.columns, strict=True):
             records.append(dict(zip(titles, row, strict=True)) | {"split": split})
-    whole = _grid(name, records, Reading())
-    whole.lists = {whole.find(title) for title in lists}
-    return whole
+    return _grid(name, records, Reading())
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
@@ -103,10 +96,6 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": item for inner, item in _flat(value).items()}
-        elif _is_list_of(value, dict):
-            items = list(map(_flat, value))
-            for inner in dict.fromkeys(inner for item in items for inner in item):
-                flat[f"{key}.{inner}"] = [item[inner] for item in items if inner in item]
         else:
             flat[key] = value
     return flat

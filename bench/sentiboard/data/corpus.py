@@ -25,8 +25,9 @@ def _is_plain(word: str) -> bool:
 
 def _gather(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Where the items of some spans lie in a flat array, and their offsets once taken out."""
-    taken = offsets_of(lengths)
-    return np.arange(taken[-1]) + np.repeat(starts - taken[:-1], lengths), taken
+    offsets = offsets_of(lengths)
+    shifts = starts - offsets[:-1]  # from where each span will be to where it is
+    return np.arange(offsets[-1]) + np.repeat(shifts, lengths), offsets
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -46,16 +47,20 @@ class Corpus:
 
     @staticmethod
     def from_tokens(documents: Iterable[Sequence[str]]) -> "Corpus":
+        # Words are first numbered as they are met: looking up a new one gives it the next number.
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        met, offsets = array("i"), array("q", [0])
+        number_of = numbers.__getitem__
+        met = array("i")
+        offsets = array("q", [0])
         for document in documents:
-            met.fromlist([*map(numbers.__getitem__, document)])
+            met.fromlist(list(map(number_of, document)))
             offsets.append(len(met))
         # Sorted, so that the order of ids owes nothing to the order or the company of examples.
         vocabulary = tuple(sorted(numbers))
-        ids = np.empty(len(vocabulary), np.int32)
-        ids[[*map(numbers.__getitem__, vocabulary)]] = np.arange(len(vocabulary))
-        return Corpus(vocabulary=vocabulary, ids=ids[np.asarray(met)], offsets=np.array(offsets))
+        renumbered = np.empty(len(vocabulary), np.int32)
+        renumbered[list(map(number_of, vocabulary))] = np.arange(len(vocabulary))
+        ids = renumbered[np.asarray(met)]
+        return Corpus(vocabulary=vocabulary, ids=ids, offsets=np.array(offsets))
 
     @staticmethod
     def from_texts(texts: Iterable[str]) -> "Corpus":
@@ -65,7 +70,8 @@ class Corpus:
 
     def rewritten(self, rewrite: Callable[[str], Sequence[str]]) -> "Corpus":
         """Each token replaced by none, one or several. `rewrite` sees each word once."""
-        pieces = Corpus.from_tokens(map(rewrite, self.vocabulary))[self.ids]
+        by_word = Corpus.from_tokens(map(rewrite, self.vocabulary))  # an example for each word
+        pieces = by_word[self.ids]  # and now for each token
         return replace(pieces, offsets=pieces.offsets[self.offsets])
 
     def __len__(self) -> int:
@@ -76,12 +82,14 @@ class Corpus:
 
     def __getitem__(self, key: Any) -> Self:
         """The examples picked by indices, a slice or a mask. The vocabulary stays whole."""
-        starts, ends = np.atleast_1d(self.offsets[:-1][key], self.offsets[1:][key])
-        tokens, offsets = _gather(starts, ends - starts)
+        starts = np.atleast_1d(self.offsets[:-1][key])
+        lengths = self.offsets[1:][key] - starts
+        tokens, offsets = _gather(starts, lengths)
         if self.children is None or self.heights is None:
             return replace(self, ids=self.ids.take(tokens), offsets=offsets)
         rows = np.searchsorted(self.offsets, starts)  # no tree is empty, so offsets differ
-        nodes, _ = _gather(2 * starts - rows, 2 * (ends - starts) - 1)
+        first_nodes = 2 * starts - rows  # each earlier tree has twice its tokens, less one
+        nodes, _ = _gather(first_nodes, 2 * lengths - 1)
         return replace(
             self,
             ids=self.ids.take(tokens),
@@ -121,22 +129,34 @@ class Corpus:
         """Where in `ids` each node's tokens start, and how many it has."""
         assert self.children is not None
         assert self.heights is not None
-        below = self.children + np.repeat(self.node_offsets[:-1], 2 * self.lengths - 1)[:, None]
-        starts, lengths = np.cumsum(self.heights == 0) - 1, np.ones(len(below), np.int64)
-        order = np.argsort(self.heights, kind="stable")
-        for level in np.split(order, np.cumsum(np.bincount(self.heights))[:-1])[1:]:
-            starts[level], lengths[level] = starts[below[level, 0]], lengths[below[level]].sum(1)
+        tree_starts = np.repeat(self.node_offsets[:-1], 2 * self.lengths - 1)
+        below = self.children + tree_starts[:, None]  # counted from the corpus's first node
+        # These are right for the leaves. Each level above is then filled in from those below it.
+        starts = np.cumsum(self.heights == 0) - 1
+        lengths = np.ones(len(below), np.int64)
+        by_height = np.argsort(self.heights, kind="stable")
+        level_ends = np.cumsum(np.bincount(self.heights))
+        for first, end in pairwise(level_ends):
+            level = by_height[first:end]
+            starts[level] = starts[below[level, 0]]
+            lengths[level] = lengths[below[level]].sum(axis=1)
         return starts, lengths
 
     def subtrees(self, nodes: Ints) -> Self:
         """An example for each node. None may be one that was added to make a tree binary."""
         assert self.children is not None
         assert self.heights is not None
-        starts, lengths = (spans[nodes] for spans in self.node_spans())
-        firsts, sizes = nodes - 2 * (lengths - 1), 2 * lengths - 1
-        (tokens, offsets), (members, _) = _gather(starts, lengths), _gather(firsts, sizes)
-        trees = self.node_offsets[np.searchsorted(self.node_offsets, nodes, side="right") - 1]
-        shifts, children = np.repeat(firsts - trees, sizes)[:, None], self.children[members]
+        every_start, every_length = self.node_spans()
+        lengths = every_length[nodes]
+        tokens, offsets = _gather(every_start[nodes], lengths)
+        # A subtree's nodes lie together, and end with its root.
+        sizes = 2 * lengths - 1
+        firsts = nodes - sizes + 1
+        members, _ = _gather(firsts, sizes)
+        # Its children counted from the first node of the whole tree, and must now from its own.
+        trees = np.searchsorted(self.node_offsets, nodes, side="right") - 1
+        shifts = np.repeat(firsts - self.node_offsets[trees], sizes)[:, None]
+        children = self.children[members]
         return replace(
             self,
             ids=self.ids[tokens],

@@ -52,7 +52,8 @@ class Download:
 
     def fetch(self) -> Path:
         """Where it is, after downloading it if need be."""
-        if found := self.find():
+        found = self.find()
+        if found:
             return found
         from filelock import FileLock
 
@@ -62,16 +63,17 @@ class Download:
 
     def _fetch_into(self, folder: Path) -> Path:
         failures = []
-        for archive in sorted(self.archives, key=lambda archive: _at_hand(archive) is None):
+        at_hand_first = sorted(self.archives, key=lambda archive: _at_hand(archive) is None)
+        for archive in at_hand_first:
             try:
                 return self._install(archive, folder)
             except _DAMAGE as error:
                 failures.append(f"  {_at_hand(archive) or archive.url}: {_reason(error)}")
-        raise InputError(
-            "\n".join([f"could not get {self.target}:", *failures])
-            + f"\nPut it at {data_folder() / self.target}, or put {self.archives[0].name} in "
+        advice = (
+            f"Put it at {data_folder() / self.target}, or put {self.archives[0].name} in "
             f"{data_folder()}. SENTIBOARD_DATA names another folder."
         )
+        raise InputError("\n".join([f"could not get {self.target}:", *failures, advice]))
 
     def _install(self, archive: Archive, folder: Path) -> Path:
         target = folder / self.target
@@ -109,7 +111,8 @@ def _holds_something(path: Path) -> bool:
 
 
 def _at_hand(archive: Archive) -> Path | None:
-    return next((path for top in _folders() if (path := top / archive.name).is_file()), None)
+    places = [folder / archive.name for folder in _folders()]
+    return next((path for path in places if path.is_file()), None)
 
 
 def _download(archive: Archive, folder: Path) -> Path:
@@ -141,9 +144,10 @@ def _unpack(packed: Path, member: str | None, output: Path) -> Path:
             tar.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
             plain = (entry for entry in tar if entry.isfile() and not _escapes(entry.name))
             tar.extractall(output, (entry for entry in plain if wanted(entry.name)))
-    if found := next(output.rglob(member), None):
-        return found
-    raise ValueError(f"it does not hold {member}")
+    found = next(output.rglob(member), None)
+    if found is None:
+        raise ValueError(f"it does not hold {member}")
+    return found
 
 
 def _escapes(name: str) -> bool:

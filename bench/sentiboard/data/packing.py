@@ -30,15 +30,17 @@ def open_bytes(path: Path, member: str | None = None) -> Iterator[io.BufferedRea
             elif member is not None:
                 raise InputError(f"{path} is not a .zip, so it has no member {member!r}")
             else:
-                source = _OPENERS.get(path.suffix.lower(), open)(path, "rb")
+                opener = _OPENERS.get(path.suffix.lower(), open)
+                source = opener(path, "rb")
         except (*_DAMAGE, RuntimeError) as error:  # the last means encrypted
             raise InputError(f"{path} cannot be opened: {error}") from None
-        yield io.BufferedReader(_Guarded(stack.enter_context(source), path), 1 << 16)
+        stack.enter_context(source)
+        yield io.BufferedReader(_Guarded(source, path), buffer_size=1 << 16)
 
 
 def _chosen(path: Path, archive: zipfile.ZipFile, member: str | None) -> str:
-    # macOS adds a hidden twin of every file.
-    names = [n for n in archive.namelist() if not n.endswith("/") and "/." not in f"/{n}"]
+    files = [name for name in archive.namelist() if not name.endswith("/")]
+    names = [name for name in files if "/." not in f"/{name}"]  # macOS adds hidden twins
     matches = [name for name in names if member in (None, name, name.rpartition("/")[2])]
     if len(matches) == 1:
         return matches[0]
@@ -51,8 +53,11 @@ def _chosen(path: Path, archive: zipfile.ZipFile, member: str | None) -> str:
 
 
 class _Guarded(io.RawIOBase):
+    """A stream that turns damage, and unpacking without end, into an `InputError`."""
+
     def __init__(self, source: Any, path: Path) -> None:
-        self.source, self.path = source, path
+        self.source = source
+        self.path = path
         self.allowance = max(_ALWAYS_ALLOWED, MAX_EXPANSION * path.stat().st_size)
 
     def readable(self) -> bool:

@@ -41,9 +41,11 @@ def tokenize(text: str) -> list[str]:
 
 def read_bytes(path: Path, member: str | None = None) -> bytes:
     """A whole file, unpacked if it is compressed."""
-    content, size = io.BytesIO(), path.stat().st_size
+    content = io.BytesIO()
+    size = path.stat().st_size  # a file that is too large even when packed is not read at all
     with open_bytes(path, member) as file:
-        while size <= MAX_BYTES and content.write(file.read(1 << 20)):
+        while size <= MAX_BYTES and (chunk := file.read(1 << 20)):
+            content.write(chunk)
             size = content.tell()
     if size > MAX_BYTES:
         raise InputError(f"{path} holds over {MAX_BYTES:,} bytes, which is the limit")
@@ -57,13 +59,18 @@ def decode(raw: bytes, name: object, encoding: str | None = None) -> tuple[str, 
     """
     import chardet
 
-    # UTF-7 is ruled out because ordinary ASCII, such as "A+AAAAAA- seller", can pass for it.
-    options: dict[str, Any] = {"prefer_superset": True, "exclude_encodings": ["utf-7"]}
-    used = encoding or chardet.detect(raw, max_bytes=len(raw) + 1, **options)["encoding"] or "utf-8"
-    if not encoding and not used.lower().startswith(("utf-16", "utf-32")):
-        _refuse_damaged_utf8(raw, name)
+    used = encoding
+    if not used:
+        # UTF-7 is ruled out because ordinary ASCII, such as "A+AAAAAA- seller", can pass for it.
+        detected = chardet.detect(
+            raw, max_bytes=len(raw) + 1, prefer_superset=True, exclude_encodings=["utf-7"]
+        )
+        used = detected["encoding"] or "utf-8"
+        if not used.lower().startswith(("utf-16", "utf-32")):
+            _refuse_damaged_utf8(raw, name)
+    errors = "replace" if encoding else "strict"
     try:
-        text = io.TextIOWrapper(io.BytesIO(raw), used, "replace" if encoding else None).read()
+        text = io.TextIOWrapper(io.BytesIO(raw), used, errors).read()
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{name} cannot be read as text: {error}") from None
     if text.count("\0", 0, 1000) > 20:
@@ -72,7 +79,10 @@ def decode(raw: bytes, name: object, encoding: str | None = None) -> tuple[str, 
 
 
 def _refuse_damaged_utf8(raw: bytes, name: object) -> None:
-    """One broken byte makes UTF-8 pass for another encoding, which would garble all the rest."""
+    """Refuse bytes that have more sound UTF-8 characters beyond ASCII than broken ones.
+
+    One broken byte makes chardet rule UTF-8 out, and another encoding would garble all the rest.
+    """
     try:
         raw.decode()
     except UnicodeDecodeError as error:
@@ -98,7 +108,8 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def split_lines(text: str, name: object) -> list[str]:
     lines = text.rstrip("\n").split("\n")
-    if len(longest := max(lines, key=len)) > MAX_LINE:
+    longest = max(lines, key=len)
+    if len(longest) > MAX_LINE:
         number = lines.index(longest) + 1
         raise InputError(f"{name}, line {number}: over {MAX_LINE:,} characters, the limit")
     return lines
@@ -106,5 +117,6 @@ def split_lines(text: str, name: object) -> list[str]:
 
 def filled(lines: list[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines, start=1):
-        if line := line.strip(" \t"):
-            yield number, line
+        trimmed = line.strip(" \t")
+        if trimmed:
+            yield number, trimmed

@@ -51,8 +51,9 @@ def parse_tree(tree: Any) -> Parse:
     if isinstance(tree, Parse):
         return tree
     parse = Parse()
-    unclosed: list[tuple[str, list[int]]] = []
-    for opens, label, closes, word in _STEP.findall(tree) if isinstance(tree, str) else _walk(tree):
+    unclosed: list[tuple[str, list[int]]] = []  # each open node's label and children
+    steps = _STEP.findall(tree) if isinstance(tree, str) else _walk(tree)
+    for opens, label, closes, word in steps:
         if not unclosed and (parse.tokens or not opens):
             raise InputError(f"malformed tree: {opens or closes or word!r} lies outside the root")
         if opens:
@@ -93,6 +94,7 @@ def _too_deep() -> InputError:
 
 
 def _walk(tree: Any) -> Iterator[_Step]:
+    """The steps through an `nltk.Tree`. On the stack, None stands for a closing bracket."""
     pending = [tree]
     while pending:
         node = pending.pop()

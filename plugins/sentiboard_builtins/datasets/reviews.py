@@ -23,7 +23,8 @@ _FILE = sentiboard.Download(
 def reviews() -> sentiboard.Dataset:
     """Amazon product reviews: negative or positive. The harness splits them 72/8/20."""
     path = _FILE.fetch()
-    documents, labels = [], []
+    documents = []
+    labels = []
     for number, line in sentiboard.read_lines(path):
         fields = re.findall(r"[^ \t]+", line)
         if len(fields) < 3:
@@ -37,7 +38,7 @@ def reviews() -> sentiboard.Dataset:
             )
         documents.append(tokens)
         labels.append(_CLASSES[label])
-    note = (
-        f"a subset: {len(labels):,} of {_FULL_SIZE:,} reviews" if len(labels) < _FULL_SIZE else ""
-    )
+    note = ""
+    if len(labels) < _FULL_SIZE:
+        note = f"a subset: {len(labels):,} of {_FULL_SIZE:,} reviews"
     return sentiboard.Dataset(sentiboard.Examples(tokens=documents, labels=labels), note=note)

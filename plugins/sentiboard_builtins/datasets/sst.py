@@ -32,8 +32,9 @@ def sst5() -> sentiboard.Dataset:
 
 
 def _treebank(*names: str | None) -> sentiboard.Dataset:
+    """`names` has the class of each grade from 0 to 4, or None for a grade that is left out."""
     labels = dict(zip("01234", names, strict=True))
     train, dev, test = (sentiboard.read_trees(split.fetch(), labels) for split in _SPLITS)
-    classes = dict.fromkeys(filter(None, names))
+    classes = dict.fromkeys(name for name in names if name)
     renamed = {fine: name or "" for fine, name in zip(_FIVE_CLASSES, names, strict=True)}
     return sentiboard.Dataset(train, dev, test, classes=classes, renamed=renamed)

@@ -19,7 +19,7 @@ _NOUNS = ("film", "plot", "cast", "script", "music", "ending", "dialogue", "acti
 
 class _Phrase(NamedTuple):
     tree: str
-    polarity: int
+    polarity: int  # -1, 0 or 1
 
 
 @sentiboard.depends_on()
@@ -37,11 +37,10 @@ def toy(
     while len(sentences) < size:
         sentence = _sentence(rng)
         sentences[sentence.tree] = sentence.polarity
-    labels = [
-        rng.choice(_CLASSES) if rng.random() < noise else _CLASSES[p + 1]
-        for p in sentences.values()
-    ]
-    trees = [f"({label} {tree})" for label, tree in zip(labels, sentences, strict=True)]
+    trees = []
+    for tree, polarity in sentences.items():
+        label = rng.choice(_CLASSES) if rng.random() < noise else _CLASSES[polarity + 1]
+        trees.append(f"({label} {tree})")
     return sentiboard.Dataset(sentiboard.Examples(trees=trees), classes=_CLASSES, note="synthetic")
 
 
@@ -55,13 +54,15 @@ def _quality(rng: random.Random) -> _Phrase:
     phrase = _node(polarity, rng.choice(_ADJECTIVES[polarity]))
     if rng.random() < 0.3:
         phrase = _node(polarity, rng.choice(["very", "really", "truly"]), phrase)
-    if (draw := rng.random()) < 0.3:
+    draw = rng.random()
+    if draw < 0.3:
         return _node(-polarity, rng.choice(["not", "never"]), phrase)
     return _node(0, "hardly", phrase) if draw < 0.35 else phrase
 
 
 def _clause(rng: random.Random, determiner: str) -> _Phrase:
-    subject, quality = _node(0, determiner, rng.choice(_NOUNS)), _quality(rng)
+    subject = _node(0, determiner, rng.choice(_NOUNS))
+    quality = _quality(rng)
     predicate = _node(quality.polarity, rng.choice(["is", "was", "seems"]), quality)
     return _node(quality.polarity, subject, predicate)
 
@@ -69,7 +70,8 @@ def _clause(rng: random.Random, determiner: str) -> _Phrase:
 def _sentence(rng: random.Random) -> _Phrase:
     if rng.random() < 0.4:
         return _clause(rng, "this")  # so that no sentence is a phrase of another
-    first, second = _clause(rng, "the"), _clause(rng, "the")
+    first = _clause(rng, "the")
+    second = _clause(rng, "the")
     link = rng.choice(["but", "but", "although"])
     winner = second if link == "but" else first
     return _node(winner.polarity, first, _node(second.polarity, link, second))

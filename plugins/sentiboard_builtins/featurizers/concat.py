@@ -24,10 +24,9 @@ class Concat:
 
     @property
     def offers(self) -> list[str]:
-        ours, theirs = (
-            np.atleast_1d(getattr(part, "offers", "matrix")) for part in (self.a, self.b)
-        )
-        if not (shared := [str(view) for view in ours if view in theirs and view != "text"]):
+        theirs = _views(self.b)
+        shared = [view for view in _views(self.a) if view in theirs and view != "text"]
+        if not shared:
             raise InputError("its two featurizers have no view in common that can be joined")
         return shared
 
@@ -43,12 +42,18 @@ class Concat:
         return self
 
     def transform(self, X: Examples) -> Any:
-        left, right = (part.transform(_read(X, part)) for part in (self.a, self.b))
+        left = self.a.transform(_read(X, self.a))
+        right = self.b.transform(_read(X, self.b))
         if self.view != "matrix":
             return _joined(left, right)
         if sparse.issparse(left) or sparse.issparse(right):
-            return sparse.hstack([*map(sparse.csr_matrix, (left, right))], format="csr")
+            return sparse.hstack([sparse.csr_matrix(left), sparse.csr_matrix(right)], format="csr")
         return np.hstack([left, right])
+
+
+def _views(featurizer: Featurizer) -> list[str]:
+    offers = getattr(featurizer, "offers", "matrix")
+    return [offers] if isinstance(offers, str) else list(offers)
 
 
 def _read(X: Examples, featurizer: Featurizer) -> Any:
@@ -60,10 +65,11 @@ def _joined(left: Sequences, right: Sequences) -> Sequences:
     if not np.array_equal(left.offsets, right.offsets):
         raise InputError("concat's two featurizers split the texts into different tokens")
     size = max(1, len(right.vocabulary))
-    pairs, ids = np.unique(left.ids.astype(np.int64) * size + right.ids, return_inverse=True)
+    codes = left.ids.astype(np.int64) * size + right.ids  # one number for each token's pair
+    pairs, ids = np.unique(codes, return_inverse=True)
     ours, theirs = np.divmod(pairs, size)
-    words = (
+    words = [
         f"{left.vocabulary[a]}\t{right.vocabulary[b]}" for a, b in zip(ours, theirs, strict=True)
-    )
+    ]
     vectors = np.hstack([left.vectors[ours], right.vectors[theirs]])
     return replace(left, vocabulary=tuple(words), ids=ids, vectors=vectors)

@@ -21,8 +21,9 @@ class Encoder(Pretrained):
 
     def fit(self, X: list[str], y: object = None) -> Self:
         vectors = self._vectors(X)
+        self.mean_ = vectors.mean(axis=0)
         # Each example then has about unit length, so that a model's default penalty suits it.
-        self.mean_, self.scale_ = vectors.mean(0), (vectors.std(0) + 1e-6) * vectors.shape[1] ** 0.5
+        self.scale_ = (vectors.std(axis=0) + 1e-6) * vectors.shape[1] ** 0.5
         return self
 
     def transform(self, X: list[str]) -> Floats:

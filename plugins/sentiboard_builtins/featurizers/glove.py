@@ -5,8 +5,8 @@ from typing import Literal
 
 from sentiboard import Archive, Download, InputError
 from sentiboard_builtins.annotations import Floats
-from sentiboard_builtins.featurizers.vector_files import read_vectors
 from sentiboard_builtins.featurizers.word_vectors import WordVectors
+from sentiboard_builtins.vectors.vector_files import read_vectors
 
 _GENSIM = "https://github.com/RaRe-Technologies/gensim-data/releases/download"
 _GENSIM_MD5 = {
@@ -47,7 +47,8 @@ class Glove(WordVectors):
             if self.dim != 300:
                 raise InputError('the 840B vectors have one size: write corpus="840B", dim=300')
             return Download("glove.840B/glove.840B.300d.txt", [_ZIP_840B])
-        member, release = f"glove.6B.{self.dim}d.txt", f"glove-wiki-gigaword-{self.dim}"
+        member = f"glove.6B.{self.dim}d.txt"
+        release = f"glove-wiki-gigaword-{self.dim}"
         one_size = Archive(f"{_GENSIM}/{release}/{release}.gz", f"md5:{_GENSIM_MD5[self.dim]}")
         all_sizes = [Archive(url, f"sha256:{sha256}", member) for url, sha256 in _ZIPS_6B.items()]
         return Download(f"glove.6B/{member}", [one_size, *all_sizes])

@@ -7,13 +7,8 @@ from typing import Self
 import numpy as np
 
 from sentiboard import Archive, Corpus, Download, InputError, cached
-from sentiboard_builtins.featurizers.count_vectors import (
-    CountVectors,
-    Settings,
-    Table,
-    count_vectors,
-    reduced,
-)
+from sentiboard_builtins.featurizers.count_vectors import CountVectors
+from sentiboard_builtins.vectors.cooccurrence import Settings, Table, count_vectors, reduced
 
 _ARCHIVE = (
     "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz",
@@ -73,6 +68,8 @@ def _matrix_vectors(path: Path, positive: bool, dim: int) -> Table:
     if len(cells.select_dtypes("number").columns) < len(cells.columns):
         cells = cells.apply(pd.to_numeric, errors="coerce")
     counts = cells.to_numpy(dtype=float)
-    if len(bad := np.flatnonzero(~(np.isfinite(counts) & (counts >= 0)).all(axis=1))):
-        raise InputError(f"{path}, line {bad[0] + 2}: expected a word and then counts")
+    is_count = np.isfinite(counts) & (counts >= 0)
+    bad_rows = np.flatnonzero(~is_count.all(axis=1))
+    if len(bad_rows):
+        raise InputError(f"{path}, line {bad_rows[0] + 2}: expected a word and then counts")
     return table.iloc[:, 0].tolist(), reduced(counts, positive, dim)

@@ -23,15 +23,17 @@ class Learned(WordVectors):
     random_state: int | None = None
 
     def fit(self, X: Corpus, y: object = None) -> Self:
-        counts = self._count(X, self._spellings(X.vocabulary)[-1])
+        _, words = self._spellings(X.vocabulary)
+        counts = self._count(X, words)
         self.words_ = self._most_frequent(counts)
         self.vocabulary_ = [word for word in counts if word in self.words_]
         # A stream of its own, since the model starts from the same seed.
         rng = np.random.default_rng(self.random_state).spawn(1)[0]
         shape = (len(self.vocabulary_), self.dim)
-        draws = (
-            rng.normal(size=shape) if self.distribution == "normal" else rng.uniform(-1, 1, shape)
-        )
+        if self.distribution == "normal":
+            draws = rng.normal(size=shape)
+        else:
+            draws = rng.uniform(-1, 1, shape)
         self.vectors_ = (self.scale * draws).astype(np.float32)
         return self
 

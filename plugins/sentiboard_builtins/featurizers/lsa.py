@@ -5,12 +5,8 @@ from pathlib import Path
 from typing import Self
 
 from sentiboard import Corpus, cached, read_texts
-from sentiboard_builtins.featurizers.count_vectors import (
-    CountVectors,
-    Settings,
-    Table,
-    count_vectors,
-)
+from sentiboard_builtins.featurizers.count_vectors import CountVectors
+from sentiboard_builtins.vectors.cooccurrence import Settings, Table, count_vectors
 
 
 @dataclass(eq=False, repr=False)
@@ -27,7 +23,8 @@ class Lsa(CountVectors):
         if self.corpus:
             built = cached(_of_file, Path(self.corpus), self.lowercase, self.settings)
         else:
-            spelt = dict(zip(X.vocabulary, self._spellings(X.vocabulary)[-1], strict=True))
+            _, words = self._spellings(X.vocabulary)
+            spelt = dict(zip(X.vocabulary, words, strict=True))
             built = count_vectors(X.rewritten(lambda token: [spelt[token]]), self.settings)
         self.vocabulary_, self.vectors_ = built
         return super().fit(X, y)
@@ -35,4 +32,6 @@ class Lsa(CountVectors):
 
 def _of_file(path: Path, lowercase: bool, settings: Settings) -> Table:
     texts = read_texts(path)
-    return count_vectors(Corpus.from_texts(map(str.lower, texts) if lowercase else texts), settings)
+    if lowercase:
+        texts = map(str.lower, texts)
+    return count_vectors(Corpus.from_texts(texts), settings)

@@ -10,13 +10,15 @@ from threadpoolctl import threadpool_limits
 
 from sentiboard import Download, cached
 from sentiboard_builtins.annotations import Count, Floats, NonNegative
-from sentiboard_builtins.featurizers.count_vectors import Table, cooccurrences
 from sentiboard_builtins.featurizers.glove import Glove
 from sentiboard_builtins.featurizers.imdb import FOLDERS, imdb_corpus
-from sentiboard_builtins.featurizers.vector_files import read_vectors
 from sentiboard_builtins.featurizers.word_vectors import WordVectors, select
+from sentiboard_builtins.vectors.cooccurrence import Table, cooccurrences
+from sentiboard_builtins.vectors.vector_files import read_vectors
 
-_RATE, _X_MAX, _ALPHA = 0.05, 100, 0.75
+_RATE = 0.05
+_X_MAX = 100  # GloVe weighs a count x by f(x) = min(x / _X_MAX, 1) ** _ALPHA
+_ALPHA = 0.75
 _ROWS_AT_ONCE = 128  # so that their errors stay in the processor's cache
 
 
@@ -40,8 +42,9 @@ class Mittens(WordVectors):
     def look_up(self, words: list[str]) -> Table:
         glove, *folders = (download.fetch() for download in self.depends_on())
         settings = self.dim, self.words, self.window, self.mu, self.iterations
-        adapted, vectors = select(*cached(_adapted, glove, folders, *settings), words)
-        others, originals = read_vectors(glove, sorted({*words} - {*adapted}), self.dim)
+        vocabulary, table = cached(_adapted, glove, folders, *settings)
+        adapted, vectors = select(vocabulary, table, words)
+        others, originals = read_vectors(glove, sorted(set(words) - set(adapted)), self.dim)
         return adapted + others, np.vstack([vectors, originals])
 
 
@@ -50,10 +53,13 @@ def _adapted(
 ) -> Table:
     vocabulary, counts = cooccurrences(cached(imdb_corpus, folders), words, window, scaled=True)
     found, vectors = read_vectors(glove, vocabulary, dim)
-    rows = [*map({word: row for row, word in enumerate(vocabulary)}.__getitem__, found)]
+    row_of = {word: row for row, word in enumerate(vocabulary)}
+    rows = [row_of[word] for word in found]
+    # A word that GloVe lacks starts at random, and nothing pulls it back there.
     start = np.random.default_rng(0).normal(0, 0.1, (len(vocabulary), dim))
     pull = np.zeros(len(vocabulary))
-    start[rows], pull[rows] = vectors, mu
+    start[rows] = vectors
+    pull[rows] = mu
     with threadpool_limits(1):  # the result is cached, so it may not depend on who asks first
         return vocabulary, mittens(counts, start, pull, iterations)
 
@@ -67,17 +73,18 @@ def mittens(counts: Floats, start: Floats, pull: Floats, iterations: int) -> Flo
     Only one half is worked out.
     """
     counts = counts.astype(np.float32)
-    weights, logs = np.minimum(counts / _X_MAX, 1) ** _ALPHA, np.log(counts + (counts == 0))
+    weights = np.minimum(counts / _X_MAX, 1) ** _ALPHA
+    logs = np.log(np.where(counts == 0, 1, counts))  # a pair that was never seen has no weight
     ones = np.ones((len(counts), 1), np.float32)
-    learnt = np.hstack([start / 2, 0 * ones], dtype=np.float32)  # [w, b]
-    squares, gradient = np.full_like(learnt, 0.1), np.empty_like(learnt)
+    learnt = np.hstack([start / 2, np.zeros_like(ones)], dtype=np.float32)  # [w, b]
+    squares = np.full_like(learnt, 0.1)  # Adagrad's running sum of squared gradients
+    gradient = np.empty_like(learnt)
     for _ in range(iterations):
-        w, b = learnt[:, :-1], learnt[:, -1:]
-        left, right, slopes = (
-            np.hstack([w, b, ones]),
-            np.vstack([w.T, ones.T, b.T]),
-            np.hstack([w, ones]),
-        )
+        w = learnt[:, :-1]
+        b = learnt[:, -1:]
+        left = np.hstack([w, b, ones])  # so that (left @ right)[i, j] = w_i · w_j + b_i + b_j
+        right = np.vstack([w.T, ones.T, b.T])
+        slopes = np.hstack([w, ones])  # of that sum, with respect to w_i and b_i
         for first in range(0, len(counts), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
             errors = left[rows] @ right

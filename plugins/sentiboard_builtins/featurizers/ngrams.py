@@ -54,22 +54,34 @@ class Ngrams(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return cast(Corpus, X).rewritten(lambda token: [case(token)])
 
     def _counts(self, X: Corpus) -> Any:
-        """An n-gram's code joins the number of its first n - 1 words with that of its last."""
-        words = np.array([self.words_.get(word, -1) for word in X.vocabulary], np.int64)[X.ids]
-        owners = np.repeat(np.arange(len(X), dtype=np.int32), X.lengths)
-        ends = np.flatnonzero(words >= 0)  # where each known n-gram ends
-        grams = words[ends]
+        """A column for each known word, then for each known pair, and so on.
+
+        The known n-grams of each length are numbered. An n-gram's code is the number of its first
+        n - 1 words, times the count of words, plus the number of its last word. Its own number is
+        then its place among the sorted codes, which the first call, from `fit`, records.
+        """
+        numbers = np.array([self.words_.get(word, -1) for word in X.vocabulary], np.int64)
+        words = numbers[X.ids]  # (tokens,), with -1 for an unknown word
+        owners = np.repeat(np.arange(len(X), dtype=np.int32), X.lengths)  # each token's example
+        # Whether a known word follows each token in the same example.
+        is_followed = np.append((words[1:] >= 0) & (owners[1:] == owners[:-1]), False)
+
+        ends = np.flatnonzero(words >= 0)  # the token at which each known n-gram ends
+        grams = words[ends]  # and its number
         blocks = [_tally(owners[ends], grams, (len(X), len(self.words_)))]
-        extends = np.append((words[1:] >= 0) & (owners[1:] == owners[:-1]), False)
         for level in range(self.n - 1):
-            ends, grams = ends[extends[ends]] + 1, grams[extends[ends]]
-            met, places = np.unique(grams * len(self.words_) + words[ends], return_inverse=True)
+            grows = is_followed[ends]
+            ends = ends[grows] + 1
+            codes = grams[grows] * len(self.words_) + words[ends]
+            distinct, which = np.unique(codes, return_inverse=True)
             if level == len(self.codes_):
-                self.codes_.append(met)
+                self.codes_.append(distinct)
             known = self.codes_[level]
-            numbers = np.searchsorted(known, met)
-            found = (np.append(known, -1)[numbers] == met)[places]
-            ends, grams = ends[found], numbers[places[found]]
+            places = np.searchsorted(known, distinct)
+            is_known = np.append(known, -1)[places] == distinct  # a place may lie past the end
+            kept = is_known[which]
+            ends = ends[kept]
+            grams = places[which[kept]]
             blocks.append(_tally(owners[ends], grams, (len(X), len(known))))
         return sparse.hstack(blocks, format="csr")
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sentiboard_builtins.annotations import Count, Floats
-from sentiboard_builtins.featurizers.vector_files import read_vectors
 from sentiboard_builtins.featurizers.word_vectors import WordVectors
+from sentiboard_builtins.vectors.vector_files import read_vectors
 
 
 @dataclass(eq=False, repr=False)

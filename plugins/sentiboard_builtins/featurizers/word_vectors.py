@@ -40,7 +40,8 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         words, rows, _ = self._resolve(X.vocabulary)
         counts = self._count(X, words)
         self.words_ = self._most_frequent(counts)
-        self.coverage_ = sum(counts.get(word, 0) for word in rows) / max(1, sum(counts.values()))
+        covered = sum(counts.get(word, 0) for word in rows)
+        self.coverage_ = covered / max(1, sum(counts.values()))
         return self
 
     def transform(self, X: Corpus) -> Floats | Sequences:
@@ -49,8 +50,9 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             # A word first met now may keep its own vector: that depends on the word alone.
             also_known = rows if self.max_words is None else {}
             words = [w if w in self.words_ or w in also_known else UNKNOWN for w in words]
-        merged = Corpus.from_tokens([words])
-        vocabulary, ids = merged.vocabulary, merged.ids[X.ids]
+        merged = Corpus.from_tokens([words])  # tokens that stand for one word get one id
+        vocabulary = merged.vocabulary
+        ids = merged.ids[X.ids]
         sources = np.array([rows.get(word, -1) for word in vocabulary], dtype=np.intp)
         found = sources >= 0
         table = np.zeros((len(vocabulary), vectors.shape[1]), dtype=np.float32)
@@ -71,25 +73,28 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _resolve(self, tokens: Sequence[str]) -> tuple[list[str], dict[str, int], Floats]:
         """The word that stands for each token, and the row of each word that has a vector."""
         faithful, fallbacks = self._spellings(tokens)
-        found, vectors = self.look_up([*dict.fromkeys(faithful + fallbacks)])
+        found, vectors = self.look_up(list(dict.fromkeys(faithful + fallbacks)))
         rows = {word: row for row, word in enumerate(found)}
         pairs = zip(faithful, fallbacks, strict=True)
-        return [word if word in rows else fallback for word, fallback in pairs], rows, vectors
+        words = [word if word in rows else fallback for word, fallback in pairs]
+        return words, rows, vectors
 
     def _spellings(self, tokens: Sequence[str]) -> tuple[list[str], list[str]]:
         """How each token may be written among the vectors: as it is, and failing that."""
         if self.unescape:
             tokens = [_BRACKETS.get(t, t).replace("\\/", "/").replace("\\*", "*") for t in tokens]
-        return [*tokens], [*map(str.lower, tokens)] if self.lowercase else [*tokens]
+        fallbacks = map(str.lower, tokens) if self.lowercase else tokens
+        return list(tokens), list(fallbacks)
 
     def _most_frequent(self, counts: dict[str, int]) -> set[str]:
         if self.max_words is None:
             return set(counts)
-        return set(sorted(counts, key=lambda word: (-counts[word], word))[: self.max_words])
+        ranked = sorted(counts, key=lambda word: (-counts[word], word))
+        return set(ranked[: self.max_words])
 
     @staticmethod
     def _count(X: Corpus, words: list[str]) -> dict[str, int]:
-        """How often each word that occurs does, in alphabetical order."""
+        """The count of each word that occurs, in alphabetical order. `words` spells each token."""
         merged = Corpus.from_tokens([words])
         counts = np.bincount(merged.ids[X.ids]).tolist()
         return {word: n for word, n in zip(merged.vocabulary, counts, strict=False) if n}
@@ -105,8 +110,11 @@ def select(vocabulary: list[str], table: Floats, words: list[str]) -> tuple[list
 def _pooled(X: Sequences, found: np.ndarray, pool: str) -> Floats:
     """One row for each example, from its words that were `found`. Zeros if none was."""
     kept = found[X.ids]
-    ids, offsets = X.ids[kept], np.concatenate([[0], np.cumsum(kept)])[X.offsets]
-    lengths, table = np.diff(offsets), X.vectors.astype(np.float64)
+    ids = X.ids[kept]
+    kept_before = np.concatenate([[0], np.cumsum(kept)])
+    offsets = kept_before[X.offsets]
+    lengths = np.diff(offsets)
+    table = X.vectors.astype(np.float64)
     if pool in ("sum", "mean"):
         counts = sparse.csr_array((np.ones(len(ids)), ids, offsets), shape=(len(X), len(table)))
         sums: Floats = counts @ table
@@ -116,7 +124,8 @@ def _pooled(X: Sequences, found: np.ndarray, pool: str) -> Floats:
     filled = np.flatnonzero(lengths)
     for start in range(0, len(filled), _POOLING_CHUNK):
         rows = filled[start : start + _POOLING_CHUNK]
-        first, end = offsets[rows[0]], offsets[rows[-1] + 1]
+        first = offsets[rows[0]]
+        end = offsets[rows[-1] + 1]
         with np.errstate(over="ignore", invalid="ignore"):  # a long product can leave any range
             pooled[rows] = reduce(table[ids[first:end]], offsets[rows] - first)
     return np.nan_to_num(pooled).clip(-_LARGEST, _LARGEST)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from sentiboard import Corpus, InputError
-from sentiboard_builtins.featurizers.count_vectors import cooccurrences, lsa, pmi
 from sentiboard_builtins.featurizers.imdb import Imdb
+from sentiboard_builtins.vectors.cooccurrence import cooccurrences, lsa, pmi
 
 
 @given(st.lists(st.text("abcde"), min_size=1).filter(any), st.integers(1, 6), st.booleans())

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sentiboard import InputError
-from sentiboard_builtins.featurizers import vector_files
-from sentiboard_builtins.featurizers.vector_files import read_vectors
+from sentiboard_builtins.vectors import vector_files
+from sentiboard_builtins.vectors.vector_files import read_vectors
 
 
 def as_dict(path, words, **options):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sentiboard import table
-from sentiboard_builtins.featurizers.vector_files import read_vectors
+from sentiboard_builtins.vectors.vector_files import read_vectors
 
 SAMPLES = Path(__file__).parents[5] / "shared" / "data" / "samples"
 

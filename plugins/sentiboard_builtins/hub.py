@@ -20,6 +20,7 @@ _SHARD_INDEX = "model.safetensors.index.json"
 _TOKENIZER = "tokenizer.json"
 _TOKENIZER_SETTINGS = "tokenizer_config.json"
 _OPTIONAL = (_TOKENIZER, _TOKENIZER_SETTINGS)  # not every model has these
+# A tokenizer needs all the files of one of these.
 _VOCABULARIES = ([_TOKENIZER], ["vocab.txt"], ["vocab.json", "merges.txt"], ["*.model"])
 
 
@@ -34,16 +35,18 @@ class Snapshot(Download):
     commit: str = ""
 
     def find(self) -> Path | None:
+        """The model's folder, if all that it needs is already on this machine."""
         if found := super().find():
             return found
         with suppress(InputError):
             folder = self._download(local_files_only=True)
-            settled = all(map(self._is_settled, _OPTIONAL))
+            settled = all(self._is_settled(file) for file in _OPTIONAL)
             if settled and _has_vocabulary(folder) and not missing_files(folder):
                 return folder
         return None
 
     def fetch(self) -> Path:
+        """The model's folder, after downloading whatever it lacks."""
         if found := self.find():
             return found
         folder = self._download()
@@ -91,7 +94,7 @@ def commit_of(name: str, revision: str) -> str:
 
     with explained(name):
         config = hf_hub_download(name, "config.json", revision=revision)
-    return Path(str(config)).parent.name
+    return Path(str(config)).parent.name  # the cache names a snapshot's folder after its commit
 
 
 def missing_files(folder: Path) -> list[str]:
@@ -105,7 +108,10 @@ def missing_files(folder: Path) -> list[str]:
 
 
 def _has_vocabulary(folder: Path) -> bool:
-    return any(all(any(folder.glob(name)) for name in names) for names in _VOCABULARIES)
+    def holds(pattern: str) -> bool:
+        return any(folder.glob(pattern))
+
+    return any(all(map(holds, patterns)) for patterns in _VOCABULARIES)
 
 
 @contextmanager
@@ -118,6 +124,7 @@ def explained(model: str | Path) -> Iterator[None]:
 
 
 def _cause(error: Exception) -> str:
+    """Why a model could not be had, and what the user can do about it."""
     from huggingface_hub import errors
 
     if isinstance(error, errors.GatedRepoError):  # a kind of RepositoryNotFoundError

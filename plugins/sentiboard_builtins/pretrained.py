@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Meta
 
 from sentiboard import InputError
-from sentiboard_builtins.annotations import Floats, Ints
+from sentiboard_builtins.annotations import Device, Floats, Ints
 from sentiboard_builtins.hub import Snapshot, commit_of, explained, missing_files
 from sentiboard_builtins.training.batches import by_length
 
@@ -27,28 +27,37 @@ class Pretrained:
     revision: str = "main"
     max_tokens: Annotated[int, Meta(ge=4)] = 256
     precision: Literal["float32", "bfloat16"] = "float32"
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Device = "auto"
 
     def pinned(self) -> dict[str, str]:
+        """Replace a branch or tag with the commit that it points to now."""
         if not find_spec("transformers"):
             raise InputError("it needs the extra: pip install 'sentiboard[transformers]'")
-        if isinstance(self.name, Path) or re.fullmatch(r"[0-9a-f]{40}", self.revision):
+        is_commit = re.fullmatch(r"[0-9a-f]{40}", self.revision)
+        if isinstance(self.name, Path) or is_commit:
             return {}
         return {"revision": commit_of(self.name, self.revision)}
 
     def depends_on(self) -> list[Snapshot]:
         if isinstance(self.name, Path):
             return []
-        return [Snapshot(f"hub/{self.name}/{self.revision}", [], None, self.name, self.revision)]
+        path = f"hub/{self.name}/{self.revision}"
+        return [Snapshot(path, [], None, name=self.name, commit=self.revision)]
 
     def folder(self) -> Path:
-        return next((s.find() or s.fetch() for s in self.depends_on()), Path(self.name))
+        """Where the model's files are. A model on the hub is downloaded first, if need be."""
+        if isinstance(self.name, Path):
+            return self.name
+        (snapshot,) = self.depends_on()
+        return snapshot.fetch()
 
     def place(self) -> str:
+        """The device to run on."""
         import torch
 
-        best = "cuda" if torch.cuda.is_available() else "cpu"
-        return best if self.device == "auto" else self.device
+        if self.device == "auto":
+            return "cuda" if torch.cuda.is_available() else "cpu"
+        return self.device
 
 
 class Transformer:
@@ -66,50 +75,65 @@ class Transformer:
             self.model = _load_encoder(folder).float()
         self.model.to(device).eval()
         self.max_tokens = min(max_tokens, self.tokenizer.model_max_length)
-        self.rounded, self.device = precision == "bfloat16", device
+        self.rounded = precision == "bfloat16"
+        self.device = device
 
     def train_only(self, part: Any) -> None:
-        """The rest is frozen, and rounded now rather than by autocast at every step."""
+        """Freeze all of the model but `part`, or all of it for None.
+
+        In bfloat16, the frozen layers are rounded once now, and not by autocast at every step.
+        """
         import torch
 
         self.model.requires_grad_(False)
         if part is not None:
             part.requires_grad_()
-        for layer in self.model.modules() if self.rounded else ():
+        if not self.rounded:
+            return
+        for layer in self.model.modules():
             if isinstance(layer, torch.nn.Linear) and not layer.weight.requires_grad:
                 layer.bfloat16()
 
     def tokenize(self, texts: Sequence[str]) -> tuple[list[list[int]], Ints]:
+        """The token ids of each text, and how many each has. A text has at least one."""
         found = self.tokenizer(list(texts), truncation=True, max_length=self.max_tokens)
         documents = [ids or [0] for ids in found["input_ids"]]
-        return documents, np.array([*map(len, documents)])
+        return documents, np.array([len(ids) for ids in documents])
 
     def means(self, documents: list[list[int]]) -> Any:
+        """The mean state of each document of one batch, as a tensor: (documents, hidden)."""
         import torch
 
-        lengths = np.array([*map(len, documents)])
-        present = np.arange(lengths.max()) < lengths[:, None]
+        lengths = np.array([len(ids) for ids in documents])
+        present = np.arange(lengths.max()) < lengths[:, None]  # (documents, longest)
         ids = np.full(present.shape, self.tokenizer.pad_token_id or 0)
         ids[present] = np.concatenate(documents)
-        tokens, mask = (torch.from_numpy(array).to(self.device) for array in (ids, present))
+        tokens = torch.from_numpy(ids).to(self.device)
+        mask = torch.from_numpy(present).to(self.device)
         with torch.autocast(self.device, torch.bfloat16, enabled=self.rounded):
             h = self.model(input_ids=tokens, attention_mask=mask.long()).last_hidden_state
-        return (h.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        totals = (h.float() * mask[..., None]).sum(1)  # the mask leaves out the padding
+        return totals / mask.sum(1, keepdim=True)
 
     def encode(self, texts: Sequence[str]) -> Floats:
+        """The mean state of each text, without gradients: (texts, hidden)."""
         import torch
 
         documents, lengths = self.tokenize(texts)
         vectors = np.empty((len(texts), self.model.config.hidden_size), np.float32)
         self.model.eval()
         with torch.no_grad():
-            for rows in by_length(lengths, _TOKENS_AT_ONCE):
-                vectors[rows] = self.means([documents[row] for row in rows]).cpu().numpy()
+            for indices in by_length(lengths, _TOKENS_AT_ONCE):
+                means = self.means([documents[i] for i in indices])
+                vectors[indices] = means.cpu().numpy()
         return vectors
 
 
 def _load_tokenizer(folder: Path) -> Any:
-    """Without its files, the library makes up a tokenizer that knows only its special tokens."""
+    """The model's tokenizer, if the folder has its files.
+
+    Without them, the library makes up a tokenizer that knows only its special tokens.
+    """
     from transformers import AutoTokenizer
 
     advice = "save the tokenizer beside the model, with its save_pretrained"
@@ -120,7 +144,8 @@ def _load_tokenizer(folder: Path) -> Any:
     files = tokenizer.vocab_files_names  # none, for a tokenizer that reads bytes
     if files and not (folder / "tokenizer.json").is_file():
         needed = [files[role] for role in ("vocab_file", "merges_file") if role in files]
-        if missing := [name for name in needed if not (folder / name).is_file()]:
+        missing = [name for name in needed if not (folder / name).is_file()]
+        if missing:
             raise InputError(f"it lacks tokenizer.json, or {' and '.join(missing)}; {advice}")
     words = len(tokenizer) - len(tokenizer.all_special_ids)
     if words < 2:
@@ -154,6 +179,7 @@ def _load_encoder(folder: Path) -> Any:
     mismatched = [key if isinstance(key, str) else key[0] for key in loading["mismatched_keys"]]
     faults = {"are missing": loading["missing_keys"], "do not fit config.json": mismatched}
     for fault, names in faults.items():
-        if used := sorted(set(names) - unused):
+        used = sorted(set(names) - unused)
+        if used:
             raise InputError(f"{len(used)} of its weights {fault}, such as {used[0]}")
     return encoder

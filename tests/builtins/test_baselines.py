@@ -1,4 +1,4 @@
-"""Each strong baseline, against a plain statement of its arithmetic."""
+"""The strong baselines that are featurizers or transformers."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
-from sklearn.naive_bayes import MultinomialNB
 
 import sentiboard
 from helpers import predictions
@@ -15,88 +14,8 @@ from sentiboard_builtins.datasets.toy import toy
 from sentiboard_builtins.featurizers.concat import Concat
 from sentiboard_builtins.featurizers.learned import Learned
 from sentiboard_builtins.featurizers.mittens import mittens
-from sentiboard_builtins.models.cnn import Cnn
-from sentiboard_builtins.models.nbsvm import Nbsvm
-from sentiboard_builtins.models.tree_lstm import TreeLstmModule
-from sentiboard_builtins.training.batches import Batch
 
 TRAIN = toy(size=100).train
-TREES = (
-    Learned(6, scale=1, view="trees", random_state=0).fit(TRAIN.corpus).transform(TRAIN.corpus)[:9]
-)
-
-
-def assert_same_with_gradients(ours, theirs, inputs):
-    assert_allclose(ours.detach(), theirs.detach(), atol=1e-5)
-    slopes = [torch.autograd.grad(out.sin().sum(), inputs) for out in (ours, theirs)]
-    for one, other in zip(*slopes, strict=True):
-        assert_allclose(one, other, atol=1e-4)
-
-
-@pytest.mark.parametrize("every_node", [False, True])
-def test_the_compiled_tree_lstm_matches_autograd(every_node):
-    torch.manual_seed(0)
-    cell, batch = (
-        TreeLstmModule(6, 11),
-        Batch.of(TREES, np.arange(len(TREES.heights)) if every_node else None),
-    )
-    torch.nn.init.normal_(cell.b)
-    vectors = torch.tensor(TREES.vectors[batch.words], requires_grad=True)
-    inputs = [vectors, *cell.parameters()]
-    assert_same_with_gradients(cell(vectors, batch), cell.stock(vectors, batch), inputs)
-
-
-def test_the_tree_lstm_follows_the_papers_equations():
-    cell, batch = TreeLstmModule(6, 11), Batch.of(TREES)
-
-    def state(tree):
-        if isinstance(tree[0], str):
-            x = torch.tensor(TREES.vectors[TREES.vocabulary.index(tree[0])])
-            i, o, u = cell.leaf(x).chunk(3)
-            c = i.sigmoid() * u.tanh()
-        else:
-            (h_left, c_left), (h_right, c_right) = map(state, tree)
-            i, f_left, f_right, o, u = (torch.cat([h_left, h_right]) @ cell.U).view(5, -1) + cell.b
-            c = i.sigmoid() * u.tanh() + f_left.sigmoid() * c_left + f_right.sigmoid() * c_right
-        return o.sigmoid() * c.tanh(), c
-
-    roots = torch.stack([state(tree)[0] for tree in TREES.to_nltk()])
-    assert_same_with_gradients(
-        cell(torch.tensor(TREES.vectors[batch.words]), batch), roots, [cell.U]
-    )
-
-
-def test_the_cnn_matches_torchs_convolution():
-    encoder, batch = (
-        Cnn((1, 3, 6), 4).build(6, 3, np.random.default_rng(0)).encoder,
-        Batch.of(TREES),
-    )
-    encoder.weights[-1][:] = np.linspace(-2, 1, 12)
-    features, backward = encoder(vectors := TREES.vectors[batch.words], batch)
-    table, *banks, b = inputs = [
-        torch.tensor(a, requires_grad=True) for a in [vectors, *encoder.weights]
-    ]
-
-    def peaks(tokens):
-        x = table[tokens].T
-        convolved = [torch.conv1d(x, w.permute(2, 1, 0), padding=len(w)) for w in banks]
-        return torch.cat([responses.max(dim=1).values for responses in convolved])
-
-    expected = (torch.stack([*map(peaks, np.split(batch.tokens, TREES.offsets[1:-1]))]) + b).relu()
-    assert_allclose(features, expected.detach(), atol=1e-5)
-    d_vectors, d_weights = backward(np.cos(features))
-    for ours, theirs in zip(
-        [d_vectors, *d_weights], torch.autograd.grad(expected.sin().sum(), inputs), strict=True
-    ):
-        assert_allclose(ours, theirs, atol=1e-4)
-
-
-def test_nbsvm_without_its_svm_is_naive_bayes_on_presence():
-    rng = np.random.default_rng(0)
-    X, y = rng.poisson(0.5, (80, 60)), np.arange(80) % 2
-    bayes = MultinomialNB(fit_prior=False).fit(X > 0, y)
-    assert (Nbsvm(beta=0).fit(X, y).predict(X) == bayes.predict(X > 0)).all()
-    assert Nbsvm(beta=1, C=10).fit(X, y).score(X, y) > bayes.score(X > 0, y)
 
 
 def test_mittens_descends_the_published_objective_with_both_halves_free():

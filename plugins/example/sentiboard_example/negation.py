@@ -2,15 +2,20 @@ from collections import Counter
 
 import sentiboard
 
+NEGATIONS = {"not", "n't", "no", "never"}
+CLAUSE_ENDS = {",", ".", ";", "but"}
+
 
 def marked_words(tokens: list[str]) -> Counter[str]:
     """Word counts, with a mark on each word between a negation and the clause's end."""
     counts: Counter[str] = Counter()
     negated = False
     for word in map(str.lower, tokens):
-        negated &= word not in (",", ".", ";", "but")
+        if word in CLAUSE_ENDS:
+            negated = False
         counts[f"not {word}" if negated else word] += 1
-        negated |= word in ("not", "n't", "no", "never")
+        if word in NEGATIONS:
+            negated = True
     return counts
 
 

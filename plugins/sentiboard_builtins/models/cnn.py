@@ -1,12 +1,36 @@
-"""A convolutional network over words (Kim 2014), in NumPy."""
+"""A convolutional network over words (Kim 2014), in NumPy.
 
+A bank holds the filters F of one width n. It slides over the word vectors x of a text:
+
+    response at t = x_t F_0 + x_(t+1) F_1 + ... + x_(t+n-1) F_(n-1)
+    peak = the highest response, over all t
+    feature = max(peak + b, 0)
+
+Only the window with the highest response, the winner, gets a gradient from a filter.
+
+A batch is laid out as a grid of words, with a column for each text. A blank (·) has a vector of
+zeros. For width 2, and the texts "not bad film" and "dull":
+
+    t    text 0   text 1
+    0    ·        ·        ┐ window 0 hangs over the start
+    1    not      dull     ┘ ┐
+    2    bad      ·          ┘ window 1
+    3    film     ·
+    4    ·        ·        ┐ the last window is all blank, even for the longest text,
+    5    ·        ·        ┘ so a text has the same peaks in any batch
+
+A word occurs many times in a batch, so x F_k is worked out once for each distinct word. A response
+is then a sum of n rows that are looked up.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from sentiboard_builtins.annotations import Count, Floats
+from sentiboard_builtins.annotations import Count, Floats, Ints
 from sentiboard_builtins.training.batches import Batch
 from sentiboard_builtins.training.net import Net
 from sentiboard_builtins.training.network import Network
@@ -24,50 +48,88 @@ class Cnn(Network):
     filters: Count = 100
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
-        banks = [glorot(n * dim, self.filters, rng).reshape(n, dim, -1) for n in self.widths]
+        banks = [
+            glorot(width * dim, self.filters, rng).reshape(width, dim, self.filters)
+            for width in self.widths
+        ]
         return NumpyNet(Convolution(banks), classes, self.dropout, rng)
 
 
 class Convolution:
-    """Each distinct word meets the filters once, and only the winning windows get a gradient."""
+    """Gives the features of all the banks side by side. A bank is (width, dim, filters)."""
 
     def __init__(self, banks: list[Floats]) -> None:
-        self.size = sum(bank.shape[2] for bank in banks)  # a bank is (width, dim, filters)
-        self.weights = [*banks, np.zeros(self.size, np.float32)]
+        self.size = sum(bank.shape[2] for bank in banks)
+        b = np.zeros(self.size, np.float32)
+        self.weights = [*banks, b]
 
     def __call__(self, vectors: Floats, batch: Batch) -> tuple[Floats, Backward]:
         *banks, b = self.weights
-        lengths, blank = batch.examples.lengths, len(vectors)
-        table, margin = np.vstack([vectors, 0 * vectors[0]]), max(map(len, banks)) - 1
-        words = np.full((lengths.max() + 2 * margin, len(lengths)), blank)  # (time, examples)
-        words[margin:].T[np.arange(len(words) - margin) < lengths[:, None]] = batch.tokens
+        x = np.vstack([vectors, np.zeros_like(vectors[0])])  # (words + 1, dim); the blank is last
 
-        peaks, winners = [], []
-        for bank in banks:
-            projected = table @ bank  # (width, words, filters)
-            # So many windows that the last is all blank: then a longer batch adds nothing new.
-            text = np.vstack([words[margin + 1 - len(bank) :], np.full_like(words[:1], blank)])
-            windows = len(text) - len(bank) + 1
-            sums = projected[0].take(text[:windows], axis=0)  # (windows, examples, filters)
-            for place in range(1, len(bank)):
-                sums += projected[place].take(text[place : place + windows], axis=0)
-            peaks.append(sums.max(axis=0))
-            winners.append((text, sums))
-        features = np.maximum(np.hstack(peaks) + b, 0)
+        peaks = []
+        bank_backwards = []
+        for F in banks:
+            own_peaks, bank_backward = _peaks(x, F, _grid(batch, width=len(F)))
+            peaks.append(own_peaks)
+            bank_backwards.append(bank_backward)
+        features = np.maximum(np.hstack(peaks) + b, 0)  # (texts, size)
 
         def backward(d_features: Floats) -> tuple[Floats, list[Floats]]:
-            d_sums, d_table, d_banks = d_features * (features > 0), np.zeros_like(table), []
-            parts = zip(banks, peaks, winners, np.hsplit(d_sums, len(banks)), strict=True)
-            for bank, peak, (text, sums), d_peak in parts:
-                (width, _, filters), steps = bank.shape, np.arange(len(sums), dtype=np.int32)
-                starts = ((sums == peak) * steps[:, None, None]).max(axis=0)  # (examples, filters)
-                places = np.arange(width)[:, None, None]
-                met = text[starts + places, np.arange(len(lengths))[:, None]]
-                cells = (places * len(table) + met) * filters + np.arange(filters)
-                d_projected = np.zeros((width, len(table), filters), table.dtype)
-                np.add.at(d_projected.ravel(), cells.ravel(), np.tile(d_peak.ravel(), width))
-                d_banks.append(table.T @ d_projected)
-                d_table += (d_projected @ bank.mT).sum(axis=0)
-            return d_table[:blank], [*d_banks, d_sums.sum(axis=0)]
+            d_peaks = np.where(features > 0, d_features, 0)
+            d_x = np.zeros_like(x)
+            d_banks = []
+            d_peaks_by_bank = np.hsplit(d_peaks, len(banks))
+            for bank_backward, d_own_peaks in zip(bank_backwards, d_peaks_by_bank, strict=True):
+                d_x_from_bank, d_F = bank_backward(d_own_peaks)
+                d_x += d_x_from_bank
+                d_banks.append(d_F)
+            d_b = d_peaks.sum(axis=0)
+            return d_x[:-1], [*d_banks, d_b]
 
         return features, backward
+
+
+def _grid(batch: Batch, width: int) -> Ints:
+    """The grid of the drawing, as rows of x: (time, texts)."""
+    lengths = batch.examples.lengths
+    blank = len(batch.words)
+    position = np.arange(1 - width, lengths.max() + width)  # in the text, at each t
+    holds_a_token = (position >= 0) & (position < lengths[:, None])  # (texts, time)
+    grid = np.full((len(position), len(lengths)), blank)
+    grid.T[holds_a_token] = batch.tokens
+    return grid
+
+
+def _peaks(
+    x: Floats, F: Floats, grid: Ints
+) -> tuple[Floats, Callable[[Floats], tuple[Floats, Floats]]]:
+    """One bank's peaks, and the function from their gradient to those of x and F."""
+    width, _, filters = F.shape
+    windows = len(grid) - width + 1
+
+    xF = x @ F  # (width, words + 1, filters)
+    responses = xF[0].take(grid[:windows], axis=0)  # (windows, texts, filters)
+    for k in range(1, width):
+        responses += xF[k].take(grid[k : k + windows], axis=0)
+    peaks = responses.max(axis=0)  # (texts, filters)
+
+    def backward(d_peaks: Floats) -> tuple[Floats, Floats]:
+        # The last window that reaches each peak. This is several times quicker than argmax.
+        t = np.arange(windows, dtype=np.int32)[:, None, None]
+        winners = np.multiply(responses == peaks, t).max(axis=0)  # (texts, filters)
+
+        # A peak is the sum over k of xF[k, word k of its winner, its filter].
+        each_text = np.arange(grid.shape[1])[:, None]
+        each_filter = np.arange(filters)
+        d_xF = np.zeros((width, len(x), filters), x.dtype)
+        for k in range(width):
+            words = grid[winners + k, each_text]  # (texts, filters)
+            flat_places = words * filters + each_filter  # add.at is fast only on flat arrays
+            np.add.at(d_xF[k].ravel(), flat_places.ravel(), d_peaks.ravel())
+
+        d_x = (d_xF @ F.mT).sum(axis=0)
+        d_F = x.T @ d_xF
+        return d_x, d_F
+
+    return peaks, backward

@@ -13,9 +13,11 @@ from sentiboard_builtins.annotations import Count, Floats, Ints, NonNegative, Po
 from sentiboard_builtins.pretrained import Pretrained, Transformer
 from sentiboard_builtins.training.batches import shuffled
 from sentiboard_builtins.training.learner import Learner
-from sentiboard_builtins.training.torch_net import beside, repeatable, seeded
+from sentiboard_builtins.training.torch_devices import repeatable, seeded
+from sentiboard_builtins.training.torch_net import weighted_loss
 
 _WARM_UP = 0.1  # of the steps
+_MAX_GRADIENT_NORM = 1.0
 
 
 @dataclass(eq=False, repr=False)
@@ -38,65 +40,71 @@ class Finetune(Pretrained, Learner):
 
     def fit(self, X: list[str], y: Any, dev: tuple[list[str], Any] | None = None) -> Self:
         rng = np.random.default_rng(self.random_state)
-        with seeded(rng, self.place()):  # the transformer's dropout draws from torch's generator
-            self._train(X, *self.targets(y), dev, rng)
+        classes, importance = self.targets(y)
+        device = self.place()
+        with seeded(rng, device):  # first weights and dropout draw from torch's generator
+            self.body_ = Transformer(self.folder(), self.max_tokens, self.precision, device)
+            hidden = self.body_.model.config.hidden_size
+            self.head_ = nn.Linear(hidden, len(self.classes_)).to(device)
+            self._train(X, classes, importance, dev, rng)
         return self
+
+    def logits(self, X: list[str]) -> Floats:
+        W = self.head_.weight.detach().cpu().numpy()
+        b = self.head_.bias.detach().cpu().numpy()
+        logits: Floats = self.body_.encode(X) @ W.T + b
+        return logits
 
     def _train(
         self, X: list[str], classes: Ints, importance: Floats, dev: Any, rng: np.random.Generator
     ) -> None:
-        body = self.body_ = Transformer(
-            self.folder(), self.max_tokens, self.precision, self.place()
-        )
-        head = self.head_ = nn.Linear(body.model.config.hidden_size, len(self.classes_)).to(
-            body.device
-        )
-        trained = _top_layers(body.model, self.layers)
-        body.train_only(trained)
-        weights = [*trained.parameters(), *head.parameters()]
+        trained_part = _top_layers(self.body_.model, self.layers)
+        self.body_.train_only(trained_part)
+        weights = [*trained_part.parameters(), *self.head_.parameters()]
         adam = _AdamW(weights, self.learning_rate, weight_decay=self.weight_decay, fused=True)
         steps = self.epochs * math.ceil(len(X) / self.batch_size)
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            adam, lambda n: min((n + 1) / (_WARM_UP * steps), (1 - n / steps) / (1 - _WARM_UP), 1)
-        )
-        documents, lengths = body.tokenize(X)
+        schedule = torch.optim.lr_scheduler.LambdaLR(adam, lambda step: _rate_share(step, steps))
+        documents, lengths = self.body_.tokenize(X)
 
-        def step(rows: Ints) -> torch.Tensor:
-            logits = head(body.means([documents[row] for row in rows]))
-            gold = beside(logits, classes[rows])
-            losses = nn.functional.cross_entropy(logits, gold, reduction="none")
-            loss = losses @ beside(losses, importance[rows])
+        def take_step(indices: Ints) -> torch.Tensor:
+            means = self.body_.means([documents[i] for i in indices])  # (examples, hidden)
+            loss = weighted_loss(self.head_(means), classes[indices], importance[indices])
             (loss / self.batch_size).backward()  # type: ignore[no-untyped-call]
-            nn.utils.clip_grad_norm_(weights, 1.0)
+            nn.utils.clip_grad_norm_(weights, _MAX_GRADIENT_NORM)
             adam.step()
             schedule.step()
             adam.zero_grad()
             return loss.detach()
 
         def run_epoch() -> float:
-            trained.train()
-            with repeatable(head.weight):
-                batches = shuffled(lengths, self.batch_size, self.bucket, rng)
-                return float(sum(map(step, batches))) / len(X)
+            trained_part.train()
+            batches = shuffled(lengths, self.batch_size, self.bucket, rng)
+            with repeatable(self.head_.weight):
+                total_loss = sum(take_step(indices) for indices in batches)
+            return float(total_loss) / len(X)
 
         self.run_epochs(run_epoch, [weight.detach() for weight in weights], dev)
-
-    def logits(self, X: list[str]) -> Floats:
-        W, b = (weight.detach().cpu().numpy() for weight in self.head_.parameters())
-        logits: Floats = self.body_.encode(X) @ W.T + b
-        return logits
 
 
 class _AdamW(torch.optim.AdamW):
     def _accelerator_graph_capture_health_check(self) -> None:
-        """Torch's own check starts CUDA even for weights on the CPU. We capture no graphs."""
+        """Do nothing. Torch's own check starts CUDA even for weights on the CPU."""
+
+
+def _rate_share(step: int, steps: int) -> float:
+    """The share of the learning rate to use at a step: it rises to 1, and then falls to 0."""
+    rising = (step + 1) / (_WARM_UP * steps)
+    falling = (1 - step / steps) / (1 - _WARM_UP)
+    return min(rising, falling, 1)
 
 
 def _top_layers(model: nn.Module, count: int | None) -> nn.Module:
-    """Whatever a model calls its layers, they are its longest list of modules."""
+    """The last `count` layers, or the whole model for None.
+
+    Whatever a model calls its layers, they are its longest list of modules.
+    """
     if count is None:
         return model
-    stack = max(
-        (module for module in model.modules() if isinstance(module, nn.ModuleList)), key=len
-    )
-    return nn.ModuleList([*stack][-count:])
+    lists = [module for module in model.modules() if isinstance(module, nn.ModuleList)]
+    layers = max(lists, key=len)
+    return nn.ModuleList(list(layers)[-count:])

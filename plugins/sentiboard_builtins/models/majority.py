@@ -21,7 +21,9 @@ class Majority(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        return np.tile(self.shares_, (X.shape[0] if hasattr(X, "shape") else len(X), 1))
+        """Each class's share of the training examples, whatever the example."""
+        examples = X.shape[0] if hasattr(X, "shape") else len(X)  # a sparse matrix has no len
+        return np.tile(self.shares_, (examples, 1))
 
     def predict(self, X: Any) -> Any:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]

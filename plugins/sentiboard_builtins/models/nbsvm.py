@@ -1,16 +1,29 @@
-"""A support vector machine on naive Bayes features (Wang and Manning 2012)."""
+"""A support vector machine on naive Bayes features (Wang and Manning 2012).
+
+Each class is set against the rest by one plane. For the features x that a text has, 0 or 1 each:
+
+    p, q = alpha + how many texts have each feature, inside the class and outside it
+    r = log((p / Σp) / (q / Σq)), the log-count ratios
+    w, b = a linear SVM, fitted on x ⊙ r
+    score = (x ⊙ r) · ((1 - beta) mean|w| + beta w) + beta b
+"""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
 from msgspec import Meta
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import LinearSVC
 
 from sentiboard_builtins.annotations import Floats, NonNegative, Positive
 from sentiboard_builtins.training.balance import example_weights
+from sentiboard_builtins.training.softmax import softmax
+
+_TYPICAL_LEAD = 1.2  # see `_temperature`; it was chosen by log-loss on eight dev sets
+_TEMPERATURE_SAMPLE = 500  # training examples
 
 
 @dataclass(eq=False, repr=False)
@@ -29,25 +42,58 @@ class Nbsvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         self.classes_, classes = np.unique(y, return_inverse=True)
-        X, weights = _presence(X), example_weights(classes, self.balance)
-        sides = [1] if len(self.classes_) == 2 else range(len(self.classes_))
-        planes = [self._plane(X, classes == side, weights) for side in sides]
-        self.coef_, self.intercept_ = map(np.array, zip(*planes, strict=True))
+        X = _presence(X)
+        weights = example_weights(classes, self.balance)
+        # One plane is enough to part two classes.
+        insiders = [1] if len(self.classes_) == 2 else range(len(self.classes_))
+        planes = [self._plane(X, classes == insider, weights) for insider in insiders]
+        self.coef_ = np.array([coefficients for coefficients, _ in planes])  # (planes, features)
+        self.intercept_ = np.array([intercept for _, intercept in planes])
+
+        sample = np.linspace(0, len(classes) - 1, min(len(classes), _TEMPERATURE_SAMPLE), dtype=int)
+        self.temperature_ = _temperature(self._scores(X[sample]))
         return self
 
-    def _plane(self, X: Any, inside: Any, weights: Floats) -> tuple[Floats, float]:
-        p, q = (self.alpha + X.T @ side.astype(float) for side in (inside, ~inside))
-        ratios = np.log(p / p.sum() / (q / q.sum()))
-        scaled = sparse.csr_matrix((ratios[X.indices], X.indices, X.indptr), X.shape)
-        svm = LinearSVC(C=self.C, tol=0.01, random_state=self.random_state)
-        (w,) = svm.fit(scaled, inside, weights).coef_
-        blended = (1 - self.beta) * np.abs(w).mean() + self.beta * w
-        return ratios * blended, self.beta * svm.intercept_[0]
-
     def predict(self, X: Any) -> Any:
-        scores = _presence(X) @ self.coef_.T + self.intercept_
-        return self.classes_[(scores[:, 0] > 0) * 1 if len(self.coef_) == 1 else scores.argmax(1)]
+        return self.classes_[self._scores(_presence(X)).argmax(axis=1)]
+
+    def predict_proba(self, X: Any) -> Floats:
+        return softmax(self._scores(_presence(X)) / self.temperature_)
+
+    def _plane(self, X: Any, inside: NDArray[np.bool_], weights: Floats) -> tuple[Floats, float]:
+        """The coefficients and the intercept that part the examples `inside` from the rest."""
+        p = self.alpha + X.T @ inside.astype(float)
+        q = self.alpha + X.T @ (~inside).astype(float)
+        r = np.log((p / p.sum()) / (q / q.sum()))
+        scaled = sparse.csr_matrix((r[X.indices], X.indices, X.indptr), X.shape)  # x ⊙ r
+        svm = LinearSVC(C=self.C, tol=0.01, random_state=self.random_state)
+        svm.fit(scaled, inside, weights)
+        w = svm.coef_[0]
+        blended = (1 - self.beta) * np.abs(w).mean() + self.beta * w
+        return r * blended, self.beta * svm.intercept_[0]
+
+    def _scores(self, presence: Any) -> Floats:
+        """A score for each example and each of `classes_`."""
+        scores: Floats = presence @ self.coef_.T + self.intercept_
+        if len(self.classes_) == 2:
+            return np.hstack([-scores, scores])
+        return scores
 
 
 def _presence(X: Any) -> Any:
-    return sparse.csr_matrix(X.copy() > 0, dtype=float)
+    """A sparse matrix with 1 wherever `X` is above zero."""
+    return sparse.csr_matrix(X.copy() > 0, dtype=float)  # comparing would sort the caller's matrix
+
+
+def _temperature(scores: Floats) -> float:
+    """What to divide scores by before the softmax, given those of some training examples.
+
+    An example's lead is how far its highest score stands above its mean score. This makes the mean
+    lead 1.2 √classes. Fitting a temperature to the training labels would be far too confident,
+    since the SVM gets nearly all of them right, and holding some out would take a second fit.
+    """
+    mean_lead = float(np.mean(scores.max(axis=1) - scores.mean(axis=1)))
+    if mean_lead <= 0:  # the features say nothing, and every class scores the same
+        return 1.0
+    wanted_lead: float = _TYPICAL_LEAD * scores.shape[1] ** 0.5
+    return mean_lead / wanted_lead

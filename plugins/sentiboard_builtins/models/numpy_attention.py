@@ -29,29 +29,40 @@ class NumpyAttention(NumpyRnn):
         return Attention(recurrence, rng)
 
     def explain(self, X: Sequences) -> list[dict[str, Floats]]:
+        """The weight a_t of each token."""
         vectors, batch = self.one_batch(X)
-        encoder = cast(Attention, cast(NumpyNet, self.net_).encoder)
-        h, _ = encoder.recurrence(vectors, batch)
-        return batch.as_attention(encoder.attend(h, batch))
+        net = cast(NumpyNet, self.net_)
+        attention = cast(Attention, net.encoder)
+        h, _ = attention.recurrence(vectors, batch)
+        return batch.as_attention(attention.attend(h, batch))
 
 
 class Attention:
+    """Gives the sum of a_t h_t for each example."""
+
     def __init__(self, recurrence: Recurrence, rng: np.random.Generator) -> None:
-        self.recurrence, self.size = recurrence, recurrence.size
+        self.recurrence = recurrence
+        self.size = recurrence.size
         # No bias: adding the same number to every score would leave the softmax as it was.
-        self.weights = [*recurrence.weights, glorot(1, self.size, rng)[0]]
+        w = glorot(1, self.size, rng)[0]
+        self.weights = [*recurrence.weights, w]
 
     def attend(self, h: Floats, batch: Batch) -> Floats:
         """A softmax of the scores within each example."""
-        starts, owners = batch.examples.offsets[:-1], batch.owners
-        scores = h @ self.weights[-1]
-        a: Floats = np.exp(scores - np.maximum.reduceat(scores, starts)[owners])
-        a /= np.add.reduceat(a, starts)[owners]
+        starts = batch.first_tokens
+        owners = batch.owners
+        w = self.weights[-1]
+        scores = h @ w  # (tokens,)
+        highest = np.maximum.reduceat(scores, starts)  # (examples,)
+        exponentials = np.exp(scores - highest[owners])
+        totals = np.add.reduceat(exponentials, starts)  # (examples,)
+        a: Floats = exponentials / totals[owners]
         return a
 
     def __call__(self, vectors: Floats, batch: Batch) -> tuple[Floats, Backward]:
         w = self.weights[-1]
-        starts, owners = batch.examples.offsets[:-1], batch.owners
+        starts = batch.first_tokens
+        owners = batch.owners
 
         h, through_time = self.recurrence(vectors, batch)  # (tokens, hidden)
         a = self.attend(h, batch)  # (tokens,)

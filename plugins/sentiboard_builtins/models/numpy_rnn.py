@@ -1,4 +1,15 @@
-"""A plain recurrent network in NumPy."""
+"""A plain recurrent network in NumPy.
+
+With d_x for the gradient of the loss with respect to x:
+
+    Forwards, from h_0 = 0               Backwards, from the last step
+    z_t = x_t W_xh + h_(t-1) W_hh        d_z_t = d_h_t ⊙ (1 - h_t²)
+    h_t = tanh(z_t)                      d_h_(t-1) gains d_z_t W_hhᵀ
+                                         d_W_hh = Σ h_(t-1)ᵀ d_z_t
+                                         d_W_xh = Σ x_tᵀ d_z_t
+
+All the examples of a batch take each step together. training/time_steps.py has a drawing of that.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,7 +18,7 @@ from typing import Literal
 import numpy as np
 
 from sentiboard_builtins.annotations import Count, Floats, Ints
-from sentiboard_builtins.training.batches import Batch, by_time_step, inverse
+from sentiboard_builtins.training.batches import Batch, inverse
 from sentiboard_builtins.training.net import Net
 from sentiboard_builtins.training.network import Network
 from sentiboard_builtins.training.numpy_net import (
@@ -17,6 +28,9 @@ from sentiboard_builtins.training.numpy_net import (
     glorot,
     sum_rows,
 )
+from sentiboard_builtins.training.time_steps import by_time_step
+
+_EVERY_TOKEN = slice(None)
 
 
 @dataclass(eq=False, repr=False)
@@ -30,59 +44,76 @@ class NumpyRnn(Network):
     start: Literal["memory", "random"] = "memory"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
-        W_xh, W_hh = glorot(dim, self.hidden, rng), glorot(self.hidden, self.hidden, rng)
+        W_xh = glorot(dim, self.hidden, rng)
+        W_hh = glorot(self.hidden, self.hidden, rng)
         if self.start == "memory":  # a fading sum of the words, so early ones count from the start
-            W_xh, W_hh = W_xh / 5, 0.7 * np.eye(self.hidden, dtype=np.float32) + W_hh / 10
-        return NumpyNet(self.read_out(Recurrence(W_xh, W_hh), rng), classes, self.dropout, rng)
+            W_xh = W_xh / 5
+            W_hh = 0.7 * np.eye(self.hidden, dtype=np.float32) + W_hh / 10
+        encoder = self.read_out(Recurrence(W_xh, W_hh), rng)
+        return NumpyNet(encoder, classes, self.dropout, rng)
 
     def read_out(self, recurrence: "Recurrence", rng: np.random.Generator) -> NumpyEncoder:
+        """What turns an example's states into its features."""
         return LastState(recurrence)
 
 
 class Recurrence:
-    """The states at some tokens. All the examples of a batch take each time step together."""
+    """Gives the states at the `wanted` tokens."""
 
     def __init__(self, W_xh: Floats, W_hh: Floats) -> None:
-        self.size, self.weights = len(W_hh), [W_xh, W_hh]
+        self.size = len(W_hh)
+        self.weights = [W_xh, W_hh]
 
     def __call__(
-        self, vectors: Floats, batch: Batch, wanted: Ints | slice = slice(None)
+        self, vectors: Floats, batch: Batch, wanted: Ints | slice = _EVERY_TOKEN
     ) -> tuple[Floats, Backward]:
         W_xh, W_hh = self.weights
-        sizes, order, _ = by_time_step(batch.examples)
-        words, outputs = batch.tokens[order], inverse(order)[wanted]
+        steps = by_time_step(batch.examples)
+        words = batch.tokens[steps.forwards]  # (tokens,) by time step
+        wanted_rows = inverse(steps.forwards)[wanted]
 
-        h = (vectors @ W_xh).take(words, axis=0)  # (tokens, hidden), by time step
-        h_steps = _split(h, sizes)
-        np.tanh(h_steps[0], out=h_steps[0])
-        for before, now in pairwise(h_steps):
+        # Each row starts as x_t W_xh, and turns into z_t and then h_t where it lies.
+        h = (vectors @ W_xh).take(words, axis=0)  # (tokens, hidden)
+        h_at = _split(h, steps.sizes)
+        np.tanh(h_at[0], out=h_at[0])
+        for before, now in pairwise(h_at):
             now += before[: len(now)].dot(W_hh)
             np.tanh(now, out=now)
 
         def backward(d_states: Floats) -> tuple[Floats, list[Floats]]:
-            d = np.zeros_like(h)  # starts as d_h, and is carried through tanh step by step
-            d[outputs] = d_states
-            d_W_hh, W_back = np.zeros_like(W_hh), W_hh.T.copy()
-            d_steps = _split(d, sizes)
-            for step in reversed(range(len(sizes))):
-                d_now, size = d_steps[step], len(d_steps[step])
-                d_now *= 1 - h_steps[step] ** 2
-                if step:
-                    d_steps[step - 1][:size] += d_now.dot(W_back)
-                    d_W_hh += h_steps[step - 1][:size].T.dot(d_now)
-            d_projected = sum_rows(d, words, len(vectors))
-            return d_projected @ W_xh.T, [vectors.T @ d_projected, d_W_hh]
+            d_z = np.zeros_like(h)  # each row holds d_h_t, until its step turns that into d_z_t
+            d_z[wanted_rows] = d_states
+            d_z_at = _split(d_z, steps.sizes)
+            d_W_hh = np.zeros_like(W_hh)
+            W_hh_transposed = W_hh.T.copy()
+            for t in reversed(range(len(h_at))):
+                d_z_t = d_z_at[t]
+                d_z_t *= 1 - h_at[t] ** 2
+                if t > 0:
+                    still_going = len(d_z_t)
+                    d_z_at[t - 1][:still_going] += d_z_t.dot(W_hh_transposed)
+                    d_W_hh += h_at[t - 1][:still_going].T.dot(d_z_t)
+            d_z_by_word = sum_rows(d_z, words, len(vectors))  # (words, hidden)
+            d_W_xh = vectors.T @ d_z_by_word
+            d_vectors = d_z_by_word @ W_xh.T
+            return d_vectors, [d_W_xh, d_W_hh]
 
-        return h.take(outputs, axis=0), backward
+        return h.take(wanted_rows, axis=0), backward
 
 
 class LastState:
+    """Gives the state at each example's last token."""
+
     def __init__(self, recurrence: Recurrence) -> None:
-        self.recurrence, self.size, self.weights = recurrence, recurrence.size, recurrence.weights
+        self.recurrence = recurrence
+        self.size = recurrence.size
+        self.weights = recurrence.weights
 
     def __call__(self, vectors: Floats, batch: Batch) -> tuple[Floats, Backward]:
-        return self.recurrence(vectors, batch, wanted=batch.examples.offsets[1:] - 1)
+        return self.recurrence(vectors, batch, wanted=batch.last_tokens)
 
 
 def _split(rows: Floats, sizes: Ints) -> list[Floats]:
-    return [rows[start:end] for start, end in pairwise([0, *np.cumsum(sizes).tolist()])]
+    """Views of the rows of each time step. This is quicker than `np.split`."""
+    bounds = [0, *np.cumsum(sizes).tolist()]
+    return [rows[start:end] for start, end in pairwise(bounds)]

@@ -21,12 +21,14 @@ def sklearn(classifier: str, **parameters: Any) -> Any:
     """
     if "random_state" in parameters:
         raise InputError("random_state cannot be set here: it is the run's seed")
-    if isinstance(inner := parameters.get("estimator"), str):
-        parameters["estimator"] = _named(inner)()
-    kind = _named(classifier)
+    if isinstance(parameters.get("estimator"), str):
+        inner_class = _named(parameters["estimator"])
+        parameters["estimator"] = inner_class()
+    model_class = _named(classifier)
     try:
-        model = kind(**parameters)
-        getattr(model, "_validate_params", tuple)()  # else a bad value would wait for fit
+        model = model_class(**parameters)
+        if hasattr(model, "_validate_params"):
+            model._validate_params()  # or a bad value would show only when it is fitted
     except (TypeError, ValueError) as error:
         raise InputError(str(error)) from None
     if get_tags(model).input_tags.sparse:
@@ -35,10 +37,14 @@ def sklearn(classifier: str, **parameters: Any) -> Any:
 
 
 def _named(name: str) -> Any:
-    if name not in (known := _classifiers()):
-        near = "".join(f"; did you mean {n!r}?" for n in get_close_matches(name, known, n=1))
-        raise InputError(f"{name!r} is not one of scikit-learn's classifiers{near}")
-    return known[name]
+    known = _classifiers()
+    if name in known:
+        return known[name]
+    message = f"{name!r} is not one of scikit-learn's classifiers"
+    near = get_close_matches(name, known, n=1)
+    if near:
+        message += f"; did you mean {near[0]!r}?"
+    raise InputError(message)
 
 
 @cache
@@ -49,9 +55,10 @@ def _classifiers() -> dict[str, Any]:
 def _dense(X: Any) -> Any:
     if not sparse.issparse(X):
         return X
-    if X.shape[0] * X.shape[1] > _MAX_DENSE:
+    examples, features = X.shape
+    if examples * features > _MAX_DENSE:
         raise InputError(
-            f"this classifier needs dense features, and {X.shape[0]:,} by {X.shape[1]:,} are too "
+            f"this classifier needs dense features, and {examples:,} by {features:,} are too "
             "many; keep fewer, as with ngrams(min_count=10)"
         )
     return X.astype("float32").toarray()

@@ -11,7 +11,8 @@ from sentiboard_builtins.annotations import Count, Floats
 from sentiboard_builtins.models.torch_rnn import TorchRnn
 from sentiboard_builtins.training.batches import Batch
 from sentiboard_builtins.training.recurrent import Cell, Recurrent
-from sentiboard_builtins.training.torch_net import TorchEncoder, TorchNet, beside
+from sentiboard_builtins.training.torch_devices import beside
+from sentiboard_builtins.training.torch_net import TorchEncoder, TorchNet
 
 
 @dataclass(eq=False, repr=False)
@@ -30,29 +31,36 @@ class TorchAttention(TorchRnn):
 
     @torch.no_grad()
     def explain(self, X: Sequences) -> list[dict[str, Floats]]:
+        """The weight a_t of each token."""
         vectors, batch = self.one_batch(X)
-        encoder = cast(AttentionModule, cast(TorchNet, self.net_).eval().encoder)
-        h = encoder.recurrent(torch.as_tensor(vectors), batch)
-        return batch.as_attention(encoder.attend(h, batch).cpu().numpy())
+        net = cast(TorchNet, self.net_).eval()
+        attention = cast(AttentionModule, net.encoder)
+        h = attention.recurrent(torch.as_tensor(vectors), batch)
+        a = attention.attend(h, batch)
+        return batch.as_attention(a.cpu().numpy())
 
 
 class AttentionModule(TorchEncoder):
+    """Gives the sum of a_t h_t for each example."""
+
     def __init__(self, recurrent: Recurrent) -> None:
         super().__init__()
-        self.recurrent, self.size = recurrent, recurrent.size
+        self.recurrent = recurrent
+        self.size = recurrent.size
         self.score = nn.Linear(self.size, 1, bias=False)  # a bias would cancel in the softmax
 
     def attend(self, h: Tensor, batch: Batch) -> Tensor:
         """A softmax of the scores within each example: (tokens,)."""
-        owners, zeros = beside(h, batch.owners), h.new_zeros(len(batch.examples))
-        scores = self.score(h)[:, 0]
-        peaks = zeros.scatter_reduce(0, owners, scores.detach(), "amax", include_self=False)
-        a = torch.exp(scores - peaks[owners])
-        return a / zeros.index_add(0, owners, a).index_select(0, owners)
+        owners = beside(h, batch.owners)
+        zeros = h.new_zeros(len(batch.examples))
+        scores = self.score(h)[:, 0]  # (tokens,)
+        highest = zeros.scatter_reduce(0, owners, scores.detach(), "amax", include_self=False)
+        exponentials = torch.exp(scores - highest[owners])
+        totals = zeros.index_add(0, owners, exponentials)  # (examples,)
+        return exponentials / totals.index_select(0, owners)
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
         h: Tensor = self.recurrent(vectors, batch)  # (tokens, size)
         terms = self.attend(h, batch)[:, None] * h
-        return h.new_zeros(len(batch.examples), self.size).index_add(
-            0, beside(h, batch.owners), terms
-        )
+        zeros = h.new_zeros(len(batch.examples), self.size)
+        return zeros.index_add(0, beside(h, batch.owners), terms)

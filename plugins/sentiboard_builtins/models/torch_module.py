@@ -3,25 +3,21 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from inspect import Parameter
 from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sentiboard_builtins.annotations import Device
 from sentiboard_builtins.training.batches import Batch
 from sentiboard_builtins.training.net import Net
 from sentiboard_builtins.training.network import Network
-from sentiboard_builtins.training.torch_net import (
-    Device,
-    TorchEncoder,
-    TorchNet,
-    beside,
-    chosen_device,
-    seeded,
-)
+from sentiboard_builtins.training.torch_devices import beside, chosen_device, seeded
+from sentiboard_builtins.training.torch_net import TorchEncoder, TorchNet
 
-_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 def torch_model(module: type[nn.Module], **defaults: Any) -> Callable[..., "TorchModule"]:
@@ -36,42 +32,53 @@ def torch_model(module: type[nn.Module], **defaults: Any) -> Callable[..., "Torc
 
 @dataclass
 class _Factory:
+    """Looks like a function with the module's name and docstring, and makes a `TorchModule`."""
+
     module: type[nn.Module]
     defaults: dict[str, Any]
 
     def __post_init__(self) -> None:
-        self.__doc__, self.__module__ = self.module.__doc__, self.module.__module__
         self.__name__ = self.module.__name__
-        self.__signature__.bind_partial(**self.defaults)
-
-    @property
-    def _own(self) -> dict[str, inspect.Parameter]:
-        parameters = list(inspect.signature(self.module).parameters.values())[2:]
-        return {p.name: p for p in parameters if p.kind not in _VARIADIC}
-
-    @property
-    def _of_loop(self) -> dict[str, inspect.Parameter]:
-        parameters = inspect.signature(TorchModule).parameters
-        return {name: p for name, p in parameters.items() if name not in ("module", "options")}
+        self.__module__ = self.module.__module__
+        self.__doc__ = self.module.__doc__
+        self.__signature__.bind_partial(**self.defaults)  # refuses a name that is no parameter
 
     @property
     def __signature__(self) -> inspect.Signature:
-        return inspect.Signature(
-            [
-                p.replace(kind=p.KEYWORD_ONLY, default=self.defaults.get(name, p.default))
-                for name, p in (self._own | self._of_loop | self._own).items()
-            ]
-        )
+        """The module's parameters, then the loop's. One that both have is shown as the module's."""
+        parameters = _module_parameters(self.module)
+        for name, parameter in _loop_parameters().items():
+            parameters.setdefault(name, parameter)
+        keywords = []
+        for name, parameter in parameters.items():
+            default = self.defaults.get(name, parameter.default)
+            keywords.append(parameter.replace(kind=Parameter.KEYWORD_ONLY, default=default))
+        return inspect.Signature(keywords)
 
     def __call__(self, **given: Any) -> "TorchModule":
         bound = self.__signature__.bind(**given)
         bound.apply_defaults()
-        own, of_loop = ({n: bound.arguments[n] for n in p} for p in (self._own, self._of_loop))
-        return TorchModule(self.module, own, **of_loop)
+        for_module = {name: bound.arguments[name] for name in _module_parameters(self.module)}
+        for_loop = {name: bound.arguments[name] for name in _loop_parameters()}
+        return TorchModule(self.module, for_module, **for_loop)
+
+
+def _module_parameters(module: type[nn.Module]) -> dict[str, Parameter]:
+    """Those that a user may set: all that have a name, after `dim` and `classes`."""
+    parameters = list(inspect.signature(module).parameters.values())[2:]
+    return {each.name: each for each in parameters if each.kind not in _VARIADIC}
+
+
+def _loop_parameters() -> dict[str, Parameter]:
+    parameters = dict(inspect.signature(TorchModule).parameters)
+    del parameters["module"], parameters["options"]
+    return parameters
 
 
 @dataclass(eq=False, repr=False)
 class TorchModule(Network):
+    """The estimator that trains `module(dim, classes, **options)`."""
+
     module: type[nn.Module]
     options: dict[str, Any] = field(default_factory=dict)
     device: Device = "auto"
@@ -89,24 +96,29 @@ class TorchModule(Network):
 
 
 class Padded(TorchEncoder):
+    """Pads a batch into a rectangle for a user's module, and gives that module's logits."""
+
     gives_logits = True
 
     def __init__(self, module: nn.Module, classes: int) -> None:
         super().__init__()
-        if any(map(nn.parameter.is_lazy, module.parameters())):
+        if any(nn.parameter.is_lazy(parameter) for parameter in module.parameters()):
             raise ValueError("the loop needs every weight from the start; give lazy layers a size")
-        self.module, self.size = module, classes
-        self.wanted = {"mask", "lengths"} & inspect.signature(module.forward).parameters.keys()
+        self.module = module
+        self.size = classes
+        self.wanted = {"mask", "lengths"} & set(inspect.signature(module.forward).parameters)
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
         lengths = batch.examples.lengths
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        rows = np.full(mask.shape, len(vectors))
+        mask = np.arange(lengths.max()) < lengths[:, None]  # (examples, longest)
+        table = torch.cat([vectors, vectors.new_zeros(1, vectors.shape[1])])
+        rows = np.full(mask.shape, len(vectors))  # padding reads the row of zeros
         rows[mask] = batch.tokens
-        table = nn.functional.pad(vectors, (0, 0, 0, 1))
         padded = table.index_select(0, beside(table, rows.ravel())).view(*mask.shape, -1)
-        extras = {"mask": beside(table, mask), "lengths": torch.from_numpy(lengths)}
-        logits: Tensor = self.module(padded, **{name: extras[name] for name in self.wanted})
-        if logits.shape != (expected := (len(lengths), self.size)):
+
+        offered = {"mask": beside(table, mask), "lengths": torch.from_numpy(lengths)}
+        logits: Tensor = self.module(padded, **{name: offered[name] for name in self.wanted})
+        expected = (len(lengths), self.size)
+        if logits.shape != expected:
             raise ValueError(f"forward returned shape {tuple(logits.shape)}, not {expected}")
         return logits

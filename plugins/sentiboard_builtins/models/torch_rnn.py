@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from sentiboard_builtins.annotations import Count
+from sentiboard_builtins.annotations import Count, Device
 from sentiboard_builtins.training.batches import Batch
 from sentiboard_builtins.training.net import Net
 from sentiboard_builtins.training.network import Network
 from sentiboard_builtins.training.recurrent import Cell, Recurrent
-from sentiboard_builtins.training.torch_net import Device, TorchEncoder, TorchNet
+from sentiboard_builtins.training.torch_net import TorchEncoder, TorchNet
 
 
 @dataclass(eq=False, repr=False)
@@ -26,8 +26,9 @@ class TorchRnn(Network):
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         def make_encoder() -> TorchEncoder:
-            shape = (dim, self.hidden, self.bidirectional, self.layers)
-            recurrent = Recurrent(self.cell, *shape, self.dropout)
+            recurrent = Recurrent(
+                self.cell, dim, self.hidden, self.bidirectional, self.layers, self.dropout
+            )
             if self.cell == "lstm":
                 recurrent.favour_memory(self.forget_bias)
             return self.read_out(recurrent)
@@ -35,16 +36,20 @@ class TorchRnn(Network):
         return TorchNet(make_encoder, classes, self.dropout, self.device, rng)
 
     def read_out(self, recurrent: Recurrent) -> TorchEncoder:
+        """What turns an example's states into its features."""
         return FinalStates(recurrent)
 
 
 class FinalStates(TorchEncoder):
+    """Gives the state in which each direction ends."""
+
     def __init__(self, recurrent: Recurrent) -> None:
         super().__init__()
-        self.recurrent, self.size = recurrent, recurrent.size
+        self.recurrent = recurrent
+        self.size = recurrent.size
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
-        offsets = batch.examples.offsets
         # Forwards ends on an example's last token, and backwards on its first.
-        states: Tensor = self.recurrent(vectors, batch, wanted=(offsets[1:] - 1, offsets[:-1]))
+        ends = (batch.last_tokens, batch.first_tokens)
+        states: Tensor = self.recurrent(vectors, batch, wanted=ends)
         return states

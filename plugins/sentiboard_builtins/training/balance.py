@@ -7,6 +7,7 @@ from sentiboard_builtins.annotations import Floats, Ints
 
 def example_weights(classes: Ints, balance: float) -> Floats:
     """Weights with mean 1, in proportion to (1 / class frequency) ** balance."""
-    weights: Floats = np.bincount(classes)[classes].astype(float) ** -balance
+    class_sizes = np.bincount(classes).astype(float)
+    weights: Floats = class_sizes[classes] ** -balance
     weights /= weights.mean()
     return weights

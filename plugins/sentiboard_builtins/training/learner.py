@@ -14,6 +14,7 @@ from sentiboard import score
 from sentiboard_builtins.annotations import Array, Count, Floats, Ints, NonNegative
 from sentiboard_builtins.training.balance import example_weights
 from sentiboard_builtins.training.optimizers import assign
+from sentiboard_builtins.training.softmax import log_softmax, softmax
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -31,50 +32,59 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     predicts_likeliest: ClassVar[bool] = True  # `predict` is the argmax of `predict_proba`
 
     def logits(self, X: Any) -> Floats:
+        """A score for each example and each of `classes_`."""
         raise NotImplementedError
 
+    def predict_proba(self, X: Any) -> Floats:
+        return softmax(self.logits(X))
+
+    def predict(self, X: Any) -> Any:
+        return self.classes_[self.logits(X).argmax(axis=1)]
+
     def targets(self, y: Any) -> tuple[Ints, Floats]:
-        """Each example's place in `classes_`, and how much it matters."""
+        """Set `classes_`. Return each example's place in it, and its weight in the loss."""
         self.classes_, classes = np.unique(y, return_inverse=True)
         return classes, example_weights(classes, self.balance).astype(np.float32)
 
     def run_epochs(self, run_epoch: Callable[[], float], learnt: list[Array], dev: Any) -> None:
-        """With `dev`, leaves `learnt` as after the best epoch, unless `patience` is None."""
+        """Call `run_epoch`, which returns its mean loss, until the dev score stops improving.
+
+        `learnt` is every array that an epoch changes. They are left as they were after the best
+        epoch, or after the last if there is no `dev` or no `patience`.
+        """
         self.history_: list[dict[str, float]] = []
-        patience = None if dev is None else self.patience
-        best, best_score = learnt, -math.inf
+        stops_early = dev is not None and self.patience is not None
+        best = learnt
+        best_score = -math.inf
         for epoch in range(1, self.epochs + 1):
-            started = time.perf_counter()
-            record = {"epoch": epoch, "train_loss": run_epoch()}
-            if not math.isfinite(record["train_loss"]):
-                raise FloatingPointError(f"training diverged in epoch {epoch}; lower learning_rate")
-            if dev is not None:
-                record |= self._evaluate(*dev)
-            self.history_.append({**record, "seconds": time.perf_counter() - started})
-            if patience is None:
+            record = self._record_of(epoch, run_epoch, dev)
+            self.history_.append(record)
+            if not stops_early:
                 self.best_epoch_ = epoch
             elif record["dev_score"] > best_score:
-                best, self.best_epoch_ = copy.deepcopy(learnt), epoch
+                best = copy.deepcopy(learnt)
                 best_score = record["dev_score"]
-            elif epoch - self.best_epoch_ == patience:
+                self.best_epoch_ = epoch
+            elif epoch - self.best_epoch_ == self.patience:
                 break
         assign(learnt, best)
 
-    def predict_proba(self, X: Any) -> Floats:
-        return np.exp(log_softmax(self.logits(X)))
-
-    def predict(self, X: Any) -> Any:
-        return self.classes_[self.logits(X).argmax(axis=1)]
+    def _record_of(self, epoch: int, run_epoch: Callable[[], float], dev: Any) -> dict[str, float]:
+        """Run one epoch, and return its entry in `history_`."""
+        started = time.perf_counter()
+        train_loss = run_epoch()
+        if not math.isfinite(train_loss):
+            raise FloatingPointError(f"training diverged in epoch {epoch}; lower learning_rate")
+        record = {"epoch": epoch, "train_loss": train_loss}
+        if dev is not None:
+            record |= self._evaluate(*dev)
+        record["seconds"] = time.perf_counter() - started
+        return record
 
     def _evaluate(self, X: Any, y: Any) -> dict[str, float]:
         log_probabilities = log_softmax(self.logits(X))
         names = [y, self.classes_[log_probabilities.argmax(axis=1)]]
         gold, predicted = np.unique(names, return_inverse=True)[1].reshape(2, -1)
-        loss = -log_probabilities[np.asarray(y)[:, None] == self.classes_].mean()
+        is_gold = np.asarray(y)[:, None] == self.classes_  # (examples, classes)
+        loss = -log_probabilities[is_gold].mean()
         return {"dev_loss": float(loss), "dev_score": score(self.stop_metric, gold, predicted)}
-
-
-def log_softmax(logits: Floats) -> Floats:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    normalized: Floats = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-    return normalized

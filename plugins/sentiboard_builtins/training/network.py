@@ -1,4 +1,4 @@
-"""A network over word vectors, which it may train too."""
+"""An estimator that is a network over word vectors, which it may train too."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,11 +14,16 @@ from sentiboard_builtins.training.net import Lesson, Net
 from sentiboard_builtins.training.trainer import Trainer, UpdateRules
 
 _TOKENS_PER_PREDICTION = 8192
+_BLANK_WORD = "\0"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Network(Learner):
-    """A subclass implements `build`. docs/components.md describes these parameters."""
+    """A subclass implements `build`. docs/components.md describes these parameters.
+
+    After `fit`, `net_` is the network and `table_` has a vector for each training word, in the row
+    that `rows_` gives. `origin_` is subtracted from every vector that comes in.
+    """
 
     optimizer: Literal["adam", "sgd"] = "adam"
     learning_rate: Positive = 0.003
@@ -34,6 +39,7 @@ class Network(Learner):
     takes: ClassVar[str] = "sequences"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
+        """An untrained network for word vectors of size `dim`."""
         raise NotImplementedError
 
     def with_phrases(self, lesson: Lesson, node_labels: list[Ints] | None) -> Lesson:
@@ -50,21 +56,24 @@ class Network(Learner):
         rng = np.random.default_rng(self.random_state)
         classes, importance = self.targets(y)
         X = _without_empty_examples(X)
-        shares = np.bincount(X.ids, minlength=len(X.vectors)) / len(X.ids)
-        self.origin_ = (shares @ X.vectors * self.center).astype(np.float32)
-        self.net_ = self.build(X.vectors.shape[1], len(self.classes_), rng)
+        dim = X.vectors.shape[1]
+        self.origin_ = _mean_token(X) if self.center else np.zeros(dim, np.float32)
+        self.net_ = self.build(dim, len(self.classes_), rng)
         self.rows_ = {word: row for row, word in enumerate(X.vocabulary)}
         self.table_ = self.net_.place(X.vectors - self.origin_)
+        trainer = Trainer(self.net_, self.table_, self.update_rules())
 
         def lessons() -> Iterator[Lesson]:
-            for rows in shuffled(X.lengths, self.batch_size, self.bucket, rng):
-                phrases = None if node_labels is None else [node_labels[row] for row in rows]
-                lesson = Lesson(Batch.of(X[rows]), classes[rows], importance[rows])
+            for indices in shuffled(X.lengths, self.batch_size, self.bucket, rng):
+                lesson = Lesson(Batch.of(X[indices]), classes[indices], importance[indices])
+                phrases = None if node_labels is None else [node_labels[i] for i in indices]
                 yield self.with_phrases(lesson, phrases)
 
-        trainer = Trainer(self.net_, self.table_, self.update_rules())
+        def run_epoch() -> float:
+            return float(trainer.run_epoch(lessons())) / len(X)
+
         learnt = [*self.net_.weights, *self.net_.statistics, self.table_]
-        self.run_epochs(lambda: float(trainer.run_epoch(lessons())) / len(X), learnt, dev)
+        self.run_epochs(run_epoch, learnt, dev)
         return self
 
     def update_rules(self) -> UpdateRules:
@@ -79,36 +88,50 @@ class Network(Learner):
             vector_rate=self.vector_rate,
         )
 
-    def one_batch(self, X: Sequences) -> tuple[Array, Batch]:
-        """All of `X`, ready for `net_`."""
-        X, table = self._with_trained_vectors(X)
-        batch = Batch.of(X)
-        return table[self.net_.place(batch.words)], batch
-
     def logits(self, X: Sequences) -> Floats:
-        X, table = self._with_trained_vectors(X)
+        X = _without_empty_examples(X)
+        table = self._table_for(X)
         logits = np.empty((len(X), len(self.classes_)))
-        for rows in by_length(X.lengths, _TOKENS_PER_PREDICTION):
-            batch = Batch.of(X[rows])
-            logits[rows] = self.net_.logits(table[self.net_.place(batch.words)], batch)
+        for indices in by_length(X.lengths, _TOKENS_PER_PREDICTION):
+            batch = Batch.of(X[indices])
+            vectors = table[self.net_.place(batch.words)]
+            logits[indices] = self.net_.logits(vectors, batch)
         return logits
 
-    def _with_trained_vectors(self, X: Sequences) -> tuple[Sequences, Array]:
-        """Words met in training take their trained vectors. The rest keep their own."""
-        X, place = _without_empty_examples(X), self.net_.place
-        rows = np.array([self.rows_.get(word, -1) for word in X.vocabulary])
+    def one_batch(self, X: Sequences) -> tuple[Array, Batch]:
+        """All of `X` as `net_` takes it: the vectors of its words, and a batch."""
+        X = _without_empty_examples(X)
+        batch = Batch.of(X)
+        vectors = self._table_for(X)[self.net_.place(batch.words)]
+        return vectors, batch
+
+    def _table_for(self, X: Sequences) -> Array:
+        """A vector for each word of `X`: the trained one if training met it, or else its own."""
+        place = self.net_.place
+        trained_rows = np.array([self.rows_.get(word, -1) for word in X.vocabulary])
+        met = np.flatnonzero(trained_rows >= 0)
         table = place(X.vectors - self.origin_)
-        table[place(np.flatnonzero(rows >= 0))] = self.table_[place(rows[rows >= 0])]
-        return X, table
+        table[place(met)] = self.table_[place(trained_rows[met])]
+        return table
+
+
+def _mean_token(X: Sequences) -> Floats:
+    """The mean of the vectors, with each word counted as often as it occurs."""
+    shares = np.bincount(X.ids, minlength=len(X.vectors)) / len(X.ids)
+    mean: Floats = (shares @ X.vectors).astype(np.float32)
+    return mean
 
 
 def _without_empty_examples(X: Sequences) -> Sequences:
     """Add a blank word to the vocabulary, and put it in each example that has no other."""
-    empty = X.lengths == 0
+    is_empty = X.lengths == 0
+    blank_id = len(X.vocabulary)
+    blank_vector = np.zeros((1, X.vectors.shape[1]))
+    blanks_before = np.concatenate([[0], np.cumsum(is_empty)])  # (examples + 1,)
     return replace(
         X,
-        vocabulary=(*X.vocabulary, "\0"),
-        vectors=np.vstack([X.vectors, np.zeros((1, X.vectors.shape[1]))], dtype=np.float32),
-        ids=np.insert(X.ids, X.offsets[:-1][empty], len(X.vocabulary)),
-        offsets=X.offsets + np.concatenate([[0], np.cumsum(empty)]),
+        vocabulary=(*X.vocabulary, _BLANK_WORD),
+        vectors=np.vstack([X.vectors, blank_vector], dtype=np.float32),
+        ids=np.insert(X.ids, X.offsets[:-1][is_empty], blank_id),
+        offsets=X.offsets + blanks_before,
     )

@@ -1,7 +1,10 @@
-"""Stacks of torch's recurrent layers, run over a batch without padding."""
+"""Stacks of torch's recurrent layers, run over a batch without padding.
 
-from itertools import chain
-from typing import Any, Literal
+A layer's weights always live in torch's own module. On a GPU that module runs too. On the CPU, the
+compiled time loop of cells.py runs in its place, on the same weights.
+"""
+
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -9,99 +12,137 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch.nn.utils.rnn import PackedSequence
 
-from sentiboard_builtins.annotations import Ints
+from sentiboard_builtins.annotations import Floats, Ints
 from sentiboard_builtins.training import cells
-from sentiboard_builtins.training.batches import Batch, Steps, by_time_step, inverse
-from sentiboard_builtins.training.torch_net import Dropout, beside
+from sentiboard_builtins.training.batches import Batch, inverse
+from sentiboard_builtins.training.time_steps import Steps, by_time_step
+from sentiboard_builtins.training.torch_devices import beside
+from sentiboard_builtins.training.torch_net import Dropout
 
 Cell = Literal["rnn", "lstm", "gru"]
 Wanted = tuple[Ints, Ints]  # the tokens whose states are wanted, forwards and backwards
+
 _MODULES = {"rnn": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}
+_WEIGHTS_PER_DIRECTION = 4  # w_ih, w_hh, b_ih and b_hh
 
 
 class Recurrent(nn.Module):
-    """The states at the `wanted` tokens, or at all, with the two directions side by side."""
+    """Gives the states at the `wanted` tokens, or at all, with the two directions side by side."""
 
     def __init__(
         self, cell: Cell, dim: int, hidden: int, bidirectional: bool, layers: int, dropout: float
     ) -> None:
         super().__init__()
-        self.size = hidden * (2 if bidirectional else 1)
+        self.size = 2 * hidden if bidirectional else hidden
+        input_sizes = [dim] + [self.size] * (layers - 1)
         # A module for each layer, because the dropout inside cuDNN's does not repeat by seed.
         self.layers = nn.ModuleList(
-            _MODULES[cell](inputs, hidden, bidirectional=bidirectional)
-            for inputs in [dim] + [self.size] * (layers - 1)
+            _MODULES[cell](size, hidden, bidirectional=bidirectional) for size in input_sizes
         )
         self.dropout = Dropout(dropout)
 
     @torch.no_grad()
     def favour_memory(self, bias: float) -> None:
-        """Open an LSTM's forget gate, which is its second."""
+        """Add `bias` to an LSTM's forget gate, which is the second of its four."""
         layer: Any
         for layer in self.layers:
-            for *_, b_hh in layer.all_weights:
-                b_hh[layer.hidden_size : 2 * layer.hidden_size] += bias
+            forget_gate = slice(layer.hidden_size, 2 * layer.hidden_size)
+            for _w_ih, _w_hh, _b_ih, b_hh in layer.all_weights:
+                b_hh[forget_gate] += bias
 
     def forward(self, vectors: Tensor, batch: Batch, wanted: Wanted | None = None) -> Tensor:
-        steps, every_token = by_time_step(batch.examples), np.arange(len(batch.tokens))
-        on_cpu = vectors.is_cpu and vectors.dtype == torch.float32
-        run = run_compiled if on_cpu else run_stock
-        *lower, top = self.layers
-        inputs, sources, everything = vectors, batch.tokens, (every_token, every_token)
-        for layer in lower:
-            inputs = self.dropout(run(layer, inputs, sources, steps, everything))
+        can_be_compiled = vectors.is_cpu and vectors.dtype == torch.float32
+        run = run_compiled if can_be_compiled else run_stock
+        steps = by_time_step(batch.examples)
+        every_token = np.arange(len(batch.tokens))
+        every_state = (every_token, every_token)
+
+        # In the first layer, a token reads its word's vector. Above it, it reads its own state.
+        inputs = vectors
+        sources = batch.tokens
+        *lower_layers, top_layer = self.layers
+        for layer in lower_layers:
+            inputs = self.dropout(run(layer, inputs, sources, steps, every_state))
             sources = every_token
-        return run(top, inputs, sources, steps, wanted or everything)
+        return run(top_layer, inputs, sources, steps, wanted or every_state)
 
 
 def run_stock(layer: Any, inputs: Tensor, sources: Ints, steps: Steps, wanted: Wanted) -> Tensor:
     """Run a layer as torch does. Token t reads `inputs[sources[t]]`."""
-    data = inputs.index_select(0, beside(inputs, sources[steps.forwards]))
-    packed, _ = layer(PackedSequence(data, torch.from_numpy(steps.sizes)))  # sizes stay on the CPU
-    directions, rows = len(layer.all_weights), inverse(steps.forwards)
-    places = np.stack([rows[wanted[d]] * directions + d for d in range(directions)], axis=1)
-    states = packed.data.reshape(-1, layer.hidden_size)
-    return torch.index_select(states, 0, beside(states, places.ravel())).view(len(places), -1)
+    by_step = inputs.index_select(0, beside(inputs, sources[steps.forwards]))
+    sizes = torch.from_numpy(steps.sizes)  # these stay on the CPU
+    packed, _ = layer(PackedSequence(by_step, sizes))
+    states: Tensor = packed.data.reshape(-1, layer.hidden_size)  # (tokens * directions, hidden)
+
+    directions = len(layer.all_weights)
+    place_of_token = inverse(steps.forwards)
+    rows = [place_of_token[wanted[d]] * directions + d for d in range(directions)]
+    side_by_side = np.stack(rows, axis=1)  # (outputs, directions)
+    picked = states.index_select(0, beside(states, side_by_side.ravel()))
+    return picked.view(len(side_by_side), -1)
 
 
 def run_compiled(layer: Any, inputs: Tensor, sources: Ints, steps: Steps, wanted: Wanted) -> Tensor:
-    """The same from the same weights, projecting each distinct input once."""
+    """Give what `run_stock` gives, faster: each distinct input meets W_ih only once."""
+    orders = (steps.forwards, steps.backwards)
     routes = []
-    for order, tokens in zip((steps.forwards, steps.backwards), wanted, strict=True):
-        places = np.full(len(order), -1)
-        places[tokens] = np.arange(len(tokens))
-        routes.append((steps.sizes, sources[order], places[order]))
-    weights = chain.from_iterable(layer.all_weights)
-    states: Tensor = _Layer.apply(routes, len(wanted[0]), inputs, *weights)  # type: ignore[no-untyped-call]
+    weights = []
+    for direction, own_weights in enumerate(layer.all_weights):
+        order = orders[direction]
+        output_of_token = np.full(len(order), cells.UNWANTED)
+        output_of_token[wanted[direction]] = np.arange(len(wanted[direction]))
+        routes.append((steps.sizes, sources[order], output_of_token[order]))
+        weights += own_weights
+    outputs = len(wanted[0])
+    states: Tensor = _CompiledLayer.apply(routes, outputs, inputs, *weights)  # type: ignore[no-untyped-call]
     return states.flatten(1)
 
 
-class _Layer(torch.autograd.Function):
-    """One graph node for every step in every direction."""
+class _Pass(NamedTuple):
+    """What the forward pass in one direction leaves for the backward pass."""
+
+    route: cells.Route
+    w_ih: Floats
+    w_hh: Floats
+    kept: tuple[Floats, Floats, Floats]  # the gates, h and c of every token
+
+
+class _CompiledLayer(torch.autograd.Function):
+    """One node of autograd's graph for all the steps, in both directions."""
 
     @staticmethod
     def forward(ctx: Any, routes: list[cells.Route], outputs: int, *tensors: Tensor) -> Tensor:
         inputs, *weights = (tensor.detach().contiguous().numpy() for tensor in tensors)
-        states = np.empty((outputs, len(weights) // 4, weights[1].shape[1]), np.float32)
-        ctx.inputs, ctx.directions = inputs, []
-        for direction, route in enumerate(routes[: states.shape[1]]):
-            w_ih, w_hh, b_ih, b_hh = weights[4 * direction : 4 * direction + 4]
-            projected = (inputs @ w_ih.T).reshape(len(inputs), -1, states.shape[2])
+        hidden = weights[1].shape[1]  # the width of w_hh
+        states = np.empty((outputs, len(routes), hidden), np.float32)
+        ctx.inputs = inputs
+        ctx.passes = []
+        for direction, route in enumerate(routes):
+            first = direction * _WEIGHTS_PER_DIRECTION
+            w_ih, w_hh, b_ih, b_hh = weights[first : first + _WEIGHTS_PER_DIRECTION]
+            projected = (inputs @ w_ih.T).reshape(len(inputs), -1, hidden)  # by gate
             kept = cells.forward(projected, route, w_hh, b_ih, b_hh, states, direction)
-            ctx.directions.append((route, w_ih, w_hh, kept))
+            ctx.passes.append(_Pass(route, w_ih, w_hh, kept))
         return torch.from_numpy(states)
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, d_states: Tensor) -> tuple[Tensor | None, ...]:
-        inputs, directions, d = ctx.inputs, ctx.directions, d_states.contiguous().numpy()
-        del ctx.directions  # the kernel overwrites what was kept, so there can be no second pass
-        d_inputs, d_weights = 0, []
-        for direction, (route, w_ih, w_hh, kept) in enumerate(directions):
+    def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
+        d_states = d_output.contiguous().numpy()  # (outputs, directions, hidden)
+        hidden = d_states.shape[2]
+        inputs = ctx.inputs
+        passes = ctx.passes
+        del ctx.passes  # the kernel overwrites what was kept, so there can be no second call
+
+        d_inputs = np.zeros_like(inputs)
+        d_weights = []
+        for direction, (route, w_ih, w_hh, kept) in enumerate(passes):
             d_projected = np.zeros((len(inputs), len(w_ih)), np.float32)
-            by_gate = d_projected.reshape(len(inputs), -1, d.shape[2])
-            d_w_hh, d_b_hh = cells.backward(by_gate, route, w_hh, d, direction, *kept)
-            d_b_ih = np.einsum("ig->g", d_projected)
-            d_weights += [d_projected.T @ inputs, d_w_hh, d_b_ih, d_b_hh]
+            by_gate = d_projected.reshape(len(inputs), -1, hidden)
+            d_w_hh, d_b_hh = cells.backward(by_gate, route, w_hh, d_states, direction, *kept)
+            d_w_ih = d_projected.T @ inputs
+            d_b_ih = np.einsum("ig->g", d_projected)  # quicker than sum(axis=0)
+            d_weights += [d_w_ih, d_w_hh, d_b_ih, d_b_hh]
             d_inputs += d_projected @ w_ih
-        return None, None, *map(torch.from_numpy, [d_inputs, *d_weights])
+        gradients = [torch.from_numpy(gradient) for gradient in [d_inputs, *d_weights]]
+        return None, None, *gradients  # `routes` and `outputs` have none

@@ -13,6 +13,8 @@ from sentiboard_builtins.training.network import Network
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TreeNetwork(Network):
+    """A network that gives each node of a tree a state, which one softmax can classify."""
+
     subtrees: bool = False
 
     takes: ClassVar[str] = "trees"
@@ -29,27 +31,40 @@ class TreeNetwork(Network):
         return [{"node_classes": nodes} for nodes in np.split(classes, X.node_offsets[1:-1])]
 
     def with_phrases(self, lesson: Lesson, node_labels: list[Ints] | None) -> Lesson:
+        """With `subtrees`, turn a lesson on the roots into one on every node that has a class."""
         if not self.subtrees:
             return lesson
         if node_labels is None:
             raise ValueError("subtrees=true needs fit(X, y, node_labels=...)")
-        batch, targets, importance = lesson
-        labels = np.concatenate(node_labels)
+        labels = np.concatenate(node_labels)  # (nodes,)
         matches = labels[:, None] == self.classes_  # (nodes, classes)
-        node_targets, labelled = matches.argmax(axis=1), matches.any(axis=1)
-        node_importance = np.ones(len(labels), dtype=np.float32)
-        roots = batch.examples.node_offsets[1:] - 1
-        node_targets[roots], node_importance[roots], labelled[roots] = targets, importance, True
-        nodes = np.flatnonzero(labelled)
-        return Lesson(replace(batch, nodes=nodes), node_targets[nodes], node_importance[nodes])
+        has_class = matches.any(axis=1)
+        targets = matches.argmax(axis=1)
+        importance = np.ones(len(labels), np.float32)
+
+        # A root keeps the class and the importance of its example.
+        roots = lesson.batch.examples.node_offsets[1:] - 1
+        has_class[roots] = True
+        targets[roots] = lesson.targets
+        importance[roots] = lesson.importance
+
+        nodes = np.flatnonzero(has_class)
+        return Lesson(replace(lesson.batch, nodes=nodes), targets[nodes], importance[nodes])
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TreeNN(TreeNetwork):
+    """A tree network in which a parent is tanh([left; right] W + b)."""
+
     start: Literal["average", "random"] = "average"
 
     def first_composition(self, dim: int, rng: np.random.Generator) -> Floats:
-        """Starting near the mean of the children lets a leaf's signal reach the root at once."""
+        """The W to start from: (2 dim, dim).
+
+        Starting near the mean of the children lets a leaf's signal reach the root at once.
+        """
         noise = rng.uniform(-1, 1, (2 * dim, dim)) * (2 / dim) ** 0.5
-        average = np.vstack([np.eye(dim)] * 2) / 2
-        return np.asarray(noise if self.start == "random" else average + noise / 10, np.float32)
+        if self.start == "random":
+            return np.asarray(noise, np.float32)
+        mean_of_children = np.vstack([np.eye(dim), np.eye(dim)]) / 2
+        return np.asarray(mean_of_children + noise / 10, np.float32)

@@ -1,8 +1,5 @@
 """The GPU path: as far as a CPU can check it, and then on a card if there is one."""
 
-import runpy
-
-import numba
 import numpy as np
 import pytest
 import torch
@@ -13,12 +10,12 @@ from sentiboard_builtins.models.torch_attention import TorchAttention
 from sentiboard_builtins.models.torch_module import torch_model
 from sentiboard_builtins.models.torch_rnn import TorchRnn
 from sentiboard_builtins.models.torch_tree import TorchTree
-from sentiboard_builtins.training import cells
+from sentiboard_builtins.models.tree_lstm import TreeLstm
 from sentiboard_builtins.training.batches import Batch
-from sentiboard_builtins.training.torch_net import deterministic_kernels
+from sentiboard_builtins.training.torch_devices import deterministic_kernels
 from sentiboard_builtins.training.trainer import Trainer
 
-every_network = pytest.mark.parametrize("network", [TorchRnn, TorchAttention, TorchTree])
+every_network = pytest.mark.parametrize("network", [TorchRnn, TorchAttention, TorchTree, TreeLstm])
 
 
 def on_a_card(test):
@@ -64,36 +61,10 @@ def test_a_module_on_the_cpu_never_starts_cuda(treebank, old_driver):
     assert len(model.predict(treebank.X)) == len(treebank.y)
 
 
-def test_a_kernel_is_compiled_where_it_cannot_be_kept(write, monkeypatch):
-    source = write("package/kernel.py", "def double(x, y): return 2 * x")
-    blocked = write("package/__pycache__", "a file is in the way, even for root")
-    for variable in ("HOME", "XDG_CACHE_HOME"):
-        monkeypatch.setenv(variable, str(blocked))
-    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
-    double = runpy.run_path(str(source))["double"]
-    assert cells._kernel("intp", "intp")(double)(4, 0) == 8
-
-
 @every_network
 def test_an_epoch_stays_on_the_device_and_reads_no_number(treebank, network):
     """The meta device has no numbers to read, and refuses to mix with the CPU as CUDA does."""
     assert prepared_epoch(network(device="meta", adversarial=0.1), treebank)().is_meta
-
-
-@pytest.mark.parametrize("every_node", [False, True])
-def test_the_tree_that_cuda_runs_matches_the_one_for_the_cpu(treebank, every_node):
-    trees = treebank.X[:9]
-    batch = Batch.of(trees, np.arange(len(trees.heights)) if every_node else None)
-    encoder = TorchTree(device="cpu").build(6, 3, np.random.default_rng(0)).encoder
-    vectors = torch.tensor(trees.vectors[batch.words], requires_grad=True)
-
-    def through(run):
-        states = run(vectors, batch)
-        gradients = torch.autograd.grad(states.sin().sum(), [vectors, *encoder.parameters()])
-        return [states.detach(), *gradients]
-
-    for ours, stock in zip(through(encoder), through(encoder.stock), strict=True):
-        assert_allclose(ours, stock, atol=1e-4)
 
 
 @on_a_card

@@ -1,0 +1,1 @@
+from networks import one_torch_thread, treebank  # noqa: F401

@@ -9,8 +9,7 @@ LINKS = {"was": 1, "was very": 1, "seemed": 1, "was not": -1, "was never": -1, "
 
 def hotel() -> sentiboard.Dataset:
     """Synthetic remarks on a hotel, half of them negated."""
-    texts = []
-    labels = []
+    texts, labels = [], []
     for thing, link, word in product(THINGS, LINKS, WORDS):
         texts.append(f"the {thing} {link} {word}")
         labels.append("positive" if LINKS[link] == WORDS[word] else "negative")

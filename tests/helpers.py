@@ -10,13 +10,13 @@ import psutil
 
 import sentiboard
 from sentiboard.keys.digests import digest
-from sentiboard.store.records import Manifest, Outcome, Row, Run, Scored, Texts
+from sentiboard.store.records import Manifest, Row, Run, Scored, Texts, Training
 from sentiboard.store.results_folder import Store, new_manifest_id
 
 
 def predictions(leaderboard):
     return {
-        (result.system, seed): answers.predictions.tolist()
+        (result.system, seed): answers.classes.tolist()
         for result in leaderboard.results
         for seed, answers in result.answers.items()
     }
@@ -39,7 +39,10 @@ def noisy(gold, error_rate, seeds, seed=0):
 
 
 def stored(gold, systems, *, folder="sentiboard-results", dataset="made-up", tag=None, **columns):
-    """Write a results folder in which each system made the given predictions, and open it."""
+    """Write a results folder in which each system made the given predictions, and open it.
+
+    A seed's prediction is a list of classes, or a matrix of probabilities.
+    """
     store, size = Store(Path(folder)), len(gold)
     texts = columns.pop("texts", [f"text {row}" for row in range(size)])
     defaults = {
@@ -57,20 +60,27 @@ def stored(gold, systems, *, folder="sentiboard-results", dataset="made-up", tag
         names = {"dataset": dataset, "spec": name, "key_parts": parts}
         row = Row(**names, dataset_spec=dataset, system=name, split="test", metric="macro_f1")
         for seed, predicted in enumerate(by_seed):
-            outcome = Outcome(
+            probabilities = predicted if predicted.ndim == 2 else None
+            classes = predicted if probabilities is None else predicted.argmax(axis=1)
+            key = row.runs[seed] = digest(parts, seed)
+            run = Run(
+                **names,
+                key=key,
+                fit=key,
+                seed=seed,
+                created="",
+                environment={},
+                training=Training(
+                    history=[], seconds={"fit": 1.0}, coverage=None, train_counts=counts
+                ),
                 examples=examples,
-                predictions=predicted.tolist(),
-                scores={},
-                history=[],
-                seconds={"fit": 1.0, "predict": 0.0},
-                coverage=None,
-                train_counts=counts,
+                predictions=classes.tolist(),
+                checksum=None,
+                probabilities=store.add_probabilities(probabilities),
+                seconds=0.0,
                 explanations=[],
             )
-            key = row.runs[seed] = digest(parts, seed)
-            store.add(
-                key, Run(**names, key=key, seed=seed, created="", environment={}, outcome=outcome)
-            )
+            store.add(key, run)
         table.append(row)
     manifest = Manifest(
         id=new_manifest_id(), board=None, tag=tag, command="", computed=0, rows=table

@@ -36,10 +36,13 @@ if TYPE_CHECKING:
     from sentiboard.plugins.hooks import Featurizer as Featurizer
     from sentiboard.plugins.hooks import depends_on as depends_on
     from sentiboard.plugins.hooks import hookimpl as hookimpl
+    from sentiboard.plugins.score import score as score
     from sentiboard.reports.comparison import Comparison as Comparison
     from sentiboard.reports.leaderboard import Leaderboard as Leaderboard
     from sentiboard.running.trained import TrainedSystem as TrainedSystem
-    from sentiboard.scoring.score import score as score
+    from sentiboard.scoring.counts import Counts as Counts
+    from sentiboard.scoring.metric import Metric as Metric
+    from sentiboard.scoring.metric import metric as metric
     from sentiboard.store.cleaning import clean as clean
     from sentiboard.verification import verify as verify
 
@@ -55,7 +58,9 @@ _EXPORTS = {
     "errors": ["InputError", "RunError"],
     "inspection": ["inspect"],
     "keys.cache": ["cached"],
-    "scoring.score": ["score"],
+    "plugins.score": ["score"],
+    "scoring.counts": ["Counts"],
+    "scoring.metric": ["Metric", "metric"],
     "plugins.functions": ["features"],
     "plugins.hooks": ["Featurizer", "depends_on", "hookimpl"],
     "data.readers.answers": ["read_answers", "read_predictions"],

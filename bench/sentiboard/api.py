@@ -1,7 +1,9 @@
 """The Python API. The command line is a thin skin over it."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, TypeVar, Unpack, cast, overload
@@ -10,21 +12,26 @@ from sentiboard.boards.board import parse_datasets
 from sentiboard.boards.options import Options, Paths, board_from, command_line, listed
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
-from sentiboard.errors import InputError, unknown
+from sentiboard.errors import InputError, printable, unknown
 from sentiboard.folders import DEFAULT_RESULTS
+from sentiboard.invocation import Invocation
 from sentiboard.keys import cache
-from sentiboard.planning import tuning
 from sentiboard.planning.forecast import Forecast, forecast
-from sentiboard.planning.plan import check_board, plan
-from sentiboard.planning.resolver import NamedSystem, Resolver, Source
-from sentiboard.planning.runner import Runner
-from sentiboard.planning.shards import parse_shard, refuse_unmergeable, share_of
-from sentiboard.planning.stored import StoredRuns
+from sentiboard.planning.metrics import Metrics
+from sentiboard.planning.plan import PlannedRow, check_board, plan
+from sentiboard.planning.resolver import Resolver, Source
+from sentiboard.planning.shards import parse_shard, refuse_unmergeable
+from sentiboard.plugins.system import System
 from sentiboard.reports.leaderboard import Leaderboard
 from sentiboard.running.pool import InProcess, Pool
-from sentiboard.running.site import Site, ThisMachine
+from sentiboard.running.runner import Runner
+from sentiboard.running.site import Site, ThisMachine, card_for
+from sentiboard.running.stored import StoredRuns
 from sentiboard.running.trained import TrainedSystem, train
+from sentiboard.store.records import giveaway_note
 from sentiboard.store.results_folder import Store, find_manifests, stores_in
+
+log = logging.getLogger("sentiboard")
 
 T = TypeVar("T")
 
@@ -63,46 +70,60 @@ def run(
     or a (featurizer, model) pair of either. The other options are those of the command, by the
     same names. With `dry_run`, says what would be trained.
     """
-    settled = board_from(board, options)
+    asked = board_from(board, options)
     options = cast(Options, {name: value for name, value in options.items() if value is not None})
     shard = parse_shard(str(options["shard"])) if "shard" in options else None
     results = Path(options.get("results", DEFAULT_RESULTS)).expanduser()
     # A debugger can change any result.
     store = Store.temporary() if options.get("debug") else Store(results)
+    against = options.get("against")
 
-    with _workplace(options, settled.threads) as (pool, site):
+    with _workplace(options, asked.threads) as (pool, site):
         resolver = Resolver(pool, listed(options.get("plugins")), options.get("timeout"))
-        rows = plan(settled, resolver, site, options.get("device", "auto"), download=not dry_run)
+        card = card_for(options.get("device", "auto"), site)
+        rows = plan(asked, resolver, card, download=not dry_run)
+        _tell_how_data_was_read(rows)
         names = dict.fromkeys(planned.row.system for planned in rows)
-        if (against := options.get("against")) is not None and against not in names:
+        if against is not None and against not in names:
             raise unknown("row", against, names)
         if shard:
             refuse_unmergeable(rows)
         if dry_run:
             return forecast(rows, store, shard)
-        store.create()
-        runner, interrupted = Runner(site, StoredRuns(store), options.get("progress", True)), False
-        tag = str(options["tag"]) if "tag" in options else None
-        titles = settled.name, tag, command_line(board, options)
-        runner.record(rows, *titles)  # if this process is killed, that shows what was meant
+        invocation = Invocation(
+            rows,
+            Runner(site, StoredRuns(store), options.get("progress", True)),
+            shard,
+            board=asked.name,
+            tag=str(options["tag"]) if "tag" in options else None,
+            command=command_line(board, options),
+        )
+        interrupted = False
         try:
-            if trials := tuning.trials_of(rows):
-                runner.run(trials)
-                rows = [tuning.settled(planned, runner.stored, runner.failures) for planned in rows]
-                runner.record(rows, *titles)
-            runner.run(share_of(rows, shard))
+            invocation.run()
         except KeyboardInterrupt:
             interrupted = True
-        finally:
-            manifest = runner.record(rows, *titles)
-    if shard:  # the stored record lists every run, so that a report misses a missing shard
-        manifest, against = runner.manifest(share_of(rows, shard), *titles), None
-    leaderboard = Leaderboard([(store, manifest)], against, manifest.computed)
+    manifest = invocation.manifest
+    leaderboard = Leaderboard(
+        [(store, manifest)],
+        resolver.metrics,
+        against=None if shard else against,
+        computed=manifest.computed,
+    )
     if interrupted:
         raise Interrupted(leaderboard)
-    if runner.refusals:
-        raise PartlyRefused("\n".join(runner.refusals.values()), leaderboard)
+    if invocation.refusals:
+        raise PartlyRefused("\n".join(invocation.refusals), leaderboard)
     return leaderboard
+
+
+def _tell_how_data_was_read(rows: list[PlannedRow]) -> None:
+    datasets = {planned.row.dataset: planned.data for planned in rows if planned.data}
+    for data in datasets.values():
+        for remark in data.remarks:
+            log.warning("%s", printable(remark))
+        if data.giveaways:
+            log.warning("%s", printable(giveaway_note(data.giveaways)))
 
 
 @contextmanager
@@ -128,24 +149,30 @@ def _workplace(options: Options, threads: int) -> Iterator[tuple[Pool, Site]]:
 def report(
     *folders: str | Path,
     tag: str | Iterable[str] | None = None,
+    metric: str | None = None,
+    show: str | Iterable[str] = (),
     against: str | None = None,
     baseline: str | Path | None = None,
     tolerance: float = 0.01,
+    plugins: Paths = (),
 ) -> Leaderboard:
     """The newest stored leaderboard of each folder, or the one with `tag`. Nothing is trained.
 
-    With a `baseline` folder, `regressions` lists the rows that may have dropped by `tolerance`.
+    `metric` ranks it in place of the board's own, and `show` adds further metrics. With a
+    `baseline` folder, `regressions` lists the rows that may have got worse by `tolerance`.
     """
     stores = [store for folder in folders or [DEFAULT_RESULTS] for store in stores_in(folder)]
-    sources = find_manifests(stores, [*map(str, listed(tag))])
+    sources = find_manifests(stores, [str(name) for name in listed(tag)])
+    metrics = Metrics(listed(plugins))
     if baseline is None:
-        return Leaderboard(sources, against)
+        return Leaderboard(sources, metrics, metric, listed(show), against)
     earlier = find_manifests(stores_in(baseline), [])
     own = {(store.root.resolve(), manifest.id) for store, manifest in earlier}
-    if not (sources := [(s, m) for s, m in sources if (s.root.resolve(), m.id) not in own]):
+    sources = [(store, one) for store, one in sources if (store.root.resolve(), one.id) not in own]
+    if not sources:
         raise InputError("there are no results to judge but those of the baseline itself")
-    leaderboard = Leaderboard(sources, against)
-    leaderboard.hold_to(Leaderboard(earlier), tolerance)
+    leaderboard = Leaderboard(sources, metrics, metric, listed(show), against)
+    leaderboard.hold_to(Leaderboard(earlier, metrics, metric), tolerance)
     return leaderboard
 
 
@@ -153,9 +180,9 @@ def fetch(board: str | Path | None = None, **options: Unpack[Options]) -> list[P
     """Download whatever a board needs, and return where it all is."""
     with Pool() as pool:
         resolver = Resolver(pool, listed(options.get("plugins")))
-        sources, contenders = check_board(board_from(board, options), resolver)
-    systems = [system for contender in contenders for system in contender.settings.values()]
-    parts: list[Source | NamedSystem] = [*sources, *systems]
+        checked = check_board(board_from(board, options), resolver)
+    systems = [system for _, settings in checked.systems for system in settings.values()]
+    parts: list[Source | System] = [*checked.sources, *systems]
     files = [file for part in parts for component in part.components for file in component.files]
     return list(dict.fromkeys(file.fetch() for file in files if isinstance(file, Download)))
 
@@ -186,13 +213,15 @@ def fit(
         None, Options(dataset=dataset, systems=[system], seeds=[seed], metric=metric)
     )
     with Pool() as pool:
-        planned = _only_one(
-            plan(board, Resolver(pool, listed(plugins)), ThisMachine(pool), device, scoring=False)
-        )
+        resolver = Resolver(pool, listed(plugins))
+        rows = plan(board, resolver, card_for(device, ThisMachine(pool)), scoring=False)
+        _tell_how_data_was_read(rows)
+        planned = _only_one(rows)
         if planned.options:
             raise InputError("fit takes one setting; a board's row says which `tune` chose")
-        job = planned.job_for(seed)
-        return pool.call(job.plugins, train, job, planned.row.spec, bool(planned.handling.trees))
+        balanced_trees = bool(resolver.source(board.datasets[0]).handling.trees)
+        only = replace(planned.fits[0], seed=seed)
+        return pool.call(only.plugins, train, only, balanced_trees)
 
 
 def _only_one(items: list[T]) -> T:

@@ -12,16 +12,17 @@ from sentiboard.boards.board import parse_datasets, parse_systems
 from sentiboard.boards.notation import Call
 from sentiboard.boards.options import Paths, listed
 from sentiboard.data.dataset import Dataset, Examples
+from sentiboard.data.folds import Handling
 from sentiboard.data.giveaways import giveaways
 from sentiboard.data.overlaps import in_words, overlaps, phrase_overlaps
 from sentiboard.data.soundness import faults, leaks
-from sentiboard.data.splits import Handling
 from sentiboard.errors import InputError, unknown
 from sentiboard.planning.resolver import Resolver, missing_downloads
 from sentiboard.plugins.components import Component
-from sentiboard.reports import COMPARISON_FORMATS, sheets
+from sentiboard.reports import sheets
+from sentiboard.reports.formats import COMPARISON_FORMATS
+from sentiboard.reports.notes import unscored_classes_note
 from sentiboard.reports.sheets import Sheet
-from sentiboard.reports.summaries import unscored_classes_note
 from sentiboard.running.pool import Pool
 from sentiboard.running.preparing import build, handled
 from sentiboard.store.records import giveaway_note

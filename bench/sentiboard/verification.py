@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,14 +16,15 @@ from sentiboard.errors import InputError, differences
 from sentiboard.folders import DEFAULT_RESULTS, personal
 from sentiboard.planning.plan import PlannedRow, plan
 from sentiboard.planning.resolver import Resolver
-from sentiboard.planning.runner import Runner
-from sentiboard.planning.stored import StoredRuns
-from sentiboard.reports import METRIC_NAMES
+from sentiboard.plugins.score import score
 from sentiboard.reports.sheets import Sheet, as_terminal
 from sentiboard.running.pool import Pool
-from sentiboard.running.site import ThisMachine
-from sentiboard.scoring.score import METRICS, score
-from sentiboard.store.records import Row, Run, Scored, contradictions
+from sentiboard.running.runner import Runner
+from sentiboard.running.site import Site, ThisMachine, card_for
+from sentiboard.running.stored import StoredRuns
+from sentiboard.scoring.metric import Metric
+from sentiboard.store import format_1
+from sentiboard.store.records import Row, Run, Scored, checksum_of, contradictions
 from sentiboard.store.results_folder import Store, find_manifests, stores_in
 
 _HINT = ". A plugin file needs --plugin, and a Python object cannot be rebuilt from its name"
@@ -40,7 +41,7 @@ class Retrial(NamedTuple):
 @dataclass(frozen=True, repr=False)
 class Verification:
     retrials: list[Retrial]
-    scores_checked: int
+    scores_checked: int  # stored runs, each of which gives one score by any metric
     wrong_scores: list[str]
 
     @property
@@ -48,19 +49,21 @@ class Verification:
         return not self.wrong_scores and all(retrial.identical for retrial in self.retrials)
 
     def __repr__(self) -> str:
-        rows = [[r.dataset, r.system, str(r.seed), r.finding] for r in self.retrials]
-        same, sound = (
-            sum(r.identical for r in self.retrials),
-            self.scores_checked - len(self.wrong_scores),
-        )
+        rows = [[one.dataset, one.system, str(one.seed), one.finding] for one in self.retrials]
+        identical = [retrial for retrial in self.retrials if retrial.identical]
+        sound = self.scores_checked - len(self.wrong_scores)
         notes = [
             *self.wrong_scores,
-            f"{same:,} of {len(rows):,} runs trained again gave identical predictions.",
-            f"{sound:,} of {self.scores_checked:,} stored scores follow from their predictions.",
+            f"{len(identical):,} of {len(rows):,} runs trained again gave identical predictions.",
+            f"{sound:,} of {self.scores_checked:,} stored runs are as they were written.",
         ]
-        return as_terminal(
-            Sheet("", ["dataset", "system", "seed", "finding"], rows, notes, (0, 1, 3))
-        )
+        headers = ["dataset", "system", "seed", "finding"]
+        return as_terminal(Sheet("", headers, rows, notes, text_columns=(0, 1, 3)))
+
+
+class _Stored(NamedTuple):
+    store: Store
+    run: Run
 
 
 def verify(
@@ -76,90 +79,128 @@ def verify(
 
     Only installed plugins and `plugins` are loaded, never a file that the results name.
     """
-    sources = find_manifests(stores := stores_in(results), listed(tag))
-    rows = {(row.dataset, row.system, str(row.runs)): row for _, m in sources for row in m.rows}
-
-    def read(key: str) -> Run | None:
-        return next(filter(None, (store.read(Run, key) for store in stores)), None)
-
-    threads = max(int(row.key_parts.get("threads", 1)) for row in rows.values())
-    retrials, again, planned = [], StoredRuns(Store.temporary()), []
-    with ExitStack() as stack:
-        pool = stack.enter_context(Pool(threads=threads))
-        site = stack.enter_context(closing(ThisMachine(pool, jobs)))
+    stores = stores_in(results)
+    rows = _merged([row for _, one in find_manifests(stores, listed(tag)) for row in one.rows])
+    threads = max(int(row.key_parts.get("threads", 1)) for row in rows)
+    retrials, replanned = [], []
+    with Pool(threads=threads) as pool, closing(ThisMachine(pool, jobs)) as site:
         resolver = Resolver(pool, listed(plugins))
-        for row in rows.values():
-            stored = [seed for seed, key in row.runs.items() if read(key)]
-            lost = sorted(row.runs.keys() - {*stored, *row.failures})
-            retrials += [Retrial(row.dataset, row.system, s, False, "NOT STORED") for s in lost[:1]]
+        for row in rows:
+            stored = [seed for seed, key in row.runs.items() if _find(stores, key)]
+            if lost := row.runs.keys() - {*stored, *row.failures}:
+                retrials.append(Retrial(row.dataset, row.system, min(lost), False, "NOT STORED"))
             seeds = sorted(random.sample(stored, len(stored))[:sample])
             try:
-                planned += [(row, _replan(row, seeds, resolver, site))] if seeds else []
+                if seeds:
+                    replanned.append((row, _replan(row, seeds, resolver, site)))
             except InputError as error:
-                finding = f"CANNOT BE TRAINED: {error}" + _HINT * ("unknown" in str(error))
+                hint = _HINT if "unknown" in str(error) else ""
+                finding = f"CANNOT BE TRAINED: {error}{hint}"
                 retrials += [Retrial(row.dataset, row.system, s, False, finding) for s in seeds]
-        (runner := Runner(site, again, progress)).run([new for _, new in planned])
-    for row, new in planned:
-        for seed in new.seeds:
-            old, fresh = read(row.runs[seed]), again.find(new, seed)
-            if old and fresh:
-                found = _compare(old, fresh, row.metric)
-            else:
-                found = False, f"FAILED: {runner.failures[new.row.runs[seed]].message}"
-            retrials.append(Retrial(row.dataset, row.system, seed, *found))
-    wrong_scores = [fault for store in stores for fault in _wrong_scores(store)]
-    return Verification(retrials, sum(len(store.names(Run)) for store in stores), wrong_scores)
+        runner = Runner(site, StoredRuns(Store.temporary()), progress)
+        runner.run(fit for _, planned in replanned for fit in planned.fits)
+    for row, planned in replanned:
+        retrials += _retrials(row, planned, stores, runner)
+    faults = [fault for store in stores for fault in _faults_of(store)]
+    return Verification(retrials, sum(len(store.names(Run)) for store in stores), faults)
 
 
-def _replan(row: Row, seeds: list[int], resolver: Resolver, site: ThisMachine) -> PlannedRow:
+def _merged(rows: list[Row]) -> list[Row]:
+    """Each shard lists every row, but knows the full keys only of its own runs."""
+    merged: dict[tuple[str, ...], Row] = {}
+    for row in rows:
+        planned_keys = [key.partition("-")[0] for key in row.runs.values()]
+        first = merged.setdefault((row.dataset, row.system, *planned_keys), row)
+        first.runs.update({seed: key for seed, key in row.runs.items() if "-" in key})
+    return list(merged.values())
+
+
+def _find(stores: list[Store], key: str) -> _Stored | None:
+    for store in stores:
+        if run := store.read(Run, key):
+            return _Stored(store, run)
+    return None
+
+
+def _replan(row: Row, seeds: list[int], resolver: Resolver, site: Site) -> PlannedRow:
     folders = [Path(personal(name)).expanduser() for name in row.folders or [".", "."]]
-    systems = parse_systems(row.system, personal(row.chosen or row.spec), folders[1])
+    specs = parse_systems(row.system, personal(row.chosen or row.spec), folders[1])
     board = Board(
         datasets=parse_datasets(row.dataset, personal(row.dataset_spec), folders[0]),
-        systems=[replace(system, phrases=row.phrases) for system in systems],
+        systems=[replace(spec, phrases=row.phrases) for spec in specs],
         seeds=tuple(seeds),
         score="dev" if row.split == "dev" else "test",
         metric=row.metric,
         stop_fraction=row.stop_fraction,
         threads=int(row.key_parts["threads"]),
     )
-    planned = plan(board, resolver, site, "cpu" if row.key_parts["device"] == "cpu" else "auto")[0]
-    planned.seeds = tuple(seed for seed in planned.seeds if seed in seeds)
-    return planned
+    device = "cpu" if row.key_parts["device"] == "cpu" else "auto"
+    planned = plan(board, resolver, card_for(device, site))[0]
+    return replace(planned, fits=tuple(fit for fit in planned.fits if fit.seed in seeds))
 
 
-def _compare(old: Run, new: Run, metric: str) -> tuple[bool, str]:
-    before, after = old.outcome, new.outcome
-    if (before.examples, before.predictions) == (after.examples, after.predictions):
-        return True, "identical"
-    moved = after.scores[metric] - before.scores.get(metric, math.nan)
-    changed = sum(map(int.__ne__, before.predictions, after.predictions))
-    what = f"{changed:,} of {len(after.predictions):,} predictions changed"
-    parts = [part for part, value in new.key_parts.items() if old.key_parts.get(part) != value]
-    parts += contradictions(before.reads, after.reads)
-    return False, "; ".join(
-        [
-            f"DIFFERENT: {what if before.examples == after.examples else 'the examples changed'}",
-            f"{METRIC_NAMES[metric]} moved by {moved:+.4f}",
-            f"its key differs in {', '.join(parts)}" if parts else "its key is the same",
-            *(differences(new.environment, old.environment) or ["the environment is the same"]),
-        ]
-    )
+def _retrials(
+    row: Row, planned: PlannedRow, stores: list[Store], runner: Runner
+) -> Iterator[Retrial]:
+    assert planned.metric
+    for fit in planned.fits:
+        old, new = _find(stores, row.runs[fit.seed]), runner.stored.find(fit, row.split)
+        if old and new:
+            finding = _difference(old, _Stored(runner.stored.store, new), planned.metric)
+        else:
+            failure = runner.failure_of(fit)
+            finding = f"FAILED: {failure.message}" if failure else "NOT STORED"
+        yield Retrial(row.dataset, row.system, fit.seed, not finding, finding or "identical")
 
 
-def _wrong_scores(store: Store) -> Iterator[str]:
+def _difference(old: _Stored, new: _Stored, metric: Metric) -> str | None:
+    before, after = old.run, new.run
+    their_examples = old.store.read(Scored, before.examples)
+    our_examples = new.store.read(Scored, after.examples)
+    assert our_examples
+    if not their_examples or not our_examples.matches(their_examples):
+        findings = ["DIFFERENT: the examples changed"]
+    elif before.predictions != after.predictions:
+        changed = np.count_nonzero(np.not_equal(before.predictions, after.predictions))
+        findings = [f"DIFFERENT: {changed:,} of {len(after.predictions):,} predictions changed"]
+    elif before.probabilities not in (None, after.probabilities):
+        findings = ["DIFFERENT: its probabilities changed"]
+    else:
+        return None
+    if their_examples and their_examples.classes == our_examples.classes:
+        was = metric.score(np.array(their_examples.gold), old.store.prediction_of(before))
+        now = metric.score(np.array(our_examples.gold), new.store.prediction_of(after))
+        findings.append(f"{metric.title} moved by {now - was:+.4f}")
+    parts = [
+        part for part in after.key_parts if before.key_parts.get(part) != after.key_parts[part]
+    ]
+    parts += contradictions(before.training.reads, after.training.reads)
+    findings.append(f"its key differs in {', '.join(parts)}" if parts else "its key is the same")
+    findings += differences(after.environment, before.environment) or [
+        "the environment is the same"
+    ]
+    return "; ".join(findings)
+
+
+def _faults_of(store: Store) -> Iterator[str]:
     examples: dict[str, Scored | None] = {}
     for name in store.names(Run):
-        if not (run := store.read(Run, name)):
-            yield f"runs/{name}.json is damaged."
-            continue
-        outcome = run.outcome
-        if outcome.examples not in examples:
-            examples[outcome.examples] = store.read(Scored, outcome.examples)
-        scored = examples[outcome.examples]
-        if not scored or not scored.admits(np.array(outcome.predictions)):
-            yield f"runs/{name}.json has no examples that fit its predictions."
-            continue
-        scores = {metric: score(metric, scored.gold, outcome.predictions) for metric in METRICS}
-        if any(not math.isclose(outcome.scores.get(m, -1), s) for m, s in scores.items()):
-            yield f"runs/{name}.json says {outcome.scores}, but its predictions give {scores}."
+        run = store.read(Run, name)
+        if run and run.examples not in examples:
+            examples[run.examples] = store.read(Scored, run.examples)
+        fault = _fault_of(run, examples[run.examples], store) if run else "is damaged"
+        if fault:
+            yield f"runs/{name}.json {fault}."
+
+
+def _fault_of(run: Run, examples: Scored | None, store: Store) -> str | None:
+    if not examples or not examples.admits(np.array(run.predictions)):
+        return "has no examples that fit its predictions"
+    if run.format == 1:
+        stated = format_1.stated_scores(store.path(Run, run.key).read_bytes())
+        scores = {name: score(name, examples.gold, run.predictions) for name in stated}
+        agree = all(math.isclose(stated[name], scores[name]) for name in stated)
+        return None if agree else f"says {stated}, but its predictions give {scores}"
+    if run.checksum != checksum_of(run.predictions):
+        return "has predictions that were changed after it was written"
+    return None if store.has_probabilities_of(run) else "has lost its probabilities"

@@ -55,3 +55,24 @@ def sentiboard_models() -> dict[str, str]:
         cnn="cnn:Cnn",
         finetune="finetune:Finetune",
     )
+
+
+@sentiboard.hookimpl
+def sentiboard_metrics() -> dict[str, str]:
+    return _within(
+        "metrics",
+        macro_f1="macro_f1:macro_f1",
+        accuracy="accuracy:accuracy",
+        weighted_f1="weighted_f1:weighted_f1",
+        macro_recall="macro_recall:macro_recall",
+        mcc="mcc:mcc",
+        f1="one_class:f1",
+        precision="one_class:precision",
+        recall="one_class:recall",
+        mae="ordinal:mae",
+        qwk="ordinal:qwk",
+        log_loss="log_loss:log_loss",
+        brier="brier:brier",
+        ece="ece:ece",
+        auc="auc:auc",
+    )

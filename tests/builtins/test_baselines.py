@@ -66,7 +66,7 @@ def test_transformers_run_from_the_hub_at_one_commit_and_from_a_folder(hub, writ
     board = sentiboard.run(systems=[f"encoder('{hub}') + logreg", tuned.format(hub)], **options)
     snapshot = Path(try_to_load_from_cache(hub, "config.json")).parent
     assert all(f"hub/{hub}/{snapshot.name}" in result.row.files for result in board.results)
-    first, second = max((r.first.run.outcome.history for r in board.results), key=len)
+    first, second = max((r.first.run.training.history for r in board.results), key=len)
     assert second["train_loss"] < first["train_loss"]
 
     pinned = f"encoder('{hub}', revision='{snapshot.name}') + logreg"

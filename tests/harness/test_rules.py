@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import sentiboard
+import sentiboard_builtins
 from helpers import predictions, rows, sightings
 
 
@@ -291,20 +292,40 @@ class TestTheKeyCoversWhateverCanChangeTheResult:
         (row,) = run("constant", plugins=plugins, dry_run=True).rows
         assert (row.to_train, row.why) == (2, "changed: libraries")
 
-    def test_the_harness_counts_but_not_its_reports(self, run, monkeypatch, cli, probes):
-        copy = Path("copy/sentiboard")
-        shutil.copytree(Path(sentiboard.__file__).parent, copy)
+    def test_our_code_counts_only_where_it_trains(self, cli):
+        for package in (sentiboard, sentiboard_builtins):
+            shutil.copytree(Path(package.__file__).parent, f"copy/{package.__name__}")
 
-        def trained():
-            arguments = ["--plugin", probes, "--dataset", "numbered", "--system", "dice"]
-            done = cli("run", *arguments, "--seeds", 1, "--format", "json", PYTHONPATH="copy")
+        def trained_after(*edits):
+            for name, old, new in edits:
+                source = Path("copy", name).read_text(encoding="utf-8")
+                assert old in source
+                Path("copy", name).write_text(source.replace(old, new), encoding="utf-8")
+            arguments = ["--dataset", "toy(size=100)", "--seeds", 1, "--format", "json"]
+            system = "learned + numpy_rnn(epochs=1)"
+            done = cli("run", *arguments, "--system", system, PYTHONPATH="copy")
             return json.loads(done.stdout)["runs"]["computed"]
 
-        assert trained() == 1
-        for edited, expected in [("reports/sheets.py", 0), ("data/splits.py", 1)]:
-            with (copy / edited).open("a") as file:
-                file.write("# edited\n")
-            assert trained() == expected
+        assert trained_after() == 1
+        harmless = [
+            ("sentiboard/errors.py", "did you mean", "perhaps"),
+            ("sentiboard/reports/sheets.py", "WIDTH = 100", "WIDTH = 90"),
+            ("sentiboard/data/splits.py", "are too few to split", "will not split"),
+            ("sentiboard/data/splits.py", "import numpy as np", "import numpy as np  # arrays"),
+            ("sentiboard_builtins/metrics/macro_f1.py", "macro-F1", "F1"),
+            ("sentiboard_builtins/plugin.py", 'mcc="mcc:mcc"', 'phi="mcc:mcc"'),
+        ]
+        assert trained_after(*harmless) == 0
+        assert trained_after(("sentiboard/running/state.py", "seed(seed)", "seed(seed + 1)")) == 1
+        assert trained_after(("sentiboard_builtins/featurizers/learned.py", "0.1", "0.2")) == 1
+
+    def test_a_fit_is_keyed_apart_from_the_set_that_it_is_scored_on(self, run, write):
+        write("train.txt", "".join(review_lines()))
+        for name in ("one", "two"):
+            write(f"{name}.txt", "".join(review_lines(40)).replace("review", name))
+        boards = [run("dice", dataset=f"table(train.txt, test={n}.txt)") for n in ("one", "two")]
+        first, second = (board.results[0].first.run for board in boards)
+        assert (first.fit == second.fit, first.key == second.key) == (True, False)
 
 
 class TestTheStoreKeepsPredictionsAndNeverRewrites:
@@ -318,7 +339,7 @@ class TestTheStoreKeepsPredictionsAndNeverRewrites:
         run("dice", "answer", seeds=3)
         assert before.items() < snapshot().items()
         runs = [json.loads(raw) for path, (_, raw) in before.items() if path.parent.name == "runs"]
-        assert [(r["format"], len(r["outcome"]["predictions"])) for r in runs] == [(1, 30)] * 2
+        assert [(r["format"], len(r["predictions"])) for r in runs] == [(2, 30)] * 2
 
     def test_an_old_table_reports_without_data_plugins_or_texts(self, run, monkeypatch):
         first = run("dice", tag="first")

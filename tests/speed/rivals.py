@@ -9,7 +9,7 @@ from torch import nn
 
 import sentiboard
 from measuring import seconds_of
-from sentiboard_builtins.featurizers import count_vectors, imdb, mittens
+from sentiboard_builtins.featurizers import imdb, mittens
 from sentiboard_builtins.featurizers.concat import Concat
 from sentiboard_builtins.featurizers.glove import Glove
 from sentiboard_builtins.featurizers.ngrams import Ngrams
@@ -19,6 +19,7 @@ from sentiboard_builtins.models.finetune import Finetune
 from sentiboard_builtins.models.nbsvm import Nbsvm
 from sentiboard_builtins.models.torch_module import torch_model
 from sentiboard_builtins.pretrained import Transformer
+from sentiboard_builtins.vectors import cooccurrence
 
 SST = sentiboard.load("sst5")
 TRAIN, Y = SST.train, SST.train.class_indices(SST.classes)
@@ -81,7 +82,7 @@ def concat_fit():
 
 def mittens_steps(steps=20):
     corpus = sentiboard.cached(imdb.imdb_corpus, [folder.fetch() for folder in imdb.FOLDERS])
-    counts = count_vectors.cooccurrences(corpus, 5000, 10, True)[1].astype(np.float32)
+    counts = cooccurrence.cooccurrences(corpus, 5000, 10, True)[1].astype(np.float32)
     start = np.random.default_rng(0).normal(0, 0.5, (5000, 50)).astype(np.float32)
 
     def stock():

@@ -40,7 +40,7 @@ def our_epoch(spec, settings, dataset, device, jobs):
         board = sentiboard.run(
             dataset=dataset, systems=spec, seeds=jobs, jobs=jobs, results=results, **options
         )
-    histories = [answers.run.outcome.history for answers in board.results[0].answers.values()]
+    histories = [answers.run.training.history for answers in board.results[0].answers.values()]
     assert len(histories) == jobs, board
     return statistics.median(epoch["seconds"] for history in histories for epoch in history) / jobs
 
@@ -64,7 +64,7 @@ def glove_by(reader):
 
 def our_vectors(path=GLOVE):
     """Seconds to get a vector for every word of SST."""
-    from sentiboard_builtins.featurizers.vector_files import read_vectors
+    from sentiboard_builtins.vectors.vector_files import read_vectors
 
     return seconds_of(read_vectors, Path(path), sst_words())
 
@@ -76,16 +76,17 @@ def sst_words():
 def imdb_vectors(exact):
     """Seconds from counts to vectors, and the macro-F1 on dev that the vectors give."""
     import recipes
-    from sentiboard_builtins.featurizers import count_vectors, imdb
+    from sentiboard_builtins.featurizers import imdb
     from sentiboard_builtins.models.logreg import Logreg
+    from sentiboard_builtins.vectors import cooccurrence
 
     corpus = imdb.imdb_corpus([folder.fetch() for folder in imdb.FOLDERS])
     featurizer, data = imdb.Imdb(), sentiboard.load("sst3")
-    featurizer.vocabulary_, counts = count_vectors.cooccurrences(corpus, 5000, 20, False)
+    featurizer.vocabulary_, counts = cooccurrence.cooccurrences(corpus, 5000, 20, False)
 
     def reduce():
         featurizer.vectors_ = (
-            recipes.exact_lsa(counts) if exact else count_vectors.reduced(counts, False, 50)
+            recipes.exact_lsa(counts) if exact else cooccurrence.reduced(counts, False, 50)
         )
 
     seconds = seconds_of(reduce)

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from sentiboard.authoring.easy_task import easy_task
 from sentiboard.authoring.rules import DATASET_RULES, RULES, difference
-from sentiboard.boards.board import Board, DatasetSpec, SystemSpec, parse_systems
+from sentiboard.boards.board import Board, DatasetSpec, RowSpec, parse_systems
 from sentiboard.boards.notation import Call
 from sentiboard.boards.options import Paths, listed
 from sentiboard.errors import InputError, RunError, printable, unknown
 from sentiboard.planning.plan import plan
 from sentiboard.planning.resolver import Resolver
-from sentiboard.plugins.loading import Kind
-from sentiboard.running.job import Job
+from sentiboard.plugins.loading import KINDS, Kind
+from sentiboard.running.fit import Fit
 from sentiboard.running.pool import Pool
 from sentiboard.running.preparing import prepare
 from sentiboard.running.site import ThisMachine
@@ -105,35 +105,38 @@ class _Checker:
         registry = self.resolver.registry
         if not (named := registry.named(call.name)):
             raise unknown("name", call.name, map(registry.name_of, registry.entries))
-        return [*dict.fromkeys(entry.kind for entry in named)]
+        kinds: list[Kind] = [
+            kind for kind in KINDS if kind != "metric" and any(e.kind == kind for e in named)
+        ]
+        if not kinds:
+            raise InputError(f"{call.name} is a metric, which a board checks before it trains")
+        return kinds
 
     def _of_system(self, candidates: list[Any]) -> Iterator[Finding]:
-        jobs = {" + ".join(map(str, calls)): self._job(calls) for calls in candidates}
-        trainable = (name for name, job in jobs.items() if not self._breach("valid-classes", job))
-        name = next(trainable, next(iter(jobs)))
+        fits = {" + ".join(map(str, calls)): self._fit(calls) for calls in candidates}
+        trainable = (name for name, fit in fits.items() if not self._breach("valid-classes", fit))
+        name = next(trainable, next(iter(fits)))
         for rule in RULES:
             if rule not in self.skipped:
-                breach = self._breach(rule, jobs[name])
+                breach = self._breach(rule, fits[name])
                 yield Finding(name.replace(_builtin(""), ""), rule, breach, RULES[rule].fix)
                 if breach and rule == "valid-classes":
                     return  # every other rule would say the same
 
-    def _job(self, calls: tuple[Call, ...]) -> Job:
-        board = Board(
-            None, [DatasetSpec("the easy task", easy_task())], [SystemSpec("", "", calls)]
-        )
-        (planned,) = plan(board, self.resolver, self.site, "auto")
-        if planned.row.choices:
+    def _fit(self, calls: tuple[Call, ...]) -> Fit:
+        board = Board(None, [DatasetSpec("the easy task", easy_task())], [RowSpec("", "", calls)])
+        (planned,) = plan(board, self.resolver, lambda: self.site.card)
+        if planned.options:
             raise InputError("check takes no tune; a list, as in C=[0.1, 1], checks each setting")
-        return planned.job_for(0)
+        return planned.fits[0]
 
-    def _breach(self, rule: str, job: Job) -> str | None:
+    def _breach(self, rule: str, fit: Fit) -> str | None:
         ask = partial(Pool.call, timeout=_TIME_LIMIT)
         try:
             if rule != "repeatable":
-                breach: str | None = ask(self.pools[0], job.plugins, RULES[rule].breach, job)
+                breach: str | None = ask(self.pools[0], fit.plugins, RULES[rule].breach, fit)
                 return breach
-            first, second = (ask(pool, job.plugins, RULES[rule].breach, job) for pool in self.pools)
+            first, second = (ask(pool, fit.plugins, RULES[rule].breach, fit) for pool in self.pools)
         except (InputError, RunError) as error:
             return str(error)
         found = difference(first, second)

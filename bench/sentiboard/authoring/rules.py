@@ -1,6 +1,7 @@
 """The contract. Each rule is tried on a whole system, and returns its breach or None."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -8,17 +9,17 @@ import numpy as np
 
 from sentiboard.authoring.easy_task import CLASSES, another_task, close_calls, odd_texts
 from sentiboard.authoring.subject import Output, Subject, alike
+from sentiboard.plugins.score import score
 from sentiboard.running.features import transform
-from sentiboard.running.job import Job
-from sentiboard.running.training import predict_classes
-from sentiboard.scoring.score import score
+from sentiboard.running.fit import Fit
+from sentiboard.running.predicting import predict_classes, predict_probabilities
 
 _ROUNDING = 1e-3  # how far sums in another order may move a number
 _PASS_MARK = 0.8
 
 
-def output_of(job: Job) -> Output:
-    return Subject(job).fit().output(close_calls())
+def output_of(fit: Fit) -> Output:
+    return Subject(fit).trained().output(close_calls())
 
 
 def difference(a: Output, b: Output, tolerance: float = 0) -> str | None:
@@ -26,28 +27,15 @@ def difference(a: Output, b: Output, tolerance: float = 0) -> str | None:
     return next((f"its {name} differ" for name, x, y in parts if not alike(x, y, tolerance)), None)
 
 
-def _valid_classes(job: Job) -> str | None:
-    subject, examples = Subject(job).fit(), close_calls()
-    predict_classes(
-        subject.model, transform(subject.featurizer, examples, job.view), len(examples), CLASSES
-    )
-    return None
+def _valid(predict: Callable[..., object], fit: Fit) -> None:
+    """`predict` raises for an output that a board could not use."""
+    subject, examples = Subject(fit).trained(), close_calls()
+    inputs = transform(subject.featurizer, examples, fit.system.view)
+    predict(subject.model, inputs, len(examples), len(CLASSES))
 
 
-def _valid_probabilities(job: Job) -> str | None:
-    output = output_of(job)
-    if not output.probabilities:
-        return None
-    table, expected = np.array(output.probabilities), (len(close_calls()), len(CLASSES))
-    if table.shape != expected:
-        return f"predict_proba returned shape {table.shape}, not {expected}"
-    if not ((table >= 0).all() and np.allclose(table.sum(axis=1), 1, atol=_ROUNDING)):
-        return "a row of predict_proba is negative, is not a number, or does not sum to 1"
-    return None
-
-
-def _batch_independent(job: Job) -> str | None:
-    subject, examples = Subject(job).fit(), close_calls()
+def _batch_independent(fit: Fit) -> str | None:
+    subject, examples = Subject(fit).trained(), close_calls()
     together = subject.output(examples)
     backwards = Output(*(part[::-1] for part in subject.output(examples[::-1])))
     if found := difference(together, backwards, _ROUNDING):
@@ -58,20 +46,20 @@ def _batch_independent(job: Job) -> str | None:
     return found and f"{found} when the examples come one at a time"
 
 
-def _inputs_unchanged(job: Job) -> str | None:
-    subject = Subject(job).fit()
+def _inputs_unchanged(fit: Fit) -> str | None:
+    subject = Subject(fit).trained()
     subject.output(close_calls())
     return f"{subject.spoilers[0]} changed its arguments" if subject.spoilers else None
 
 
-def _fit_afresh(job: Job) -> str | None:
-    second = Subject(job).fit(another_task()).fit().output(close_calls())
-    found = difference(output_of(job), second)
+def _fit_afresh(fit: Fit) -> str | None:
+    second = Subject(fit).trained(another_task()).trained().output(close_calls())
+    found = difference(output_of(fit), second)
     return found and f"{found} if it was first fitted on other data"
 
 
-def _odd_text(job: Job) -> str | None:
-    subject, examples = Subject(job).fit(), odd_texts(job.needs_trees)
+def _odd_text(fit: Fit) -> str | None:
+    subject, examples = Subject(fit).trained(), odd_texts(fit.system.needs_trees)
     output = subject.output(examples)
     numbers = [np.asarray(row) for row in chain(*output)]
     if not all(np.isfinite(row).all() for row in numbers if row.dtype.kind == "f"):
@@ -81,30 +69,28 @@ def _odd_text(job: Job) -> str | None:
     return None
 
 
-def _learns(job: Job) -> str | None:
-    subject = Subject(job).fit()
-    assert subject.parts.scored
-    gold, predicted = (
-        subject.parts.scored.class_indices(CLASSES),
-        subject.output(subject.parts.scored),
-    )
-    reached = score("accuracy", gold, predicted.predictions)
+def _learns(fit: Fit) -> str | None:
+    subject = Subject(fit).trained()
+    test = subject.examples.scored["test"]
+    reached = score("accuracy", test.class_indices(CLASSES), subject.output(test).predictions)
     if reached >= _PASS_MARK or not getattr(subject.model, "learns", True):
         return None
     return f"its accuracy is {reached:.2f} where two words give the class away; {_PASS_MARK} passes"
 
 
 class Rule(NamedTuple):
-    breach: Callable[[Job], Any]
+    breach: Callable[[Fit], Any]
     fix: str
 
 
 RULES = {
     "valid-classes": Rule(
-        _valid_classes, "Return a row, or one class index as in y, for each example."
+        partial(_valid, predict_classes),
+        "Return a row, or one class index as in y, for each example.",
     ),
     "valid-probabilities": Rule(
-        _valid_probabilities, "Return a column for each class, after a softmax, or drop the method."
+        partial(_valid, predict_probabilities),
+        "Return a column for each class, after a softmax, or drop the method.",
     ),
     # Its outputs come from two processes, and are compared by whoever asked for them.
     "repeatable": Rule(

@@ -8,9 +8,9 @@ import numpy as np
 
 from sentiboard.data.corpus import Corpus
 from sentiboard.data.dataset import Examples
-from sentiboard.running.features import featurize, partition_of, transform
-from sentiboard.running.job import Job
-from sentiboard.running.training import fit_model
+from sentiboard.running.features import featurize, transform
+from sentiboard.running.fit import Fit
+from sentiboard.running.training import train_model
 
 
 class Output(NamedTuple):
@@ -22,24 +22,28 @@ class Output(NamedTuple):
 
 
 class Subject:
-    def __init__(self, job: Job) -> None:
-        job.reset()
-        self.job, self.parts, self.spoilers = job, partition_of(job), list[str]()
-        self.featurizer = job.featurizer and _Watched(job.build(job.featurizer), self.spoilers)
-        self.model = _Watched(job.build(job.model), self.spoilers)
+    def __init__(self, fit: Fit) -> None:
+        fit.reset()
+        self.fit, self.examples = fit, fit.examples()
+        self.spoilers: list[str] = []
+        featurizer = fit.system.featurizer
+        self.featurizer = _Watched(fit.build(featurizer), self.spoilers) if featurizer else None
+        self.model = _Watched(fit.build(fit.system.model), self.spoilers)
 
-    def fit(self, train: Examples | None = None) -> Self:
-        parts = self.parts._replace(train=train or self.parts.train, scored=None)
-        _, features = featurize(self.job, parts, self.featurizer)
-        self.job.reset()
-        fit_model(self.job, self.model, features)
+    def trained(self, train: Examples | None = None) -> Self:
+        examples = self.examples._replace(train=train or self.examples.train, scored={})
+        _, features = featurize(self.fit, examples, self.featurizer)
+        self.fit.reset()
+        train_model(self.fit, self.model, features)
         return self
 
     def output(self, examples: Examples) -> Output:
-        X = transform(self.featurizer, examples, self.job.view)
+        X = transform(self.featurizer, examples, self.fit.system.view)
         features, predictions = rows_of(X), rows_of(self.model.predict(X))
         probabilities = self.model.predict_proba(X) if hasattr(self.model, "predict_proba") else []
-        return Output(features, predictions, rows_of(probabilities))
+        return Output(
+            features, predictions, [] if probabilities is None else rows_of(probabilities)
+        )
 
 
 @dataclass

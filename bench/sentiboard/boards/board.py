@@ -1,5 +1,6 @@
 """A board: which systems to train, on which datasets, with which seeds."""
 
+import math
 import os
 import re
 from collections import Counter
@@ -15,7 +16,6 @@ from sentiboard.boards.notation import Call, name_in, parse_spec, parse_value, v
 from sentiboard.data.dataset import Dataset
 from sentiboard.errors import InputError, unknown
 from sentiboard.folders import anonymous
-from sentiboard.scoring.score import METRICS
 
 MAX_SEEDS = 100_000
 MAX_ROWS = 10_000  # datasets times systems
@@ -33,7 +33,7 @@ class DatasetSpec:
 
 
 @dataclass(frozen=True)
-class SystemSpec:
+class RowSpec:
     name: str
     family: str  # the name before its lists were expanded
     calls: tuple[Call, ...]  # a featurizer and a model, or a model that takes text
@@ -47,15 +47,23 @@ class SystemSpec:
     def spec(self) -> str:
         return " + ".join(map(str, self.calls))
 
+    @property
+    def choices(self) -> int:
+        """How many settings its `tune(...)` values allow."""
+        values = [value for call in self.calls for value in values_in(call)]
+        tunes = [value for value in values if isinstance(value, Call) and value.name == "tune"]
+        return math.prod(max(1, len(tune.args)) for tune in tunes)
+
 
 @dataclass(frozen=True)
 class Board:
     name: str | None = None
     datasets: list[DatasetSpec] = field(default_factory=list)
-    systems: list[SystemSpec] = field(default_factory=list)
+    systems: list[RowSpec] = field(default_factory=list)
     seeds: tuple[int, ...] = tuple(range(10))
     score: str = "test"
     metric: str = "macro_f1"
+    show: tuple[str, ...] = ()  # further metrics
     stop_fraction: float = 0.1
     threads: int = 1
     budget: int = 20  # trials for each tuned row
@@ -64,8 +72,8 @@ class Board:
     def __post_init__(self) -> None:
         if self.score not in SCORES:
             raise unknown("score", self.score, SCORES)
-        if self.metric not in METRICS:
-            raise unknown("metric", self.metric, METRICS)
+        if not all(isinstance(name, str) for name in (self.metric, *self.show)):
+            raise InputError('a metric is a name in quotes, such as "mcc" or "recall(negative)"')
         if type(self.stop_fraction) not in (int, float) or not 0 <= self.stop_fraction < 1:
             raise InputError("stop_fraction should be at least 0 and below 1")
         for name in ("threads", "budget"):
@@ -166,7 +174,7 @@ def _is_a_path(spec: str, folder: Path) -> bool:
     return bool(spec.strip() and (exists(path) or looks_like_one))
 
 
-def parse_systems(name: str | None, spec: object, folder: Path = Path()) -> list[SystemSpec]:
+def parse_systems(name: str | None, spec: object, folder: Path = Path()) -> list[RowSpec]:
     """`spec` is in the notation, an object, or a (featurizer, model) pair of either."""
     if isinstance(spec, str):
         expanded = _expand(name, spec, folder)
@@ -177,7 +185,7 @@ def parse_systems(name: str | None, spec: object, folder: Path = Path()) -> list
     if any(len(calls) not in (1, 2) for _, calls in expanded):
         raise InputError(f"a system is featurizer + model, not {spec!r}")
     family = spec if isinstance(spec, str) else expanded[0][0]
-    return [SystemSpec(label, name or family, calls, unnamed=not name) for label, calls in expanded]
+    return [RowSpec(label, name or family, calls, unnamed=not name) for label, calls in expanded]
 
 
 def _one_call(part: object, folder: Path) -> Call:

@@ -24,6 +24,7 @@ class Options(TypedDict, total=False):
     only: str | Iterable[str] | None
     score: str | None
     metric: str | None
+    show: str | Iterable[str] | None
     set: Mapping[str, Any] | Iterable[str] | None
     stop_fraction: float | None
     threads: int | None
@@ -57,6 +58,7 @@ def board_from(name: str | Path | None, options: Options) -> Board:
         board = board.keeping([*only, *(system.name for system in added)])
     if (seeds := options.get("seeds")) is not None:
         board = board.with_seeds(seeds)
+    board = replace(board, show=(*board.show, *listed(options.get("show"))))
     settings: dict[str, Any] = {
         name: value for name, value in options.items() if name in SETTINGS and value is not None
     }
@@ -75,7 +77,7 @@ def command_line(board: str | Path | None, options: Options) -> str:
         "--set": [f"{target}={format_value(value)}" for target, value in settings.items()],
         "--plugin": listed(options.get("plugins")),
     }
-    for name in ("only", *SETTINGS, "device"):
+    for name in ("only", *SETTINGS, "show", "device"):
         values[f"--{name.replace('_', '-')}"] = [
             v for v in listed(options.get(name)) if v != "auto"
         ]

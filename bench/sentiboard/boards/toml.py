@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sentiboard.boards.board import Board, SystemSpec, parse_datasets, parse_seeds, parse_systems
+from sentiboard.boards.board import Board, RowSpec, parse_datasets, parse_seeds, parse_systems
 from sentiboard.boards.shipped import shipped_boards
 from sentiboard.data.text import read_text
 from sentiboard.errors import InputError, located, unknown
 
 SETTINGS = ("score", "metric", "stop_fraction", "threads", "budget")
-_KEYS = ("description", "dataset", "datasets", "systems", "seeds", *SETTINGS)
+_KEYS = ("description", "dataset", "datasets", "systems", "seeds", "show", *SETTINGS)
 
 
 def read_board(name: str | Path) -> Board:
@@ -50,6 +50,8 @@ def read_board(name: str | Path) -> Board:
                 board = replace(board, datasets=[replace(d, place=place) for d in datasets])
             elif key == "seeds":
                 board = replace(board, seeds=parse_seeds(value))
+            elif key == "show":
+                board = replace(board, show=tuple(value) if isinstance(value, list) else (value,))
             elif key in SETTINGS:
                 board = replace(board, **{key: value})
             elif key not in _KEYS:
@@ -61,8 +63,9 @@ def read_board(name: str | Path) -> Board:
     return board
 
 
-def _systems(name: str, entry: Any, folder: Path) -> list[SystemSpec]:
-    if name in _KEYS:
+def _systems(name: str, entry: Any, folder: Path) -> list[RowSpec]:
+    is_a_row = name == "show" and not isinstance(entry, list)
+    if name in _KEYS and not is_a_row:
         raise InputError(f"{name} belongs above [systems], or it is read as a row's name")
     if not isinstance(entry, dict):
         return parse_systems(name, entry, folder)

@@ -3,7 +3,7 @@
 import shlex
 import signal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,7 +13,7 @@ import click
 from sentiboard.cli.output import Output, checked_output
 from sentiboard.errors import InputError, Question, printable
 from sentiboard.folders import DEFAULT_RESULTS, personal
-from sentiboard.reports import COMPARISON_FORMATS, FORMATS
+from sentiboard.reports.formats import COMPARISON_FORMATS, FORMATS
 
 if TYPE_CHECKING:
     from sentiboard.reports.leaderboard import Leaderboard
@@ -91,11 +91,11 @@ _jobs_option: Callable[[Any], Any] = click.option(
 )
 
 
-def _output_options(formats: tuple[str, ...]) -> Callable[[F], F]:
+def _output_options(formats: Collection[str]) -> Callable[[F], F]:
     return _together(
         click.option(
             "--format",
-            type=click.Choice(formats),
+            type=click.Choice(list(formats)),
             help="Default: by the suffix of --output, or table.",
         ),
         click.option(
@@ -107,7 +107,14 @@ def _output_options(formats: tuple[str, ...]) -> Callable[[F], F]:
     )
 
 
+_metric_options = _together(
+    click.option(
+        "--metric", metavar="NAME", help="What to judge by. `run` stops and tunes by it too."
+    ),
+    _repeatable("--show", metavar="NAME", help="A further metric, such as 'recall(negative)'."),
+)
 _report_options = _together(
+    _metric_options,
     click.option("--against", metavar="ROW", help="Test only the pairs that include this row."),
     click.option("--per-class", is_flag=True, help="Add precision, recall and F1 for each class."),
     _output_options(FORMATS),
@@ -133,7 +140,6 @@ def main() -> None:
     metavar="SHARE",
     help="The share of train to stop on when dev is scored.",
 )
-@click.option("--metric", metavar="macro_f1|accuracy", help="What to rank and stop by.")
 @click.option("--budget", type=int, metavar="N", help="Trials for each tuned row. Default: 20.")
 @_jobs_option
 @click.option("--threads", type=int, metavar="N", help="Threads for each run. Default: 1.")
@@ -188,6 +194,7 @@ def run(board: str | None, dry_run: bool, **options: Any) -> None:
 @click.option(
     "--tolerance", default=0.01, metavar="DROP", help="The drop to rule out. Default: 0.01."
 )
+@_plugin_option
 @_report_options
 def report(folders: tuple[str, ...], **options: Any) -> None:
     """Print stored leaderboards, without training.
@@ -211,15 +218,11 @@ def report(folders: tuple[str, ...], **options: Any) -> None:
 @click.argument("b")
 @click.option("--dataset", metavar="NAME", help="Which dataset, if the rows have several.")
 @_results_option
+@_metric_options
+@_plugin_option
 @_output_options(COMPARISON_FORMATS)
 def compare(
-    a: str,
-    b: str,
-    dataset: str | None,
-    results: str,
-    format: str | None,
-    output: Path | None,
-    no_text: bool,
+    a: str, b: str, dataset: str | None, results: str, no_text: bool, **options: Any
 ) -> None:
     """Set two rows of the newest leaderboard head to head.
 
@@ -227,8 +230,8 @@ def compare(
     """
     from sentiboard import api
 
-    destination = checked_output(format, output, COMPARISON_FORMATS)
-    comparison = api.report(results).compare(a, b, dataset=dataset, text=not no_text)
+    destination = checked_output(options.pop("format"), options.pop("output"), COMPARISON_FORMATS)
+    comparison = api.report(results, **options).compare(a, b, dataset=dataset, text=not no_text)
     destination.write(comparison.render)
 
 
@@ -263,7 +266,7 @@ def clean(**options: Any) -> None:
 @click.argument("name", required=False)
 @_plugin_option
 def list_(name: str | None, plugins: tuple[str, ...]) -> None:
-    """List boards, datasets, featurizers and models, or describe one."""
+    """List boards, datasets, featurizers, models and metrics, or describe one."""
     from sentiboard.planning.catalogue import catalogue
 
     click.echo(catalogue(name, plugins))

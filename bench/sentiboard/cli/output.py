@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,31 +12,20 @@ import click
 
 from sentiboard.errors import InputError
 from sentiboard.folders import staged
-from sentiboard.reports import FORMATS
+from sentiboard.reports.formats import FORMATS
 
-_SUFFIXES = {
-    "": "table",
-    ".txt": "table",
-    ".md": "markdown",
-    ".tex": "latex",
-    ".htm": "html",
-    **{f".{format}": format for format in FORMATS},
-}
+_SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
 
 # A command cannot list every file that it or its plugins read, and `report` does not know the
 # board. So it replaces a file only if that begins as one of our reports does.
 _OPENINGS = (
-    # A table or Markdown: a title, which may be wrapped, and the head of the first table.
-    r"(.+\n){0,20}.*scored\son\s(.+\n)+\n[| ]*(rank[| ]+system|macro-F1|accuracy)\s",
-    r"(### )?Every dataset: score ±95% \(rank\)\n",
-    r"dataset +system +stored +to train +why\n",  # a dry run
-    r"dataset,system,spec,split,examples,",
-    r'\{\n  "format": \d+,\n  "rows": \[',
-    r'\{\n  "rows": \[(\]|\n    \{\n +"dataset": .*\n +"system": .*\n +"stored": )',  # a dry run
-    r'\{\n  "a": .*\n  "b": .*\n  "setting": ',  # a comparison
-    r"% Needs \\usepackage\{booktabs\}\n",
-    r"<!doctype html>\n(<.*>\n)+<title>Sentiboard: ",
-    r'<svg xmlns="[^"]+" width="760" height="\d+" font-family="sans-serif" font-size="13" ',
+    *(format.opening for format in FORMATS.values()),
+    # A comparison, as a table and as JSON.
+    r"(.+\n){0,20}.*scored\son\s(.+\n)+\n(.*\n){1,5}[| ]*A: ",
+    r'\{\n  "a": .*\n  "b": .*\n  "setting": ',
+    # A dry run, likewise.
+    r"dataset +system +stored +to train +why\n",
+    r'\{\n  "rows": \[(\]|\n    \{\n +"dataset": .*\n +"system": .*\n +"stored": )',
 )
 _OPENING_LENGTH = 4096  # characters
 
@@ -61,7 +50,7 @@ class Output:
             _replace(self.path.resolve(), text)
 
 
-def checked_output(format: str | None, path: Path | None, formats: Sequence[str]) -> Output:
+def checked_output(format: str | None, path: Path | None, formats: Collection[str]) -> Output:
     """Refuse now whatever would stop a report, in one of `formats`, from being written later."""
     choices = ", ".join(formats)
     if path and not _is_a_stream(path):

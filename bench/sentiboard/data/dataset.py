@@ -189,7 +189,8 @@ class Dataset:
     `classes` fixes the order of the class names, which are otherwise sorted. `note` is a few words
     that must accompany any score, such as "synthetic". `remarks` tell the user how it was read.
     `renamed` gives the class that each label of the source became, or "" if its rows were dropped,
-    so that answers made elsewhere may use those labels too.
+    so that answers made elsewhere may use those labels too. If the classes are `ordered`, they
+    run from least to most.
     """
 
     def __init__(
@@ -202,7 +203,9 @@ class Dataset:
         note: str = "",
         remarks: Iterable[str] = (),
         renamed: Mapping[str, str] | None = None,
+        ordered: bool = False,
     ) -> None:
+        self.ordered = ordered
         self.renamed = dict(renamed or {})
         self.remarks = tuple(remarks)
         self.train, self.dev, self.test, self.note = train, dev, test, str(note)
@@ -244,6 +247,7 @@ class Dataset:
             note=self.note,
             remarks=self.remarks,
             renamed=self.renamed,
+            ordered=self.ordered,
         )
 
     def __repr__(self) -> str:

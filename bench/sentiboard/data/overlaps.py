@@ -35,15 +35,19 @@ def in_words(counts: Overlaps) -> dict[str, int]:
 
 def apart_from(examples: Examples, scored: list[Examples], name: str) -> Examples:
     """The examples that share neither a text nor a group with any of `scored`."""
-    shared = np.zeros(len(examples), dtype=bool)
-    for other in scored:
-        shared |= _copies(examples, of=other)
-        if examples.groups and other.groups:
-            groups = set(other.groups) - {""}
-            shared |= np.array([group in groups for group in examples.groups])
+    shared = np.any([shared_with(examples, other) for other in scored], axis=0)
     if shared.all():
         raise InputError(f"every {name} example shares its text or group with a scored one")
     return examples[~shared] if shared.any() else examples
+
+
+def shared_with(examples: Examples, other: Examples) -> NDArray[np.bool_]:
+    """Whether each example shares its text or its group with any of the `other` examples."""
+    shared = _copies(examples, of=other)
+    if examples.groups and other.groups:
+        groups = set(other.groups) - {""}
+        shared |= np.array([group in groups for group in examples.groups])
+    return shared
 
 
 def _copies(examples: Examples, of: Examples) -> NDArray[np.bool_]:

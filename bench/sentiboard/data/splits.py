@@ -1,45 +1,13 @@
-"""Which examples a run trains on, stops on and is scored on."""
+"""Dividing examples so that groups stay whole, and the order of a file makes no difference."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from sentiboard.data.dataset import Dataset, Examples, short_hash
-from sentiboard.data.overlaps import apart_from
 from sentiboard.errors import InputError
-
-
-@dataclass(frozen=True)
-class Handling:
-    """What a spec may ask of any dataset."""
-
-    split_seed: int = 0
-    resample: float | None = None
-    trees: str | None = None
-    phrases: bool = False
-    overlap: str = "drop"
-
-
-@dataclass(frozen=True)
-class Protocol:
-    score: str  # "test", "dev" or "resample"
-    stop_fraction: float | None  # None for a model that does not ask for examples to stop on
-    split_seed: int = 0
-    resample: float | None = None
-    phrases: bool = False  # train on each labelled phrase of the training examples
-    trial: bool = False  # score the examples to stop on instead
-    node_labels: bool = False  # the model sees the labels of phrases, as examples or on its trees
-    overlap: str = "drop"
-
-
-class Partition(NamedTuple):
-    train: Examples
-    stop: Examples | None
-    scored: Examples | None
 
 
 def with_fixed_splits(dataset: Dataset, split_seed: int) -> Dataset:
@@ -52,38 +20,22 @@ def with_fixed_splits(dataset: Dataset, split_seed: int) -> Dataset:
     return dataset.with_splits(train, dev, test)
 
 
-def partition(dataset: Dataset, protocol: Protocol, seed: int) -> Partition:
-    train, stop, scored = dataset.train, dataset.dev, dataset.test
-    if share := protocol.resample:
-        train, scored = divide(train, [1 - share, share], f"resample {protocol.split_seed} {seed}")
-    elif protocol.score == "dev":
-        stop, scored = None, dataset.dev
-    if protocol.stop_fraction is None:
-        stop = None
-    elif stop is None and (share := protocol.stop_fraction):
-        train, stop = divide(train, [1 - share, share], f"stop {protocol.split_seed}")
-    if scored and protocol.overlap == "drop":
-        # These are dropped here and not from the dataset, since another board may score dev.
-        if stop:
-            stop = apart_from(stop, [scored], "dev")
-        if protocol.node_labels:
-            train = train.without_labels_on(scored)
-    return Partition(train, stop, stop if protocol.trial else scored)
-
-
 def divide(examples: Examples, shares: Sequence[float], salt: str) -> list[Examples]:
     """Stratified parts that keep groups whole and do not depend on the order of `examples`."""
     members = defaultdict(list)
     for row, group in enumerate(group_names(examples)):
         members[group].append(row)
-    groups, texts, labels = [], examples.texts, examples.labels
+    texts, labels = examples.texts, examples.labels
+    groups = []  # the commonest label of each, and its rows
     for group in sorted(members, key=lambda name: short_hash(f"{salt} {name}")):
-        label = labels[(rows := members.pop(group))[0]]
+        rows = members.pop(group)
+        label = labels[rows[0]]
         if len(rows) > 1:
             rows.sort(key=lambda row: (texts[row], labels[row]))
-            ((label, _),) = Counter(labels[row] for row in rows).most_common(1)
+            label = Counter(labels[row] for row in rows).most_common(1)[0][0]
         groups.append((label, rows))
 
+    # Each class's groups are laid end to end, and a group goes to the part that its middle is in.
     sizes: Counter[str] = Counter()
     for label, rows in groups:
         sizes[label] += len(rows)

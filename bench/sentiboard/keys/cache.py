@@ -17,8 +17,9 @@ from typing import Any, ParamSpec, TypeVar, overload
 
 from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder, names_a_file, staged
-from sentiboard.keys.code import harness_code, module_code
+from sentiboard.keys.code import module_code
 from sentiboard.keys.digests import digest, in_order
+from sentiboard.keys.own_code import training_code
 from sentiboard.keys.reads import Reads, changes
 from sentiboard.keys.watching import first_environment, inherit, undeclared_reads, watching
 
@@ -132,7 +133,7 @@ def cached(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any
     def current_key() -> str:
         variables = [given_variables.get(module) for module in sorted(code.sources)]
         call = function.__module__, function.__qualname__, in_order([args, kwargs])
-        every_code = [[part.sources, part.libraries] for part in (code, _harness_code())]
+        every_code = code.sources, code.libraries, training_code()
         return digest(every_code, variables, call, declared_files())
 
     key = current_key()
@@ -162,4 +163,4 @@ def _path_for(path: Path, reads: Reads) -> Path:
     return path.with_stem(digest(path.stem, reads)) if reads else path
 
 
-_code_of, _harness_code = cache(module_code), cache(harness_code)
+_code_of = cache(module_code)

@@ -17,8 +17,24 @@ _CLOCK_TICK_NS = 2 * 10**9  # the coarsest that file systems keep
 
 def digest(*values: Any) -> str:
     """A digest of plain values and arrays. A path counts by what it holds, not by its name."""
-    text = json.dumps(values, sort_keys=True, default=_stand_in)
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return hashlib.sha256(_encoded(values)).hexdigest()[:32]
+
+
+def digest_of_parts(values: list[Any], parts: dict[str, Any]) -> tuple[str, dict[str, str]]:
+    """`digest(*values, parts)`, and a digest of each part. Large parts are encoded only once."""
+    whole = hashlib.sha256(_encoded(values).removesuffix(b"]") + b", {")
+    digests: dict[str, str] = {}
+    for name in sorted(parts):
+        encoded = _encoded(parts[name])
+        whole.update((b", " if digests else b"") + _encoded(name) + b": ")
+        whole.update(encoded)
+        digests[name] = hashlib.sha256(encoded).hexdigest()[:32]
+    whole.update(b"}]")
+    return whole.hexdigest()[:32], digests
+
+
+def _encoded(value: Any) -> bytes:
+    return json.dumps(value, sort_keys=True, default=_stand_in).encode()
 
 
 def in_order(value: Any) -> Any:

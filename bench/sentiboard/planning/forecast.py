@@ -8,8 +8,9 @@ from tabulate import tabulate
 from sentiboard.errors import InputError, printable
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.planning.shards import Shard, share_of
-from sentiboard.planning.stored import StoredRuns
 from sentiboard.planning.tuning import settled, trials_of
+from sentiboard.running.fit import Fit
+from sentiboard.running.stored import StoredRuns
 from sentiboard.store.records import Row
 from sentiboard.store.results_folder import Store
 
@@ -48,36 +49,41 @@ def forecast(rows: list[PlannedRow], store: Store, shard: Shard | None) -> Forec
     for manifest in store.manifests():
         for row in manifest.rows:
             earlier.setdefault((row.dataset, row.system), row)
-    forecasts, runs = [], StoredRuns(store)
-    for planned in share_of([settled(planned, runs, {}) for planned in rows], shard):
+    stored = StoredRuns(store)
+    forecasts = []
+    for planned in share_of([settled(planned, stored) for planned in rows], shard):
         row = planned.row
-        trials = sum(len(runs.unstored_seeds(trial)) for trial in trials_of([planned]))
-        seeds = [] if row.skipped else runs.unstored_seeds(planned)
-        stored = 0 if row.skipped else len(planned.seeds) - len(seeds)
-        why = _why(planned, seeds, earlier.get((row.dataset, row.system)), runs)
-        forecasts.append(RowForecast(row.dataset, row.system, stored, len(seeds) + trials, why))
+        trials = [fit for fit in trials_of([planned]) if not stored.has(fit)]
+        lacking = [fit for fit in planned.fits if not stored.has(fit)]
+        reused = len(planned.fits) - len(lacking)
+        to_train = 0 if row.skipped else len(trials) + len(planned.seeds) - reused
+        why = _why(planned, lacking, earlier.get((row.dataset, row.system)), stored)
+        forecasts.append(RowForecast(row.dataset, row.system, reused, to_train, why))
     return Forecast(forecasts)
 
 
-def _why(planned: PlannedRow, seeds: list[int], earlier: Row | None, runs: StoredRuns) -> str:
+def _why(planned: PlannedRow, lacking: list[Fit], earlier: Row | None, stored: StoredRuns) -> str:
     row = planned.row
     if row.skipped:
         return f"skipped: {row.skipped}"
     if planned.options:
         return f"after trials of {len(planned.options)} settings"
-    if planned.job is None:
+    if planned.missing:
         return f"after downloading {', '.join(planned.missing)}"
-    if not seeds:
+    if not lacking:
         return ""
-    if not all(component.code.complete for component in planned.job.components):
+    if not all(component.code.complete for component in lacking[0].components):
         return "its code cannot be fingerprinted"
-    if changed := runs.changed_reads(planned, seeds[0]):
-        return f"changed: {', '.join(changed[:3])}"
-    if len(seeds) == len(planned.seeds):
+    if reads := stored.changed_reads(lacking[0]):
+        return f"changed: {', '.join(reads[:3])}"
+    if len(lacking) == len(planned.fits):
         if earlier is None or not earlier.key_parts:
             return "new row"
-        if changed := [k for k, v in row.key_parts.items() if earlier.key_parts.get(k) != v]:
-            return f"changed: {', '.join(changed)}"
-    if earlier and earlier.failures.keys() & seeds:
+        parts = [
+            part for part in row.key_parts if earlier.key_parts.get(part) != row.key_parts[part]
+        ]
+        if parts:
+            return f"changed: {', '.join(parts)}"
+    if earlier and any(fit.seed in earlier.failures for fit in lacking):
         return "failed last time"
     return "new seeds"

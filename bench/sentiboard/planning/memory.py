@@ -10,8 +10,8 @@ from pathlib import Path
 from sentiboard.boards.notation import Call
 from sentiboard.folders import cache_folder
 from sentiboard.keys import cache
-from sentiboard.keys.code import Code
 from sentiboard.keys.digests import digest, stamp
+from sentiboard.keys.own_code import whole_harness
 from sentiboard.plugins.components import Component
 from sentiboard.plugins.loading import Entry
 
@@ -19,13 +19,10 @@ from sentiboard.plugins.loading import Entry
 class Memory:
     """Third-party plugins are never remembered, since what they offer may depend on anything."""
 
-    def __init__(self, harness: Code) -> None:
-        self.harness = harness
-
     def component(self, entry: Entry, call: Call, examine: Callable[[], Component]) -> Component:
         if not entry.plugin.builtin:
             return examine()
-        key = digest(self._installation, self.harness.sources, repr(entry), str(call))
+        key = digest(self._installation, whole_harness(), repr(entry), str(call))
         note = cache_folder() / "components" / f"{key}.cache"
         known: Component | None = cache.recall(note)
         if known and all(stamp(path) == then for path, then in known.code.stamps.items()):

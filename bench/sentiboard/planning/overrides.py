@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sentiboard.boards.board import Board, DatasetSpec, SystemSpec
+from sentiboard.boards.board import Board, DatasetSpec, RowSpec
 from sentiboard.boards.notation import Call, map_values, name_in
 from sentiboard.errors import InputError
 from sentiboard.planning.resolver import Resolver
@@ -25,7 +25,7 @@ def overridden(board: Board, resolver: Resolver) -> Board:
         source = change("dataset", old.source)
         return replace(old, name=str(source) if old.unnamed else old.name, source=source)
 
-    def system(old: SystemSpec) -> SystemSpec:
+    def system(old: RowSpec) -> RowSpec:
         featurizer = map_values(old.calls[:-1], partial(change, "featurizer"))
         new = replace(old, calls=(*featurizer, change("model", old.calls[-1])))
         return replace(new, name=new.spec) if old.unnamed else new

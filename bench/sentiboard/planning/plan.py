@@ -1,278 +1,205 @@
-"""The rows of a board, with a job and a key for every run."""
+"""A board becomes rows of keyed fits. Nothing is trained, and nothing printed."""
 
-import logging
-from dataclasses import dataclass, field, replace
-from importlib import metadata
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import msgspec
+from msgspec import structs
 
-from sentiboard.boards.board import Board, SystemSpec
+from sentiboard.boards.board import Board, RowSpec
 from sentiboard.boards.candidates import candidates
-from sentiboard.data.downloads import Download
-from sentiboard.data.splits import Handling, Protocol
-from sentiboard.errors import InputError, located, printable, unknown
-from sentiboard.folders import anonymous
-from sentiboard.keys.digests import digest
+from sentiboard.errors import InputError, located
+from sentiboard.planning.fits import fits_of
 from sentiboard.planning.overrides import overridden
-from sentiboard.planning.resolver import NamedSystem, Resolver, Source, missing_downloads
+from sentiboard.planning.resolver import Resolver, Source, missing_downloads
+from sentiboard.planning.rows import describe_row
 from sentiboard.plugins.components import Component
-from sentiboard.running.devices import platform_name, processor
-from sentiboard.running.job import Job
+from sentiboard.plugins.system import System
+from sentiboard.running.fit import Fit
 from sentiboard.running.preparing import Prepared
-from sentiboard.running.site import Site
-from sentiboard.store.records import Row, giveaway_note
+from sentiboard.scoring.metric import Metric
+from sentiboard.store.records import Row
 
-DEVICES = ("auto", "cpu", "cuda")
 _TRIAL_SEEDS = 3
 
-log = logging.getLogger("sentiboard")
 
-
-@dataclass
+@dataclass(frozen=True)
 class PlannedRow:
-    """A row without a job is skipped, awaits tuning or, in a dry run, its `missing` downloads."""
+    """One system on one dataset.
 
-    row: Row
+    It has no fits if it is skipped, if its setting is still to be chosen from its `options`, or if
+    a dry run finds downloads `missing`.
+    """
+
+    row: Row  # all that will be stored about it, but for how its runs went
     seeds: tuple[int, ...]
-    job: Job | None = None
-    features_key: str | None = None  # None if each seed has features of its own
-    environment: dict[str, str] = field(default_factory=dict)
-    missing: list[str] = field(default_factory=list)
-    handling: Handling = field(default_factory=Handling)
-    giveaways: list[str] = field(default_factory=list)
-    options: list["Option"] = field(default_factory=list)
-
-    def job_for(self, seed: int) -> Job:
-        assert self.job is not None
-        return replace(self.job, seed=seed)
+    fits: tuple[Fit, ...] = ()  # one for each seed
+    options: tuple["Option", ...] = ()
+    missing: tuple[str, ...] = ()
+    data: Prepared | None = None
+    metric: Metric | None = None  # the board's, on this dataset's classes
 
 
 class Option(NamedTuple):
-    """One setting of a tuned row: the runs that try it, and those that follow if it wins."""
+    """One setting of a tuned row: the fits that try it, and the row that follows if it wins."""
 
     setting: str
-    trial: PlannedRow
+    trials: tuple[Fit, ...]
     final: PlannedRow
 
 
-class Contender(NamedTuple):
-    spec: SystemSpec
-    settings: dict[str, NamedSystem]  # one, called "", unless it is tuned
-    choices: int
+class CheckedBoard(NamedTuple):
+    sources: list[Source]
+    # For each row of the board, its system under each setting. An untuned one has one, called "".
+    systems: list[tuple[RowSpec, dict[str, System]]]
+    metric: Component
 
 
-def check_board(board: Board, resolver: Resolver) -> tuple[list[Source], list[Contender]]:
+def check_board(board: Board, resolver: Resolver) -> CheckedBoard:
     """Refuse every mistake that shows without data, before anything is downloaded."""
     if not board.datasets:
         raise InputError("no dataset is named; give a board, such as quickstart, or --dataset")
     if not board.systems:
         raise InputError("no system is named; give a board, or --system 'ngrams + logreg'")
     board = overridden(board, resolver)
-    sources, contenders = [*map(resolver.source, board.datasets)], []
+    metric, *_ = [resolver.metric(name) for name in (board.metric, *board.show)]
+    sources = [resolver.source(spec) for spec in board.datasets]
+    systems = []
     for spec in board.systems:
         with located(spec.place):
-            settings, choices = candidates(spec, board.budget)
-        systems = {setting: resolver.system(system) for setting, system in settings.items()}
-        contenders.append(Contender(spec, systems, choices))
-    return sources, contenders
+            settings = candidates(spec, board.budget)
+        systems.append((spec, {name: resolver.system(one) for name, one in settings.items()}))
+    return CheckedBoard(sources, systems, metric)
 
 
 def plan(
     board: Board,
     resolver: Resolver,
-    site: Site,
-    device: str,
+    card: Callable[[], str | None],
     *,
     download: bool = True,
     scoring: bool = True,
 ) -> list[PlannedRow]:
-    if device not in DEVICES:
-        raise unknown("device", device, DEVICES)
-    sources, contenders = check_board(board, resolver)
-    if device == "cuda" and not site.card:
-        raise InputError("--device cuda was asked for, but torch finds no CUDA device")
-
-    def planned_row(system: NamedSystem, trial: bool = False) -> PlannedRow:
-        row = _row(board, source, system, data)
-        seeds = _seeds(board, system, row)[: _TRIAL_SEEDS if trial else None]
-        planned = PlannedRow(row, seeds, handling=source.handling)
-        planned.giveaways = data.giveaways if data else []
-        if not download:
-            planned.missing = [*_missing(source), *_missing(system)]
-        if data and not row.skipped and not planned.missing:
-            card = site.card if "device" in system.supplied and device != "cpu" else None
-            _add_job(planned, board, source, system, data, resolver, card, trial)
-        return planned
-
+    """`card` names the GPU for systems that can use one. It is asked only if there are any."""
+    checked = check_board(board, resolver)
     rows = []
-    for source in sources:
-        data = resolver.prepared(source) if download or not _missing(source) else None
-        for remark in data.remarks if data else ():
-            log.warning("%s", printable(remark))
-        if data and data.giveaways:
-            log.warning("%s", printable(giveaway_note(data.giveaways)))
-        if scoring and data and not source.handling.resample and board.score not in data.splits:
+    for source in checked.sources:
+        is_at_hand = download or not missing_downloads(source.components)
+        data = resolver.prepared(source) if is_at_hand else None
+        if (
+            scoring
+            and data
+            and not source.handling.resample
+            and board.score not in data.split_digests
+        ):
             raise InputError(f"{source.spec.name} has no {board.score} split; use --score dev")
-        for contender in contenders:
-            if untuned := contender.settings.get(""):
-                rows.append(planned_row(untuned))
-                continue
-            _refuse_unfair_tuning(board, source)
-            options = [
-                Option(setting, planned_row(system, trial=True), planned_row(system))
-                for setting, system in contender.settings.items()
-            ]
-            rows.append(_tuned(contender, options))
-
-    nothing_runs = all(planned.row.skipped for planned in rows)
-    for position, (spec, *_) in enumerate(contenders):
-        reasons = [planned.row.skipped for planned in rows[position :: len(contenders)]]
-        if all(reasons) and (nothing_runs or not spec.may_skip):
-            with located(spec.place):
-                raise InputError(f"{spec.spec} cannot run: {reasons[0]}")
+        planner = _RowPlanner(board, resolver, source, data, checked.metric, card, download)
+        rows += [planner.row(spec, systems) for spec, systems in checked.systems]
+    _refuse_rows_that_never_run([spec for spec, _ in checked.systems], rows)
+    _refuse_columns_that_never_show(board, resolver, rows)
     return rows
 
 
-def _refuse_unfair_tuning(board: Board, source: Source) -> None:
-    if source.handling.resample:
-        raise InputError(
-            "tune cannot be used with resample: some seed scores each training example"
+@dataclass
+class _RowPlanner:
+    """Plans the rows of one dataset."""
+
+    board: Board
+    resolver: Resolver
+    source: Source
+    data: Prepared | None
+    metric_component: Component
+    card: Callable[[], str | None]
+    download: bool
+
+    def __post_init__(self) -> None:
+        self.metric = None
+        if self.data:
+            with located(f"dataset {self.source.spec.name}"):
+                classes, order = self.data.classes, self.data.order
+                self.metric = self.resolver.metrics.load(self.board.metric, classes, order)
+
+    def row(self, spec: RowSpec, systems: dict[str, System]) -> PlannedRow:
+        if "" in systems:
+            return self._untuned(spec, systems[""])
+        self._refuse_unfair_tuning(spec, list(systems.values()))
+        options = []
+        for setting, system in systems.items():
+            final = self._untuned(spec, system)
+            if not final.fits:
+                return replace(final, row=structs.replace(final.row, spec=spec.spec))
+            trials = self._fits(system, final.row.phrases, final.seeds[:_TRIAL_SEEDS], trial=True)
+            options.append(Option(setting, trials, final))
+        first = options[0].final
+        row = structs.replace(first.row, spec=spec.spec, choices=spec.choices)
+        return replace(first, row=row, fits=(), options=tuple(options))
+
+    def _untuned(self, spec: RowSpec, system: System) -> PlannedRow:
+        row = describe_row(self.board, self.source, spec, system, self.data)
+        seeds = self._seeds(spec, system)
+        components = [*self.source.components, *system.components]
+        missing = [] if self.download else missing_downloads(components)
+        if row.skipped or missing or not self.metric:
+            return PlannedRow(row, seeds, missing=tuple(one.target for one in missing))
+        fits = self._fits(system, row.phrases, seeds)
+        row = structs.replace(
+            row,
+            lower_is_better=self.metric.sign < 0,
+            key_parts=dict(fits[0].key_parts),
+            files=self.resolver.files_of(components),
         )
-    if board.score == "dev" and not board.stop_fraction:
-        raise InputError("tune needs examples to choose on, and stop_fraction = 0 leaves none")
+        return PlannedRow(row, seeds, fits, data=self.data, metric=self.metric)
 
-
-def _tuned(contender: Contender, options: list[Option]) -> PlannedRow:
-    """The row until its setting is chosen. No run is ever stored under its keys."""
-    waiting = next((option.final for option in options if not option.final.job), None)
-    first = waiting or options[0].final
-    row = msgspec.structs.replace(first.row, spec=contender.spec.spec, choices=contender.choices)
-    row.runs = {seed: digest("untuned", key) for seed, key in row.runs.items()}
-    return replace(first, row=row, job=None, options=[] if waiting else options)
-
-
-def _missing(part: Source | NamedSystem) -> list[str]:
-    return [download.target for download in missing_downloads(part.components)]
-
-
-def _seeds(board: Board, system: NamedSystem, row: Row) -> tuple[int, ...]:
-    """Answers made elsewhere have a seed for each file, but one file can meet many resamples."""
-    if row.answer_sets > (1 if row.split == "resample" else 0):
-        return tuple(range(row.answer_sets))
-    return system.spec.seeds or board.seeds
-
-
-def _row(board: Board, source: Source, system: NamedSystem, data: Prepared | None) -> Row:
-    phrases = (source.handling.phrases or system.spec.phrases) and not system.model.answer_sets
-    row = Row(
-        dataset=source.spec.name,
-        dataset_spec=str(source.spec.source),
-        system=system.spec.name,
-        spec=system.spec.spec,
-        split="resample" if source.handling.resample else board.score,
-        metric=board.metric,
-        uses_node_labels=system.model.uses_node_labels or phrases,
-        # A model that learns from every node meets each phrase already.
-        phrases=phrases and not system.model.uses_node_labels,
-        answer_sets=system.model.answer_sets,
-    )
-    if data is None:
-        return row
-    row.note, row.overlaps = data.note, data.overlaps
-    row.remarks, row.cautions = [anonymous(remark) for remark in data.remarks], data.cautions
-    row.giveaways = digest(data.giveaways) if data.giveaways else ""
-    if row.uses_node_labels:
-        row.overlaps = row.overlaps | data.phrase_overlaps
-    if system.needs_trees and not data.parsed:
-        row.skipped = f"it needs parse trees, which {row.dataset} does not have (or trees=balanced)"
-    elif row.uses_node_labels and not data.has_node_labels:
-        row.skipped = f"it needs phrase labels, which {row.dataset} does not have"
-    elif row.uses_node_labels:
-        row.skipped = data.phrase_leak
-    return row
-
-
-def _add_job(
-    planned: PlannedRow,
-    board: Board,
-    source: Source,
-    system: NamedSystem,
-    data: Prepared,
-    resolver: Resolver,
-    card: str | None,
-    trial: bool,
-) -> None:
-    row, featurizer, model = planned.row, system.featurizer, system.model
-    stop_fraction = float(board.stop_fraction) if model.wants_dev or trial else None
-    handling = source.handling
-    job = planned.job = Job(
-        data=data.path,
-        classes=data.classes,
-        renamed_labels=data.renamed,
-        protocol=Protocol(
-            score=row.split,
-            stop_fraction=stop_fraction,
-            split_seed=handling.split_seed,
-            resample=handling.resample,
-            phrases=row.phrases,
+    def _fits(
+        self, system: System, phrases: bool, seeds: tuple[int, ...], trial: bool = False
+    ) -> tuple[Fit, ...]:
+        assert self.data
+        return fits_of(
+            self.board,
+            self.resolver,
+            self.source,
+            self.data,
+            system,
+            seeds,
+            stop_metric=self.metric_component if system.asks_for("stop_metric") else None,
+            card=self.card() if system.asks_for("device") else None,
+            phrases=phrases,
             trial=trial,
-            node_labels=row.uses_node_labels,
-            overlap=handling.overlap,
-        ),
-        featurizer=featurizer,
-        model=model,
-        view=system.view,
-        metric=board.metric,
-        device="cuda" if card else "cpu",
-        threads=board.threads,
-    )
-
-    components = [*source.components, *system.components]
-    # The dataset counts by its examples alone, whatever else lies in their folder.
-    identities = [resolver.identity(component) for component in system.components]
-    row.key_parts = {
-        **{part: digest([identity[part] for identity in identities]) for part in identities[0]},
-        "data": data.digest,
-        "splits": digest(vars(job.protocol)),
-        "metric": board.metric if "stop_metric" in system.supplied else "any",
-        "harness": digest(resolver.harness.sources, resolver.harness.libraries),
-        "python": platform_name(),
-        "threads": str(board.threads),
-        "device": card or "cpu",
-    }
-    row.files = {
-        anonymous(file.target if isinstance(file, Download) else file.name): content
-        for component in components
-        for file, content in zip(component.files, resolver.digests(component), strict=True)
-    }
-    row.stop_fraction = float(board.stop_fraction)
-    row.folders = [_folder_of(part.components) for part in (source, system)]
-    row.runs = {seed: digest(row.key_parts, seed) for seed in planned.seeds}
-
-    if not source.handling.resample and not (featurizer and featurizer.seeded):
-        planned.features_key = digest(
-            [data.digest, row.key_parts["splits"], system.view, job.device],
-            [model.uses_node_labels, model.wants_dev],
-            identities[-2] if featurizer else None,
-            sorted(repr(plugin) for plugin in job.plugins if not plugin.builtin),
         )
-    planned.environment = {
-        "sentiboard": metadata.version("sentiboard"),
-        **{name: row.key_parts[name] for name in ("python", "threads", "device")},
-        "processor": processor(),
-        **resolver.harness.libraries,
-        **{name: version for c in components for name, version in c.code.libraries.items()},
-    }
 
+    def _seeds(self, spec: RowSpec, system: System) -> tuple[int, ...]:
+        """Given answers have a seed for each file, but one file can meet many resamples."""
+        files = system.model.answer_sets
+        if files > 1 or (files == 1 and not self.source.handling.resample):
+            return tuple(range(files))
+        return spec.seeds or self.board.seeds
 
-def _folder_of(components: list[Component]) -> str:
-    """What the paths in their specs are relative to, if there are any."""
-    for component in components:
-        if any(isinstance(file, Path) for file in component.files):
-            folder, here = component.call.folder.absolute(), Path.cwd()
-            return anonymous(
-                str(folder.relative_to(here) if folder.is_relative_to(here) else folder)
+    def _refuse_unfair_tuning(self, spec: RowSpec, systems: list[System]) -> None:
+        if self.source.handling.resample:
+            raise InputError(
+                "tune cannot be used with resample: some seed scores each training example"
             )
-    return "."
+        if self.board.score == "dev" and not self.board.stop_fraction:
+            raise InputError("tune needs examples to choose on, and stop_fraction = 0 leaves none")
+        needs_probabilities = self.metric and self.metric.needs_probabilities
+        if needs_probabilities and not all(system.model.has_probabilities for system in systems):
+            raise InputError(
+                f"{spec.name} cannot be tuned by {self.board.metric}, since it has no probabilities"
+            )
+
+
+def _refuse_rows_that_never_run(specs: list[RowSpec], rows: list[PlannedRow]) -> None:
+    nothing_runs = all(planned.row.skipped for planned in rows)
+    for position, spec in enumerate(specs):
+        reasons = [planned.row.skipped for planned in rows[position :: len(specs)]]
+        if all(reasons) and (nothing_runs or not spec.may_skip):
+            with located(spec.place):
+                raise InputError(f"{spec.spec} cannot run: {reasons[0]}")
+
+
+def _refuse_columns_that_never_show(
+    board: Board, resolver: Resolver, rows: list[PlannedRow]
+) -> None:
+    datasets = {(planned.data.classes, planned.data.order) for planned in rows if planned.data}
+    if not any(planned.missing for planned in rows):
+        resolver.metrics.refuse_unusable(board.show, datasets)

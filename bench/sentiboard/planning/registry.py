@@ -1,14 +1,13 @@
 """Which plugins there are, and which of them a name means."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterable
-from importlib import metadata
 from pathlib import Path
 
 from sentiboard.boards.notation import Call, name_in, values_in
 from sentiboard.errors import InputError, RunError, unknown
-from sentiboard.plugins.loading import KINDS, Entry, Kind, Plugin, entries
+from sentiboard.plugins.discovery import installed_plugins, plugin_in
+from sentiboard.plugins.loading import Entry, Kind, entries
 from sentiboard.running.pool import Pool
 
 log = logging.getLogger("sentiboard")
@@ -21,7 +20,7 @@ class Registry:
         self, pool: Pool, files: Iterable[str | Path] = (), timeout: float | None = None
     ) -> None:
         self.entries: list[Entry] = []
-        for plugin in dict.fromkeys([*_installed(), *map(_from_file, files)]):
+        for plugin in dict.fromkeys([*installed_plugins(), *map(plugin_in, files)]):
             try:
                 self.entries += (
                     entries(plugin)
@@ -58,32 +57,7 @@ class Registry:
         if matches:
             return matches[0]
         if named:
-            hint = "" if KINDS[0] in (kind, named[0].kind) else "; a system is featurizer + model"
+            are_swapped = {kind, named[0].kind} == {"featurizer", "model"}
+            hint = "; a system is featurizer + model" if are_swapped else ""
             raise InputError(f"{name} is a {named[0].kind}, not a {kind}{hint}")
         raise unknown(kind, name, [self.name_of(e) for e in self.entries if e.kind == kind])
-
-
-def _identifier(name: str) -> str:
-    word = "".join(character if character.isalnum() else "_" for character in name)
-    return word if word.isidentifier() else f"_{word}"
-
-
-def _installed() -> list[Plugin]:
-    points = metadata.entry_points(group="sentiboard")
-    uses = Counter(point.name for point in points)
-    plugins = []
-    for point in points:
-        origin = point.dist.name if point.dist else point.module
-        # Two distributions may give their entry points one name; their own names still differ.
-        name = point.name if uses[point.name] == 1 else origin
-        plugins.append(Plugin(_identifier(name), origin, point.value))
-    return sorted(plugins, key=lambda plugin: (not plugin.builtin, plugin.name))
-
-
-def _from_file(given: str | Path) -> Plugin:
-    path = Path(given).expanduser().resolve()
-    if not path.is_file():
-        raise InputError(f"there is no plugin file {given}")
-    name = _identifier(path.stem)
-    # The prefix keeps a file called models.py or random.py from hiding a real module.
-    return Plugin(name, str(given), f"sentiboard_plugin_{name}", path)

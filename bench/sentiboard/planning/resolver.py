@@ -1,7 +1,7 @@
 """From the names on a board to checked components, their files and their prepared data."""
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,23 +9,26 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sentiboard.boards.board import DatasetSpec, SystemSpec
+from sentiboard.boards.board import DatasetSpec, RowSpec
 from sentiboard.boards.notation import Call
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
-from sentiboard.data.splits import Handling
+from sentiboard.data.folds import Handling
 from sentiboard.errors import InputError, Question, RunError, located
-from sentiboard.folders import cache_folder, personal
+from sentiboard.folders import anonymous, cache_folder, personal
 from sentiboard.keys import cache
-from sentiboard.keys.code import Code, harness_code
+from sentiboard.keys.code import Code
 from sentiboard.keys.digests import digest, stamp_and_digest
+from sentiboard.keys.own_code import harness_libraries, whole_harness
 from sentiboard.keys.reads import changes, name_of
 from sentiboard.keys.watching import inherit
 from sentiboard.planning.memory import Memory
+from sentiboard.planning.metrics import Metrics
 from sentiboard.planning.registry import Registry
-from sentiboard.plugins.components import Component, System, code_of, examine, parameter_names
+from sentiboard.plugins.components import Component, code_of, examine, parameter_names
 from sentiboard.plugins.loading import OBJECTS, Entry, Kind, Plugin
 from sentiboard.plugins.parameters import SPLIT_PARAMETERS, check
+from sentiboard.plugins.system import System
 from sentiboard.running.pool import Pool
 from sentiboard.running.preparing import Prepared, prepare
 
@@ -47,21 +50,17 @@ class Source:
         return [self.origin] if isinstance(self.origin, Component) else []
 
 
-@dataclass(frozen=True, kw_only=True)
-class NamedSystem(System):
-    spec: SystemSpec
-
-
 class Resolver:
     """Each question about a plugin is put to a worker once, and the answer kept."""
 
     def __init__(
-        self, pool: Pool, plugin_files: Iterable[str | Path] = (), timeout: float | None = None
+        self, pool: Pool, plugin_files: Sequence[str | Path] = (), timeout: float | None = None
     ) -> None:
-        self.pool, self._patience = pool, timeout and max(timeout, _IMPORT_SECONDS)
+        self.pool = pool
+        self._patience = max(timeout, _IMPORT_SECONDS) if timeout else None
         self.registry = Registry(pool, plugin_files, self._patience)
-        self.harness = harness_code()
-        self._memory = Memory(self.harness)
+        self.metrics = Metrics(plugin_files, self.registry)
+        self._memory = Memory()
         self._components: dict[tuple[Kind, str], Component] = {}
         self._digests: dict[Path, tuple[str, str]] = {}
 
@@ -78,37 +77,42 @@ class Resolver:
             raise InputError(str(error)) from None
 
     def component(self, kind: Kind, call: Call) -> Component:
-        if (key := (kind, repr(call))) not in self._components:
+        key = kind, repr(call)
+        if key not in self._components:
             if call.pickled:
                 entry = Entry(OBJECTS, kind, call.name, call.pickled)
             else:
                 entry = self.registry.find(kind, call.name)
             with located(call.name):
-                parts = self.registry.featurizers_in(call) if kind == "featurizer" else []
-                plugins = [one.plugin for one in (entry, *parts)]
-                foreign = [one for one in (entry, *parts) if not one.plugin.builtin]
-                if len({one.plugin for one in foreign}) > 1:  # together, one would hide the other
-                    _refuse_clashes({e.names[1]: self.ask([e.plugin], code_of, e) for e in foreign})
-                ask = partial(
-                    self.ask, plugins, examine, entry, call, parts, timeout=self._patience
-                )
-                self._components[key] = ask() if parts else self._memory.component(entry, call, ask)
+                self._components[key] = self._examined(entry, call)
         return self._components[key]
 
-    def system(self, spec: SystemSpec) -> NamedSystem:
+    def _examined(self, entry: Entry, call: Call) -> Component:
+        parts = self.registry.featurizers_in(call) if entry.kind == "featurizer" else []
+        plugins = [one.plugin for one in (entry, *parts)]
+        foreign = [one for one in (entry, *parts) if not one.plugin.builtin]
+        if len({one.plugin for one in foreign}) > 1:  # in one process, one would hide the other
+            _refuse_clashes({one.names[1]: self.ask([one.plugin], code_of, one) for one in foreign})
+        ask = partial(self.ask, plugins, examine, entry, call, parts, timeout=self._patience)
+        return ask() if parts else self._memory.component(entry, call, ask)
+
+    def system(self, spec: RowSpec) -> System:
         with located(spec.place):
-            *first, last = spec.calls
-            featurizer = self.component("featurizer", first[0]) if first else None
-            model = self.component("model", last)
+            featurizer = None
+            if len(spec.calls) == 2:
+                featurizer = self.component("featurizer", spec.calls[0])
+            model = self.component("model", spec.calls[-1])
             if featurizer:
-                _refuse_clashes({first[0].name: featurizer.code, last.name: model.code})
-            offers = featurizer.views if featurizer else ("text", "examples")
-            if shared := [view for view in model.views if view in offers]:
-                return NamedSystem(spec=spec, featurizer=featurizer, model=model, view=shared[0])
-            takes = f"{last.name} takes {' or '.join(model.views)}"
-            if not first:
-                raise InputError(f"{takes}, so it needs a featurizer: featurizer + {last.name}")
-            raise InputError(f"{takes}, but {first[0].name} offers only {', '.join(offers)}")
+                _refuse_clashes({spec.calls[0].name: featurizer.code, model.call.name: model.code})
+            return System.of(spec.spec, featurizer, model)
+
+    def metric(self, name: str) -> Component:
+        """A metric as a model's worker needs it, for stopping."""
+        entry, call = self.metrics.entry(name), Call(name)
+        if entry.plugin.builtin:
+            return Component(entry, call, name, Code(), supplied=[])
+        with located(name):
+            return self._examined(entry, call)
 
     def source(self, spec: DatasetSpec) -> Source:
         if isinstance(call := spec.source, Dataset):
@@ -131,16 +135,23 @@ class Resolver:
         component.stamps = component.code.stamps | {p: self._digests[p][0] for p in paths}
         return [self._digests[path][1] for path in paths]
 
+    def files_of(self, components: Iterable[Component]) -> dict[str, str]:
+        """The name and the digest of each of their files."""
+        return {
+            anonymous(file.target if isinstance(file, Download) else file.name): content
+            for component in components
+            for file, content in zip(component.files, self.digests(component), strict=True)
+        }
+
     def identity(self, component: Component) -> dict[str, str]:
-        """The component's share of a run's key."""
+        """The component's share of a fit's key."""
         code, entry = component.code, component.entry
+        # Code that cannot be fingerprinted gets a key that no stored run has.
+        sources = code.sources if code.complete else uuid.uuid4().hex
         return {
             "parameters": digest(entry.name, component.arguments),
             "files": digest(self.digests(component)),
-            # What cannot be fingerprinted gets a key that no stored run has.
-            "code": digest(entry.plugin.target, code.sources)
-            if code.complete
-            else uuid.uuid4().hex,
+            "code": digest(entry.plugin.target, sources),
             "libraries": digest(code.libraries),
         }
 
@@ -166,9 +177,7 @@ class Resolver:
         origin, handling = source.origin, source.handling
         if isinstance(origin, Dataset):
             return prepare(origin, handling)
-        key = digest(
-            self.identity(origin), vars(handling), self.harness.sources, self.harness.libraries
-        )
+        key = digest(self.identity(origin), vars(handling), whole_harness(), harness_libraries())
         note = cache_folder() / "datasets" / f"{key}.note"
         prepared: Prepared | None = cache.recall(note)
         if not (prepared and self._still_holds(prepared, origin)):
@@ -183,8 +192,10 @@ class Resolver:
         return prepared
 
     def _still_holds(self, prepared: Prepared, origin: Component) -> bool:
+        if not (prepared.intact and prepared.path.is_relative_to(cache_folder())):
+            return False
         # Remarks name files, so they are not taken over from a copy with another name.
-        if not prepared.intact or (prepared.remarks and prepared.spec != str(origin.call)):
+        if prepared.remarks and prepared.spec != str(origin.call):
             return False
         return not changes(prepared.reads, origin.code.stamps, self.pool.environment)
 

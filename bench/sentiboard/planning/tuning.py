@@ -1,41 +1,63 @@
 """Choosing a tuned row's setting from its stored trials."""
 
-from collections.abc import Mapping
+import math
 from dataclasses import replace
 from statistics import fmean
 
-import msgspec
+import numpy as np
+from msgspec import structs
 
+from sentiboard.errors import InputError
 from sentiboard.planning.plan import PlannedRow
-from sentiboard.planning.stored import StoredRuns
-from sentiboard.store.records import Failure, Trial
+from sentiboard.running.fit import Fit
+from sentiboard.running.stored import StoredRuns
+from sentiboard.scoring.metric import Metric
+from sentiboard.store.records import Scored, Trial
 
 
-def trials_of(rows: list[PlannedRow]) -> list[PlannedRow]:
-    return [option.trial for planned in rows for option in planned.options]
+def trials_of(rows: list[PlannedRow]) -> list[Fit]:
+    return [fit for planned in rows for option in planned.options for fit in option.trials]
 
 
-def settled(planned: PlannedRow, stored: StoredRuns, failures: Mapping[str, Failure]) -> PlannedRow:
-    """The row under its best setting. With any trial missing there is no choice, and no job."""
+def settled(planned: PlannedRow, stored: StoredRuns) -> PlannedRow:
+    """The row under its best setting. With any trial missing there is no choice, and no fit."""
     if not planned.options:
         return planned
-    trials, row = [], planned.row
-    for setting, trial, _ in planned.options:
-        runs = [stored.find(trial, seed) for seed in trial.seeds]
-        scores = [run.outcome.scores[row.metric] for run in runs if run]
-        mean = fmean(scores) if len(scores) == len(runs) else None
-        keys, _ = stored.keys_and_reads(trial)
-        trials.append(Trial(setting=setting, runs=keys, score=mean))
-    if any(trial.score is None for trial in trials):
-        faults = [
-            (t.setting, failures[k]) for t in trials for k in t.runs.values() if k in failures
-        ]
-        for setting, fault in faults[:1]:
-            fault = msgspec.structs.replace(fault, message=f"the trial {setting}: {fault.message}")
-            row.failures = dict.fromkeys(planned.seeds, fault)
-        row.trials = trials
-        return planned
-    best = max(range(len(trials)), key=lambda place: trials[place].score or 0)
-    final = planned.options[best].final
-    tuned = {"spec": row.spec, "chosen": final.row.spec, "trials": trials, "choices": row.choices}
-    return replace(final, row=msgspec.structs.replace(final.row, **tuned))
+    assert planned.metric
+    trials = [
+        Trial(
+            setting=option.setting,
+            runs={fit.seed: stored.key_and_reads(fit, "trial")[0] for fit in option.trials},
+            score=_mean_score(option.trials, planned.metric, stored),
+        )
+        for option in planned.options
+    ]
+    scores = [trial.score for trial in trials if trial.score is not None]
+    if len(scores) < len(trials):
+        return replace(planned, row=structs.replace(planned.row, trials=trials))
+    best = min(scores) if planned.row.lower_is_better else max(scores)
+    final = planned.options[scores.index(best)].final
+    row = structs.replace(
+        final.row,
+        spec=planned.row.spec,
+        chosen=final.row.spec,
+        trials=trials,
+        choices=planned.row.choices,
+    )
+    return replace(final, row=row)
+
+
+def _mean_score(fits: tuple[Fit, ...], metric: Metric, stored: StoredRuns) -> float | None:
+    scores = []
+    for fit in fits:
+        run = stored.find(fit, "trial")
+        examples = stored.store.read(Scored, run.examples) if run else None
+        if not (run and examples):
+            return None
+        scores.append(metric.score(np.array(examples.gold), stored.store.prediction_of(run)))
+    if not all(map(math.isfinite, scores)):
+        raise InputError(
+            f"{fits[0].system.spec} has no {metric.name} on the examples to tune on, so no setting "
+            "can be chosen; it may lack probabilities, or they may lack a class"
+        )
+    return fmean(scores)

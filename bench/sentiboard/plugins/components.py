@@ -13,9 +13,9 @@ import msgspec
 from sentiboard.boards.notation import Call
 from sentiboard.data.dataset import READS
 from sentiboard.data.downloads import Download
-from sentiboard.errors import InputError, located, unknown
+from sentiboard.errors import InputError, RunError, located, unknown
 from sentiboard.keys.code import Code, drop_stale_bytecode, module_code
-from sentiboard.keys.digests import in_order
+from sentiboard.keys.digests import in_order, stamp
 from sentiboard.plugins.loading import Entry, Plugin, factories, note_first_import, refuse_if_edited
 from sentiboard.plugins.parameters import (
     SUPPLIED,
@@ -45,6 +45,7 @@ class Component:
     reads: str = "text"
     seeded: bool = False
     wants_dev: bool = False
+    has_probabilities: bool = False
     uses_node_labels: bool = False
     answer_sets: int = 0  # of a model that replays answers made elsewhere
     stamps: dict[Path, str] = field(default_factory=dict)  # of its code and files, when keyed
@@ -62,6 +63,12 @@ class Component:
             return ""
         return repr([[entry.names for entry in (self.entry, *self.parts)], self.files])
 
+    def check_unchanged(self) -> None:
+        """Refuse a result if the code or files are no longer those that its key describes."""
+        for path, expected in self.stamps.items():
+            if stamp(path) != expected:
+                raise RunError(f"{path.name} changed while the board was running; run it again")
+
     def build(self, **supplies: Any) -> Any:
         """A new instance, given those `supplies` that it asks for, at any depth for the seed."""
         wanted = {name: supplies[name] for name in self.supplied if name in supplies}
@@ -73,34 +80,6 @@ class Component:
         return built
 
 
-@dataclass(frozen=True, kw_only=True)
-class System:
-    """A model, the featurizer before it if any, and the view that passes between them."""
-
-    featurizer: Component | None
-    model: Component
-    view: str
-
-    @property
-    def components(self) -> list[Component]:
-        return [self.featurizer, self.model] if self.featurizer else [self.model]
-
-    @property
-    def supplied(self) -> set[str]:
-        return {name for part in self._whole for name in part.supplied}
-
-    @property
-    def needs_trees(self) -> bool:
-        return self.view == "trees" or any(part.reads == "nltk" for part in self._whole)
-
-    @property
-    def _whole(self) -> list[Component]:
-        parts = self.components
-        for part in parts:  # which grows
-            parts += part.inner.values()
-        return parts
-
-
 def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     """Check a call and learn about its component. Datasets are not loaded, nor models fitted."""
     note_first_import(entry.plugin)
@@ -109,6 +88,8 @@ def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     drop_stale_bytecode(code.sources)
 
     factory = entry.factory()
+    if entry.kind == "metric":  # its arguments can be checked only against a dataset's classes
+        return Component(entry, call, call.name, code, supplied=[])
     parameters = parameters_of(factory)
     arguments = bind(call, parameters)
     calls = {name: value for name, value in arguments.items() if isinstance(value, Call)}
@@ -159,8 +140,12 @@ def code_of(entry: Entry) -> Code:
     if isinstance(offered, str):
         home = offered.partition(":")[0]
     else:
-        home = getattr(getattr(offered, "func", offered), "__module__", entry.plugin.module)
-    return module_code(entry.plugin.module, home)
+        function = getattr(offered, "function", offered)  # of a Metric
+        home = getattr(getattr(function, "func", function), "__module__", entry.plugin.module)
+    code = module_code(entry.plugin.module, home)
+    if entry.plugin.builtin:  # that module only lists names, and grows with every new one
+        del code.sources[entry.plugin.module]
+    return code
 
 
 def _examine_instance(component: Component, factory: Any) -> Any:
@@ -187,6 +172,7 @@ def _examine_instance(component: Component, factory: Any) -> Any:
         raise unknown("value of reads", component.reads, READS)
     component.seeded = "random_state" in component.supplied or bool(_seed_parameters(built))
     component.wants_dev = "dev" in inspect.signature(built.fit).parameters
+    component.has_probabilities = hasattr(built, "predict_proba")
     component.uses_node_labels = bool(getattr(built, "uses_node_labels", False))
     component.answer_sets = int(getattr(built, "answer_sets", 0))
     return built

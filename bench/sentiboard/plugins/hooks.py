@@ -35,6 +35,15 @@ def sentiboard_models() -> Factories:
     raise NotImplementedError
 
 
+@hookspec
+def sentiboard_metrics() -> Mapping[str, Any]:
+    """Functions of gold and predicted classes, as scikit-learn's are, or `sentiboard.Metric`s.
+
+    A metric that is asked for is also loaded by the process that makes the report.
+    """
+    raise NotImplementedError
+
+
 class Featurizer(Protocol):
     """A featurizer's parameter with this annotation takes another's spec, and gets it built."""
 

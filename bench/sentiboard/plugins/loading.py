@@ -17,7 +17,7 @@ from sentiboard.errors import InputError, unknown
 from sentiboard.keys.code import Code
 from sentiboard.plugins import hooks
 
-Kind = Literal["dataset", "featurizer", "model"]
+Kind = Literal["dataset", "featurizer", "model", "metric"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
@@ -115,7 +115,7 @@ def factories(plugin: Plugin) -> dict[Kind, hooks.Factories]:
         for name, factory in offered[kind].items():
             if not (isinstance(name, str) and name.isidentifier()):
                 raise InputError(f"{hook}: the name {name!r} is not an identifier")
-            if not (callable(factory) or isinstance(factory, str)):
+            if not (callable(factory) or isinstance(factory, str) or kind == "metric"):
                 raise InputError(f"{hook}: {name!r} should map to a class or function")
     if not any(offered.values()):
         raise InputError("it offers nothing; are its hooks marked with @sentiboard.hookimpl?")

@@ -21,9 +21,10 @@ def summaries(plugin: Plugin) -> dict[Entry, str]:
     found = {}
     for entry in entries(plugin):
         offered = factories(plugin)[entry.kind][entry.name]
-        text = (
-            _docstring_in_source(offered) if isinstance(offered, str) else inspect.getdoc(offered)
-        )
+        if isinstance(offered, str):
+            text = _docstring_in_source(offered)
+        else:
+            text = inspect.getdoc(getattr(offered, "function", offered))  # a Metric has one
         found[entry] = (text or "").partition("\n")[0]
     return found
 
@@ -31,6 +32,8 @@ def summaries(plugin: Plugin) -> dict[Entry, str]:
 def manual(entry: Entry) -> tuple[str, list[tuple[str, str, str]]]:
     """An entry's docstring, and the name, default and type of each parameter."""
     factory = entry.factory()
+    if entry.kind == "metric":
+        return inspect.getdoc(getattr(factory, "function", factory)) or "", []
     takes = {n: (p.annotation, p.default) for n, p in settable(parameters_of(factory)).items()}
     takes |= SPLIT_PARAMETERS if entry.kind == "dataset" else {}
     rows = [

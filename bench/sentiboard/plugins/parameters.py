@@ -31,6 +31,7 @@ SPLIT_PARAMETERS: dict[str, tuple[Any, Any]] = {
     "resample": (Annotated[float, msgspec.Meta(gt=0, lt=1)] | None, None),
     "phrases": (bool, False),
     "overlap": (Literal["drop", "keep"], "drop"),
+    "order": (tuple[str | int | float, ...], ()),
     "trees": (Literal["balanced"] | None, None),
 }
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}

@@ -1,5 +1,6 @@
 """Holding each row of an earlier leaderboard to its successor."""
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from sentiboard.errors import InputError
 from sentiboard.reports.results import Result, comparable
 from sentiboard.reports.sheets import Sheet
 from sentiboard.reports.verdicts import Table, obstacle
+from sentiboard.scoring.metric import Metric
 
 
 class Ruling(NamedTuple):
@@ -18,22 +20,42 @@ class Ruling(NamedTuple):
     reason: str
 
 
-def rulings(baseline: list[Result], current: list[Result], tolerance: float) -> list[Ruling]:
-    if not 0 <= tolerance < 1:
-        raise InputError("tolerance should be at least 0 and below 1")
-    found, baseline = [], [result for result in baseline if result.status != "skipped"]
-    for old in baseline:
-        if not (heirs := [new for new in current if new.origin == old.origin]):
+def rulings(baseline: list[Table], current: list[Result], tolerance: float) -> list[Ruling]:
+    """Each row is judged by the metric that ranks its table of the baseline."""
+    metrics = {
+        result: table.metric
+        for table in baseline
+        for result in table.results
+        if result.status != "skipped"
+    }
+    if not metrics:
+        raise InputError("the baseline has no row that was run")
+    found = []
+    for old, metric in metrics.items():
+        _check_tolerance(tolerance, metric)
+        heirs = [new for new in current if new.origin == old.origin]
+        if not heirs:
             found.append(Ruling(old.row.dataset, old.system, False, "missing"))
             continue
         # With several tables or environments on a side, each row meets the one most like it.
-        rivals = [other for other in baseline if other.origin == old.origin]
+        rivals = [other for other in metrics if other.origin == old.origin]
         own = [new for new in heirs if max(rivals, key=partial(_likeness, new)) is old]
         for new in own or [max(heirs, key=partial(_likeness, old))]:
-            found.append(Ruling(new.row.dataset, new.system, *_judge(old, new, tolerance)))
-    if not found:
-        raise InputError("the baseline has no row that was run")
+            found.append(Ruling(new.row.dataset, new.system, *_judge(old, new, metric, tolerance)))
     return found
+
+
+def as_sheet(found: list[Ruling]) -> Sheet:
+    rows = [[r.dataset, r.system, "pass" if r.passed else "FAIL", r.reason] for r in found]
+    headers = ["dataset", "system", "ruling", "reason"]
+    return Sheet("Against the baseline", headers, rows, text_columns=range(4))
+
+
+def _check_tolerance(tolerance: float, metric: Metric) -> None:
+    span = metric.bounds[1] - metric.bounds[0]
+    if not 0 <= tolerance < span:
+        limit = f" and below {span:g}" if math.isfinite(span) else ""
+        raise InputError(f"tolerance should be at least 0{limit}")
 
 
 def _likeness(a: Result, b: Result) -> tuple[bool, int]:
@@ -41,29 +63,39 @@ def _likeness(a: Result, b: Result) -> tuple[bool, int]:
     return same_examples, len(a.row.key_parts.items() & b.row.key_parts.items())
 
 
-def _judge(old: Result, new: Result, tolerance: float) -> tuple[bool, str]:
-    for side, result in (("it", new), ("its baseline", old)):
+def _judge(old: Result, new: Result, metric: Metric, tolerance: float) -> tuple[bool, str]:
+    sides = {"it": new, "its baseline": old}
+    for side, result in sides.items():
         if result.status != "ok":
-            return False, f"too little evidence: {side} {obstacle(result)}"
+            return False, f"too little evidence: {side} {obstacle(result, metric)}"
     if not comparable(new, old):
         return False, "scored on different examples"
-    if new.seeds == old.seeds and all(
-        np.array_equal(a.predictions, old.answers[seed].predictions)
-        for seed, a in new.answers.items()
-    ):
+    if _is_unchanged(old, new, metric):
         return True, "predictions unchanged"
-    if (change := Table([new, old]).estimate(new, old, old.row.metric)) is None:
-        return False, "too little evidence: it takes two seeds on each side"
+    change = Table([new, old], [metric]).estimate(new, old)
+    if change is None:
+        reasons = [f"{side} {why}" for side, r in sides.items() if (why := obstacle(r, metric))]
+        too_few_seeds = not reasons or reasons[0].endswith("one seed")
+        reason = "it takes two seeds on each side" if too_few_seeds else reasons[0]
+        return False, f"too little evidence: {reason}"
+
     low, high = change.value - change.margin, change.value + change.margin
     figures = f"{change.value:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
-    if low >= -tolerance:
-        return True, f"a drop of over {tolerance:g} is ruled out: {figures}"
-    if high < 0:
+    gain = metric.sign * change.value
+    loss = "drop" if metric.sign > 0 else "rise"
+    if gain - change.margin >= -tolerance:
+        return True, f"a {loss} of over {tolerance:g} is ruled out: {figures}"
+    if gain + change.margin < 0:
         return False, f"worse: {figures}"
-    return False, f"too little evidence to rule out a drop of {tolerance:g}: {figures}"
+    return False, f"too little evidence to rule out a {loss} of {tolerance:g}: {figures}"
 
 
-def as_sheet(found: list[Ruling]) -> Sheet:
-    rows = [[r.dataset, r.system, "pass" if r.passed else "FAIL", r.reason] for r in found]
-    headers = ["dataset", "system", "ruling", "reason"]
-    return Sheet("Against the baseline", headers, rows, text_columns=range(4))
+def _is_unchanged(old: Result, new: Result, metric: Metric) -> bool:
+    if new.seeds != old.seeds or new.scores(metric).mean is None:
+        return False
+    for before, after in zip(old.answers.values(), new.answers.values(), strict=True):
+        if not np.array_equal(before.classes, after.classes):
+            return False
+        if metric.needs_probabilities and before.run.probabilities != after.run.probabilities:
+            return False
+    return True

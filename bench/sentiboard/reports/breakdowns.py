@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
@@ -10,10 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sentiboard.errors import InputError
 from sentiboard.reports.language import is_english
-from sentiboard.reports.results import NO_CLASS, Result, Split
-from sentiboard.scoring.estimates import Floats, Ints
-from sentiboard.scoring.score import score
+from sentiboard.reports.results import NO_CLASS, Result, ScoredSet
+from sentiboard.scoring.counts import Counts
+from sentiboard.scoring.estimates import spread
+from sentiboard.scoring.metric import Metric
+from sentiboard.scoring.prediction import Floats, Ints
 
 SMALLEST_SLICE = 20  # examples; one of them then moves accuracy by 0.05
 _EXCERPT = 500  # characters
@@ -30,102 +34,101 @@ class ClassScores(NamedTuple):
 
 def class_scores(result: Result) -> list[ClassScores]:
     """Means over seeds, for the classes among the gold labels."""
-    hits = result.confusions.diagonal(axis1=1, axis2=2).astype(float)
-    support, claimed = result.confusions.sum(axis=2), result.confusions.sum(axis=1)
-    totals = (claimed, support, (claimed + support) / 2)
-    ratios = np.array([(hits / np.maximum(total, 0.5)).mean(axis=0) for total in totals]).T
+    classes = result.first.scored.classes
+    each = [Counts.of(a.scored.gold, a.classes, len(classes)) for a in result.answers.values()]
+    means = np.mean([(c.support, c.precision, c.recall, c.f1) for c in each], axis=0)
     return [
-        ClassScores(name, round(count), *own.tolist())
-        for name, count, own in zip(
-            result.answer_names, support.mean(axis=0).tolist(), ratios, strict=True
-        )
-        if count
+        ClassScores(name, round(support), *scores)
+        for name, (support, *scores) in zip(classes, means.T.tolist(), strict=False)
+        if support
     ]
 
 
-def slices(split: Split) -> dict[str, Callable[[Split], Ints]]:
-    """Ways to pick rows from any split: by quartile of length in this one, and by cue words.
+def slices(scored: ScoredSet) -> dict[str, Callable[[ScoredSet], Ints]]:
+    """Ways to pick rows from any scored set: by quartile of length in this one, and by cue words.
 
     The cue words are English. In other languages they pick quotations, or unrelated words.
     """
 
-    def of_length(low: int, high: float, other: Split) -> Ints:
-        lengths = np.array(other.scored.lengths)
+    def of_length(low: int, high: float, other: ScoredSet) -> Ints:
+        lengths = np.array(other.record.lengths)
         return np.flatnonzero((low <= lengths) & (lengths <= high))
 
-    def with_cue(name: str, other: Split) -> Ints:
-        return np.array(other.scored.slices.get(name, []), dtype=int)
+    def with_cue(name: str, other: ScoredSet) -> Ints:
+        return np.array(other.record.slices.get(name, []), dtype=int)
 
     quartiles = sorted(
-        {*np.quantile(split.scored.lengths, [0.25, 0.5, 0.75], method="lower").tolist()}
+        {*np.quantile(scored.record.lengths, [0.25, 0.5, 0.75], method="lower").tolist()}
     )
-    pickers: dict[str, Callable[[Split], Ints]] = {}
+    pickers: dict[str, Callable[[ScoredSet], Ints]] = {}
     for low, high in pairwise([-1, *quartiles]):
         span = f"up to {high}" if low < 0 else f"{low + 1} to {high}" if low + 1 < high else high
         pickers[f"{span} tokens"] = partial(of_length, low + 1, high)
     pickers[f"over {quartiles[-1]} tokens"] = partial(of_length, quartiles[-1] + 1, np.inf)
-    if is_english(split):
-        for cue in split.scored.slices:
+    if is_english(scored):
+        for cue in scored.record.slices:
             pickers[_SLICE_NAMES.get(cue, cue)] = partial(with_cue, cue)
     return {
-        name: cache(pick) for name, pick in pickers.items() if len(pick(split)) >= SMALLEST_SLICE
+        name: cache(pick) for name, pick in pickers.items() if len(pick(scored)) >= SMALLEST_SLICE
     }
 
 
-def slice_score(result: Result, pick: Callable[[Split], Ints]) -> float | None:
-    scores = [
-        score(result.row.metric, a.split.gold[rows], a.predictions[rows])
-        for a in result.answers.values()
-        if len(rows := pick(a.split))
-    ]
-    return float(np.mean(scores)) if scores else None
+def slice_score(result: Result, pick: Callable[[ScoredSet], Ints], metric: Metric) -> float | None:
+    scores = []
+    for answers in result.answers.values():
+        rows = pick(answers.scored)
+        if len(rows):
+            prediction = answers.prediction_for(metric).at(rows)
+            with suppress(InputError):  # a metric may fail on a slice that lacks a class
+                scores.append(metric.score(answers.scored.gold[rows], prediction))
+    return spread(scores).mean
 
 
 @dataclass(frozen=True)
 class Example:
-    split: Split
+    scored: ScoredSet
     row: int
 
     @property
     def id(self) -> str:
-        scored = self.split.scored
-        return scored.ids[self.row] if scored.ids else scored.hashes[self.row][:8]
+        record = self.scored.record
+        return record.ids[self.row] if record.ids else record.hashes[self.row][:8]
 
     @property
     def gold(self) -> str:
-        return self.split.scored.classes[self.split.scored.gold[self.row]]
+        return self.scored.record.classes[self.scored.record.gold[self.row]]
 
     def text(self, limit: int = _EXCERPT) -> str | None:
-        if not self.split.texts:
+        if not self.scored.texts:
             return None
-        text = re.sub(r"[\t\r\n]+", " ", self.split.texts.texts[self.row])
+        text = re.sub(r"[\t\r\n]+", " ", self.scored.texts.texts[self.row])
         return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 class Panel:
-    """Every example that any of some results was scored on, in whichever of their splits."""
+    """Every example that any of some results was scored on, in whichever of their scored sets."""
 
     def __init__(self, results: list[Result]) -> None:
         self.examples: list[Example] = []
-        self.classes = [*results[0].first.split.scored.classes, NO_CLASS]
-        self._columns: dict[Split, Ints] = {}
+        self.classes = [*results[0].first.scored.record.classes, NO_CLASS]
+        self._columns: dict[ScoredSet, Ints] = {}
         known: dict[tuple[str, int, int], int] = {}
-        for split in dict.fromkeys(a.split for r in results for a in r.answers.values()):
+        for scored in dict.fromkeys(a.scored for r in results for a in r.answers.values()):
             repeats: Counter[tuple[str, int]] = Counter()
             columns = []
-            for row, pair in enumerate(zip(split.scored.hashes, split.scored.gold, strict=True)):
+            for row, pair in enumerate(zip(scored.record.hashes, scored.record.gold, strict=True)):
                 repeats[pair] += 1
                 columns.append(known.setdefault((*pair, repeats[pair]), len(known)))
                 if len(known) > len(self.examples):
-                    self.examples.append(Example(split, row))
-            self._columns[split] = np.array(columns)
+                    self.examples.append(Example(scored, row))
+            self._columns[scored] = np.array(columns)
         self.gold = np.array([gold for _, gold, _ in known])
 
     def votes(self, result: Result) -> Floats:
         """The share of its seeds that gave each class to each example. Zeros where none saw it."""
         counts = np.zeros((len(self.examples), len(self.classes)))
         for a in result.answers.values():
-            counts[self._columns[a.split], a.predictions] += 1
+            counts[self._columns[a.scored], a.classes] += 1
         shares: Floats = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         return shares
 

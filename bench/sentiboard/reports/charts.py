@@ -19,7 +19,8 @@ class Axis:
     @staticmethod
     def covering(values: Iterable[float], intervals: int = 5, finest: float = 0.001) -> "Axis":
         """Round ticks, from at or below the least value to at or above the greatest."""
-        low, *_, high = sorted([*values] * 2)
+        ordered = sorted(values)
+        low, high = ordered[0], ordered[-1]
         rough = max((high - low) / intervals, finest, abs(high) * 1e-6)
         power = 10 ** math.floor(math.log10(rough))
         step = next(m * power for m in (1, 2, 5, 10) if m * power >= rough)
@@ -52,19 +53,11 @@ class Curves(NamedTuple):
 def learning_curves(result: Result) -> list[Curves]:
     charts = []
     for key, title in _CURVES.items():
-        histories = (a.run.outcome.history for a in result.answers.values())
-        series = [
-            [
-                (epoch, v)
-                for epoch, record in enumerate(history, 1)
-                if (v := record.get(key)) is not None
-            ]
-            for history in histories
-        ]
-        if points := [point for line in series for point in line]:
-            x = Axis.covering((epoch for epoch, _ in points), finest=1)
-            y = Axis.covering((value for _, value in points), intervals=4)
-            lines = [[(x.at(epoch), y.down(v)) for epoch, v in line] for line in series if line]
+        curves = [curve for curve in result.curves(key) if curve]
+        if curves:
+            x = Axis.covering((epoch for curve in curves for epoch in curve), finest=1)
+            y = Axis.covering((value for curve in curves for value in curve.values()), intervals=4)
+            lines = [[(x.at(epoch), y.down(curve[epoch])) for epoch in curve] for curve in curves]
             charts.append(Curves(title, x, y, lines))
     return charts
 

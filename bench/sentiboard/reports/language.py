@@ -2,7 +2,7 @@
 
 import re
 
-from sentiboard.reports.results import Split
+from sentiboard.reports.results import ScoredSet
 
 # Common in English, and hardly words in other languages. So not "a", "is", "no", "to" or "was".
 _ENGLISH_WORDS = re.compile(
@@ -13,12 +13,12 @@ _LEAST_SHARE_WITH_BUT = 0.03
 _SAMPLE = 2000  # texts
 
 
-def is_english(split: Split) -> bool:
+def is_english(scored: ScoredSet) -> bool:
     """Judged by the texts. If they were left out of a copy, by how many of them had "but"."""
-    if split.texts is None:
-        with_but = split.scored.slices.get("but", [])
-        return len(with_but) >= _LEAST_SHARE_WITH_BUT * len(split.gold)
-    texts = split.texts.texts
+    if scored.texts is None:
+        with_but = scored.record.slices.get("but", [])
+        return len(with_but) >= _LEAST_SHARE_WITH_BUT * len(scored.gold)
+    texts = scored.texts.texts
     sample = " ".join(texts[:: max(1, len(texts) // _SAMPLE)]).lower()
     words = re.findall(r"\w+", sample)
     return len(_ENGLISH_WORDS.findall(sample)) > _LEAST_SHARE_OF_WORDS * len(words)

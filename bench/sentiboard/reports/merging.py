@@ -4,25 +4,36 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
+from msgspec import structs
 
 from sentiboard.errors import differences
-from sentiboard.reports.results import Answers, Result, Split
+from sentiboard.reports.results import Answers, Result, ScoredSet
+from sentiboard.scoring.prediction import Prediction
 from sentiboard.store.records import Failure, Manifest, Row, Run, Scored, Texts, contradictions
 from sentiboard.store.results_folder import Store
 
-_STATUSES = ("ok", "partial", "unfinished", "failed", "skipped")
 _CONFLICT = "two folders hold different predictions under its key"
 
 
-def gather(sources: Sequence[tuple[Store, Manifest]]) -> list[list[Result]]:
-    """Tables of results that faced the same examples: best first, incomplete ones last.
+class _Setting(NamedTuple):
+    """What the rows of one table have in common."""
+
+    dataset: str
+    data: str  # a digest of its examples
+    split: str
+    resampling: str
+    metric: str
+
+
+def gather(sources: Sequence[tuple[Store, Manifest]], by_metric: bool) -> list[list[Result]]:
+    """Lists of results that faced the same examples, and if `by_metric`, the same metric too.
 
     Rows with the same name and key are merged, seed by seed. All others are kept apart.
     """
-    tables: dict[tuple[str, ...], list[Result]] = {}
+    tables: dict[_Setting, list[Result]] = {}
     reader = _Reader()
     settled = {_identity(row) for _, manifest in sources for row in manifest.rows if row.chosen}
     for store, manifest in sources:
@@ -30,17 +41,23 @@ def gather(sources: Sequence[tuple[Store, Manifest]]) -> list[list[Result]]:
         for row in manifest.rows:
             if row.choices and not (row.chosen or row.failures) and _identity(row) in settled:
                 continue  # it was stopped during trials that another invocation finished
-            drawn = row.dataset_spec if row.split == "resample" else ""
-            table_key = (row.dataset, data.get(row.dataset, ""), row.split, drawn, row.metric)
-            result = _result_for(row, tables.setdefault(table_key, []))
+            setting = _Setting(
+                dataset=row.dataset,
+                data=data.get(row.dataset, ""),
+                split=row.split,
+                resampling=row.dataset_spec if row.split == "resample" else "",
+                metric=row.metric if by_metric else "",
+            )
+            result = _result_for(row, tables.setdefault(setting, []))
             if row.giveaways and (tokens := store.read(Texts, row.giveaways)):
                 result.giveaways = tokens.texts
             for seed, key in row.runs.items():
-                answers = None if seed in row.failures else reader.answers(store, key)
-                _add(result, seed, answers or row.failures.get(seed))
+                _add(result, seed, row.failures.get(seed) or reader.answers(store, key))
             result.answers = dict(sorted(result.answers.items()))
+    for results in tables.values():
+        _explain_namesakes(results)
     _tell_apart(tables)
-    return [sorted(results, key=_standing) for results in tables.values()]
+    return list(tables.values())
 
 
 def _identity(row: Row) -> tuple[str, ...]:
@@ -51,30 +68,33 @@ class _Reader:
     """Keeps one copy of whatever runs have in common, since there may be very many."""
 
     def __init__(self) -> None:
-        self._split = cache(self._read_split)
+        self._scored_set = cache(self._read_scored_set)
         self._shared = cache(dict[str, str])
 
     def answers(self, store: Store, key: str) -> Answers | Failure | None:
         run = store.read(Run, key)
-        if not run or not (split := self._split(store, run.outcome.examples)):
+        scored = self._scored_set(store, run.examples) if run else None
+        if not run or not scored:
             return None
-        predictions, classes = np.array(run.outcome.predictions), len(split.scored.classes)
-        if not split.scored.admits(predictions):
-            return Failure(
-                message=f"its predictions do not fit its examples; delete runs/{key}.json"
-            )
-        run.outcome.predictions, run.outcome.examples = [], sys.intern(run.outcome.examples)
+        classes = np.array(run.predictions)
+        if not scored.record.admits(classes):
+            message = f"its predictions do not fit its examples; delete runs/{key}.json"
+            return Failure(message=message)
+        run.predictions = []
+        run.examples = sys.intern(run.examples)
         run.environment = self._shared(tuple(run.environment.items()))
         run.key_parts = self._shared(tuple(run.key_parts.items()))
-        return Answers(run, split, predictions.astype(np.min_scalar_type(-1 - classes)))
+        smallest_signed_type = np.min_scalar_type(-1 - len(scored.classes))
+        return Answers(run, scored, Prediction(classes.astype(smallest_signed_type)))
 
     @staticmethod
-    def _read_split(store: Store, name: str) -> Split | None:
-        scored = store.read(Scored, name)
-        return Split(store, name, scored) if scored else None
+    def _read_scored_set(store: Store, name: str) -> ScoredSet | None:
+        record = store.read(Scored, name)
+        return ScoredSet(store, name, record) if record else None
 
 
 def _add(result: Result, seed: int, news: Answers | Failure | None) -> None:
+    """A finished run outranks a failure, which outranks a run that is not there."""
     known, failure = result.answers.get(seed), result.failures.get(seed)
     if failure and failure.message.startswith(_CONFLICT):
         return
@@ -89,10 +109,10 @@ def _add(result: Result, seed: int, news: Answers | Failure | None) -> None:
     elif not known:
         result.answers[seed] = news
         result.failures.pop(seed, None)
-    elif not np.array_equal(known.predictions, news.predictions):
+    elif not np.array_equal(known.classes, news.classes):
         del result.answers[seed]  # neither can be preferred
         clues = differences(known.run.environment, news.run.environment)
-        places = f"{known.split.store.root.name} and {news.split.store.root.name}"
+        places = f"{known.scored.store.root.name} and {news.scored.store.root.name}"
         result.failures[seed] = Failure(message="; ".join([f"{_CONFLICT}: {places}", *clues]))
 
 
@@ -100,32 +120,11 @@ def _result_for(row: Row, results: list[Result]) -> Result:
     namesakes = [result for result in results if result.row.system == row.system]
     for result in namesakes:
         if not _differences_of(result.row, row):
-            result.row = msgspec.structs.replace(result.row, reads=row.reads | result.row.reads)
+            result.row = structs.replace(result.row, reads=row.reads | result.row.reads)
             return result
     name = f"{row.system} #{len(namesakes) + 1}" if namesakes else row.system
     results.append(Result(row, name, origin=(row.dataset, row.system)))
     return results[-1]
-
-
-def _tell_apart(tables: dict[tuple[str, ...], list[Result]]) -> None:
-    uses: Counter[str] = Counter()
-    first_keys: dict[str, tuple[str, ...]] = {}
-    for key, results in tables.items():
-        firsts: dict[str, Result] = {}
-        for result in results:
-            if (first := firsts.setdefault(result.row.system, result)) is not result:
-                result.remarks.append(_how_it_differs(result, first))
-        uses[dataset := key[0]] += 1
-        if (first_key := first_keys.setdefault(dataset, key)) != key:
-            name = f"{dataset} #{uses[dataset]}"
-            why = (
-                "another metric"
-                if first_key[:-1] == key[:-1]
-                else "other examples to train or score on"
-            )
-            results[0].remarks.append(f"{name} is kept apart from {dataset}: it has {why}.")
-            for result in results:
-                result.row = msgspec.structs.replace(result.row, dataset=name)
 
 
 def _differences_of(a: Row, b: Row) -> list[str]:
@@ -135,13 +134,30 @@ def _differences_of(a: Row, b: Row) -> list[str]:
     return different + contradictions(a.reads, b.reads)
 
 
-def _how_it_differs(result: Result, first: Result) -> str:
-    parts = ", ".join(_differences_of(result.row, first.row))
-    facts = differences(result.environment, first.environment) * bool(
-        result.answers and first.answers
-    )
-    return "; ".join([f"{result.system} differs from {first.system} in {parts}", *facts]) + "."
+def _explain_namesakes(results: list[Result]) -> None:
+    firsts: dict[str, Result] = {}
+    for result in results:
+        first = firsts.setdefault(result.row.system, result)
+        if first is not result:
+            parts = ", ".join(_differences_of(result.row, first.row))
+            facts = [f"{result.system} differs from {first.system} in {parts}"]
+            if result.answers and first.answers:
+                facts += differences(result.environment, first.environment)
+            result.remarks.append("; ".join(facts) + ".")
 
 
-def _standing(result: Result) -> tuple[int, float]:
-    return _STATUSES.index(result.status), -(result.scores[result.row.metric].mean or 0)
+def _tell_apart(tables: dict[_Setting, list[Result]]) -> None:
+    """A second table of one dataset's name gets a number, and a remark on why it is apart."""
+    uses: Counter[str] = Counter()
+    firsts: dict[str, _Setting] = {}
+    for setting, results in tables.items():
+        dataset = setting.dataset
+        uses[dataset] += 1
+        first = firsts.setdefault(dataset, setting)
+        if first != setting:
+            name = f"{dataset} #{uses[dataset]}"
+            same_examples = first._replace(metric=setting.metric) == setting
+            why = "another metric" if same_examples else "other examples to train or score on"
+            results[0].remarks.append(f"{name} is kept apart from {dataset}: it has {why}.")
+            for result in results:
+                result.row = structs.replace(result.row, dataset=name)

@@ -7,12 +7,14 @@ import jinja2
 import numpy as np
 
 from sentiboard.errors import printable
-from sentiboard.reports import METRIC_NAMES, breakdowns, charts, summaries
+from sentiboard.reports import baseline, breakdowns, charts, summaries
 from sentiboard.reports.charts import Axis
+from sentiboard.reports.marks import collapse_of
+from sentiboard.reports.report import Report
 from sentiboard.reports.results import Result
 from sentiboard.reports.sheets import Sheet, number
 from sentiboard.reports.verdicts import Table
-from sentiboard.store.records import Explanation, Manifest, Specimen
+from sentiboard.store.records import Explanation, Specimen
 
 _LISTED_EXAMPLES = 100
 _QUICKEST = 0.01  # seconds; the time axis starts no lower
@@ -47,26 +49,22 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
-def as_plot(tables: list[Table]) -> str:
+def as_plot(report: Report) -> str:
     """Every seed's score with its row's interval, as one SVG image."""
-    sections = [_scores(table) for table in tables if table.finished]
+    sections = [_scores(table) for table in report.tables if table.scored]
     return _templates().get_template("plot.svg").render(sections=sections)
 
 
-def as_page(
-    tables: list[Table], manifests: list[Manifest], rulings: list[Sheet], text: bool
-) -> str:
-    names = dict.fromkeys(summaries.dataset_label(table) for table in tables)
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            name=", ".join(names),
-            overviews=rulings + ([summaries.overview(tables)] if len(tables) > 1 else []),
-            sections=[_section(table, text) for table in tables],
-            commands=list(dict.fromkeys(manifest.command for manifest in manifests)),
-            environment=_environment([result for table in tables for result in table.finished]),
-        )
+def as_page(report: Report) -> str:
+    tables = report.tables
+    rulings = [baseline.as_sheet(report.rulings)] if report.rulings else []
+    template = _templates().get_template("page.html")
+    return template.render(
+        name=", ".join(dict.fromkeys(summaries.dataset_label(table) for table in tables)),
+        overviews=rulings + summaries.overviews(tables),
+        sections=[_section(table, report.text) for table in tables],
+        commands=list(dict.fromkeys(manifest.command for manifest in report.manifests)),
+        environment=_environment([result for table in tables for result in table.finished]),
     )
 
 
@@ -77,35 +75,35 @@ def _as_text(value: object) -> object:
 
 def _scores(table: Table) -> dict[str, Any]:
     # A row that predicts one class would squash the plots, and says nothing about examples.
-    telling = [r for r in table.finished if "one class" not in table.marks[r]] or table.finished
-    scores = {result: result.scores[table.metric] for result in telling}
+    telling = [r for r in table.scored if collapse_of(r) != "one class"] or table.scored
+    scores = {result: result.scores(table.metric) for result in telling}
     intervals = {result: table.interval(result) for result in telling}
     spans = [value for r in telling for value in [*scores[r].values, *(intervals[r] or ())]]
     return {
         "table": table,
-        "metric": METRIC_NAMES[table.metric],
+        "metric": table.metric.title,
         "scores": scores,
         "intervals": intervals,
-        "left_out": [result.system for result in table.finished if result not in telling],
+        "left_out": [result.system for result in table.scored if result not in telling],
         "score_axis": Axis.covering(spans),
     }
 
 
 def _section(table: Table, text: bool) -> dict[str, Any]:
-    if not (finished := table.finished):
+    if not table.scored:
         return {"table": table}
-    section, split = _scores(table), finished[0].first.split
+    section, finished, scored = _scores(table), table.finished, table.examples
     telling = list(section["scores"])
     seconds = {result: max(result.seconds or 0, _QUICKEST) for result in telling}
-    has_texts = text and split.texts is not None
+    has_texts = text and scored.texts is not None
     # An id with its gold label gives away a test set's answers, even without the text.
     difficult = breakdowns.difficult_examples(telling, _LISTED_EXAMPLES) if has_texts else []
     return section | {
         "seconds": seconds,
         "mean_axis": Axis.covering(spread.mean or 0 for spread in section["scores"].values()),
         "time_axis": Axis.of_decades(list(seconds.values())),
-        "classes": split.scored.classes,
-        "colours": _colours(split.scored.classes),
+        "classes": scored.classes,
+        "colours": _colours(scored.classes),
         "slices": _slices(table),
         "difficult": difficult,
         "has_texts": has_texts,
@@ -115,31 +113,28 @@ def _section(table: Table, text: bool) -> dict[str, Any]:
 
 
 def _slices(table: Table) -> Sheet:
-    split = table.finished[0].first.split
-    pickers = breakdowns.slices(split)
-    rows = [
-        [
-            summaries.label(result),
-            *(number(breakdowns.slice_score(result, p)) for p in pickers.values()),
-        ]
-        for result in table.finished
-    ]
-    return Sheet(
-        "", ["system", *(f"{n} ({len(pick(split)):,})" for n, pick in pickers.items())], rows
-    )
+    pickers = breakdowns.slices(table.examples)
+    headers = [f"{name} ({len(pick(table.examples)):,})" for name, pick in pickers.items()]
+    rows = []
+    for result in table.finished:
+        scores = [breakdowns.slice_score(result, pick, table.metric) for pick in pickers.values()]
+        rows.append([summaries.label(result), *map(number, scores)])
+    return Sheet("", ["system", *headers], rows)
 
 
 def _explained(result: Result) -> list[Explained]:
     """What the first seed's model said about the specimens."""
     answers = result.first
-    texts, classes = answers.split.texts, answers.split.scored.classes
+    scored = answers.scored
+    specimens = scored.texts.specimens if scored.texts else []
     return [
         Explained(
-            one, said, classes[answers.split.gold[one.row]], classes[answers.predictions[one.row]]
+            specimen,
+            explanation,
+            gold=scored.classes[scored.gold[specimen.row]],
+            predicted=result.answer_names[answers.classes[specimen.row]],
         )
-        for one, said in zip(
-            texts.specimens if texts else [], answers.run.outcome.explanations, strict=False
-        )
+        for specimen, explanation in zip(specimens, answers.run.explanations, strict=False)
     ]
 
 

@@ -1,13 +1,15 @@
-"""Stored runs, gathered into the rows and tables of a leaderboard."""
+"""Stored runs, gathered into the rows of a leaderboard."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import mean
 
 import numpy as np
 
-from sentiboard.scoring.estimates import Floats, Grouping, Ints, Spread, confusion, spread
-from sentiboard.scoring.score import METRICS, score
+from sentiboard.scoring.counts import confusion
+from sentiboard.scoring.estimates import Grouping, Spread, spread
+from sentiboard.scoring.metric import Metric
+from sentiboard.scoring.prediction import Floats, Ints, Prediction
 from sentiboard.store.records import Failure, Row, Run, Scored, Texts
 from sentiboard.store.results_folder import Store
 
@@ -15,44 +17,61 @@ NO_CLASS = "(no class)"
 
 
 @dataclass(eq=False)
-class Split:
+class ScoredSet:
     """The examples that a run was scored on."""
 
     store: Store
     name: str
-    scored: Scored
+    record: Scored
+
+    @property
+    def classes(self) -> list[str]:
+        return self.record.classes
 
     @cached_property
     def gold(self) -> Ints:
-        return np.array(self.scored.gold)
+        return np.array(self.record.gold)
 
     @cached_property
-    def groups(self) -> int:
-        return max(self.scored.groups) + 1
+    def groups(self) -> Ints:
+        return np.array(self.record.groups)
+
+    @cached_property
+    def group_count(self) -> int:
+        return int(self.groups.max()) + 1
 
     @cached_property
     def grouping(self) -> Grouping:
-        return Grouping.of(np.array(self.scored.groups))
+        return Grouping.of(self.groups)
 
     @cached_property
     def texts(self) -> Texts | None:
         """None if they were deleted, or left out of a copy."""
         return self.store.read(Texts, self.name)
 
-    def matches(self, other: "Split") -> bool:
-        ours, theirs = self.scored, other.scored
-        return ours is theirs or all(
-            getattr(ours, part) == getattr(theirs, part) for part in ("classes", "gold", "hashes")
-        )
+    def matches(self, other: "ScoredSet") -> bool:
+        return self.record.matches(other.record)
 
 
 @dataclass(eq=False)
 class Answers:
-    """One run's predictions. They are moved out of `run`, since a list takes far more memory."""
+    """One run. Its classes are moved into `prediction`, since a list takes far more memory."""
 
     run: Run
-    split: Split
-    predictions: Ints
+    scored: ScoredSet
+    prediction: Prediction
+
+    @property
+    def classes(self) -> Ints:
+        return self.prediction.classes
+
+    def prediction_for(self, metric: Metric) -> Prediction:
+        """Probabilities stay on disk until a metric needs them."""
+        name = self.run.probabilities
+        if metric.needs_probabilities and name and self.prediction.probabilities is None:
+            probabilities = self.scored.store.read_probabilities(name)
+            self.prediction = replace(self.prediction, probabilities=probabilities)
+        return self.prediction
 
 
 @dataclass(eq=False)
@@ -67,6 +86,7 @@ class Result:
     giveaways: list[str] = field(default_factory=list)  # if the folder still has its texts
     origin: tuple[str, str] = ("", "")  # its dataset and name, before either was made distinct
     remarks: list[str] = field(default_factory=list)  # on why they had to be
+    _scores: dict[str, Spread] = field(default_factory=dict)
 
     @property
     def seeds(self) -> list[int]:
@@ -92,32 +112,39 @@ class Result:
     def resampled(self) -> bool:
         return self.row.split == "resample"
 
-    @cached_property
-    def scores(self) -> dict[str, Spread]:
-        """Worked out afresh from the predictions."""
-        pairs = [(a.split.gold, a.predictions) for a in self.answers.values()]
-        return {metric: spread([score(metric, *pair) for pair in pairs]) for metric in METRICS}
+    def runs_for(self, metric: Metric) -> list[tuple[Ints, Prediction]]:
+        """The gold labels and the prediction of each seed."""
+        return [(one.scored.gold, one.prediction_for(metric)) for one in self.answers.values()]
+
+    def scores(self, metric: Metric) -> Spread:
+        """Worked out afresh from the predictions. There are none unless every seed has one."""
+        if metric.name not in self._scores:
+            values = [metric.score(gold, prediction) for gold, prediction in self.runs_for(metric)]
+            self._scores[metric.name] = spread(values)
+        return self._scores[metric.name]
+
+    def lacks_probabilities_for(self, metric: Metric) -> bool:
+        predictions = [prediction for _, prediction in self.runs_for(metric)]
+        return metric.needs_probabilities and any(one.probabilities is None for one in predictions)
 
     @property
     def answer_names(self) -> list[str]:
-        return self.first.split.scored.classes + [NO_CLASS] * any(self.no_class)
+        classes = self.first.scored.classes
+        return [*classes, NO_CLASS] if self.no_class else classes
 
     @cached_property
-    def no_class(self) -> list[int]:
-        """For each seed, how many answers were no class."""
-        return [
-            int((a.predictions == len(a.split.scored.classes)).sum()) for a in self.answers.values()
-        ]
+    def no_class(self) -> int:
+        """How many answers of all seeds were no class."""
+        answers = self.answers.values()
+        return sum(int(np.sum(one.classes == len(one.scored.classes))) for one in answers)
 
     @property
     def unscored_classes(self) -> list[str]:
         """The classes with no example in a set that it was scored on."""
         absent: dict[str, None] = {}
-        for split in dict.fromkeys(answers.split for answers in self.answers.values()):
-            present = set(split.scored.gold)
-            for index, name in enumerate(split.scored.classes):
-                if index not in present:
-                    absent[name] = None
+        for scored in dict.fromkeys(answers.scored for answers in self.answers.values()):
+            counts = np.bincount(scored.gold, minlength=len(scored.classes))
+            absent |= dict.fromkeys(scored.classes[label] for label in np.flatnonzero(counts == 0))
         return list(absent)
 
     @property
@@ -126,41 +153,62 @@ class Result:
         return self.row.answer_sets == 1
 
     @cached_property
-    def confusions(self) -> Floats:
-        """(seeds, gold class, predicted class)"""
+    def mean_confusion(self) -> Floats:
+        """(gold class, predicted class)"""
         size = len(self.answer_names)
-        tables = [confusion(a.split.gold, a.predictions, size) for a in self.answers.values()]
-        return np.array(tables, dtype=np.float32)
+        total = np.zeros((size, size))
+        for answers in self.answers.values():
+            total += confusion(answers.scored.gold, answers.classes, size)
+        return total / len(self.answers)
 
     @cached_property
     def churn(self) -> float | None:
         """The share of examples on which the seeds do not all agree."""
         if self.resampled or len(self.answers) < 2:
             return None
-        predictions = np.array([a.predictions for a in self.answers.values()])
-        return float((predictions != predictions[0]).any(axis=0).mean())
+        classes = np.array([answers.classes for answers in self.answers.values()])
+        return float((classes != classes[0]).any(axis=0).mean())
 
     @property
     def examples(self) -> int | None:
-        sizes = [len(a.predictions) for a in self.answers.values()]
+        sizes = [len(answers.classes) for answers in self.answers.values()]
         return round(mean(sizes)) if sizes else None
 
     @property
     def seconds(self) -> float | None:
-        timings = [a.run.outcome.seconds for a in self.answers.values()]
-        return mean(sum(stages.values()) for stages in timings) if timings else None
+        runs = [answers.run for answers in self.answers.values()]
+        totals = [sum(run.training.seconds.values()) + run.seconds for run in runs]
+        return mean(totals) if totals else None
+
+    def curves(self, quantity: str) -> list[dict[int, float]]:
+        """For each seed, what its model recorded after each epoch."""
+        # A model stops on the negative of a metric that is better when lower.
+        is_negated = quantity == "dev_score" and self._stopped_on_a_negative
+        curves = []
+        for answers in self.answers.values():
+            values = [record.get(quantity) for record in answers.run.training.history]
+            known = {epoch: value for epoch, value in enumerate(values, 1) if value is not None}
+            curves.append(
+                {epoch: -value for epoch, value in known.items()} if is_negated else known
+            )
+        return curves
 
     @property
     def dev_score(self) -> float | None:
         """The mean over seeds of the best epoch's score on the examples to stop on."""
-        histories = [a.run.outcome.history for a in self.answers.values()]
-        scores = [[s for e in h if (s := e.get("dev_score")) is not None] for h in histories]
-        return mean(map(max, scores)) if scores and all(scores) else None
+        curves = self.curves("dev_score")
+        best = min if self._stopped_on_a_negative else max
+        return mean(best(curve.values()) for curve in curves) if curves and all(curves) else None
+
+    @property
+    def _stopped_on_a_negative(self) -> bool:
+        return self.row.stopped_by_metric and self.row.lower_is_better
 
     @property
     def coverage(self) -> float | None:
-        shares = [c for a in self.answers.values() if (c := a.run.outcome.coverage) is not None]
-        return mean(shares) if shares else None
+        shares = [answers.run.training.coverage for answers in self.answers.values()]
+        known = [share for share in shares if share is not None]
+        return mean(known) if known else None
 
     @property
     def environment(self) -> dict[str, str]:
@@ -172,6 +220,6 @@ def comparable(a: Result, b: Result) -> bool:
     if a.resampled != b.resampled:
         return False
     if not a.resampled:
-        return a.first.split.matches(b.first.split)
+        return a.first.scored.matches(b.first.scored)
     shared = a.answers.keys() & b.answers.keys()
-    return bool(shared) and all(a.answers[s].split.matches(b.answers[s].split) for s in shared)
+    return bool(shared) and all(a.answers[s].scored.matches(b.answers[s].scored) for s in shared)

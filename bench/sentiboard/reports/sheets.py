@@ -90,7 +90,9 @@ def _fitted(sheet: Sheet) -> str:
         if widths[widest] <= _NARROWEST:
             columns = range(len(widths))
             if len(widths) > 2:
-                halves = columns[: len(widths) // 2 + 1], [0, *columns[len(widths) // 2 + 1 :]]
+                middle = len(widths) // 2 + 1
+                name = 1 if sheet.headers[0] == "rank" else 0  # the column that both halves have
+                halves = columns[:middle], [name, *columns[middle:]]
                 return _paragraphs(*(_fitted(sheet.keeping(half)) for half in halves))
             widest = max(columns, key=widths.__getitem__)
         widths[widest] -= 1

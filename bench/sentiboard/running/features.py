@@ -1,45 +1,46 @@
-"""Turning a run's examples into what its model takes."""
+"""Turning a fit's examples into what its model takes."""
 
 import pickle
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sentiboard.data.corpus import Ints
 from sentiboard.data.dataset import Examples
-from sentiboard.data.splits import Partition, partition
+from sentiboard.data.folds import FoldExamples
 from sentiboard.keys import cache
 from sentiboard.keys.reads import Reads
-from sentiboard.running.job import Job, check_unchanged
+from sentiboard.running.fit import Fit
 from sentiboard.running.scored import describe
 from sentiboard.running.state import generator_states
 from sentiboard.store.records import Specimen
 
 
-@dataclass
-class Features:
-    """What a model is given, and from `gold` on what the harness keeps to itself."""
+class ScoredFeatures(NamedTuple):
+    """A scored set as a model gets it, which is without its labels."""
 
+    inputs: Any
+    size: int
+    examples: str  # the name that the store keeps them under
+    specimens: list[Specimen]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Features:
     train: tuple[Any, Ints]
     stop: tuple[Any, Ints] | None
     node_labels: list[Ints] | None
+    scored: dict[str, ScoredFeatures]
+    # The rest is what making them showed.
     coverage: float | None
     train_counts: list[int]  # of examples in each class, before any were cut into phrases
-    drew_random_numbers: bool = False
+    drew_random_numbers: bool
+    seconds: float
     reads: Reads = field(default_factory=dict)
-    seconds: float = 0.0
-    scored: Any = None
-    gold: list[int] = field(default_factory=list)
-    examples: str = ""
-    specimens: list[Specimen] = field(default_factory=list)
-
-
-def partition_of(job: Job) -> Partition:
-    return partition(cache.load(job.data), job.protocol, job.seed)
 
 
 def transform(featurizer: Any, examples: Examples, view: str) -> Any:
@@ -48,57 +49,65 @@ def transform(featurizer: Any, examples: Examples, view: str) -> Any:
     return featurizer.transform(examples.read_as(getattr(featurizer, "reads", "text")))
 
 
-def featurize(job: Job, parts: Partition, featurizer: Any = None) -> tuple[Any, Features]:
+def featurize(fit: Fit, examples: FoldExamples, featurizer: Any = None) -> tuple[Any, Features]:
     """The featurizer, fitted on the training examples alone, and its output for every part."""
-    job.reset()
-    started, before = time.perf_counter(), generator_states()
-    train_counts = np.bincount(parts.train.class_indices(job.classes), minlength=len(job.classes))
-    if job.protocol.phrases:
-        parts = parts._replace(train=parts.train.phrases(job.classes))
-    if job.featurizer:
-        featurizer = job.build(job.featurizer) if featurizer is None else featurizer
-        inputs = parts.train.read_as(job.featurizer.reads)
-        featurizer.fit(inputs, parts.train.class_indices(job.classes))
+    system, classes = fit.system, fit.data.classes
+    fit.reset()
+    started = time.perf_counter()
+    generators = generator_states()
+    train = examples.train.phrases(classes) if fit.fold.phrases else examples.train
+    if system.featurizer:
+        if featurizer is None:
+            featurizer = fit.build(system.featurizer)
+        featurizer.fit(train.read_as(system.featurizer.reads), train.class_indices(classes))
 
-    def labelled(examples: Examples) -> tuple[Any, Ints]:
-        return transform(featurizer, examples, job.view), examples.class_indices(job.classes)
+    def labelled(part: Examples) -> tuple[Any, Ints]:
+        return transform(featurizer, part, system.view), part.class_indices(classes)
+
+    def unlabelled(part: Examples) -> ScoredFeatures:
+        name, _, texts = describe(part, classes)
+        inputs = transform(featurizer, part, system.view)
+        return ScoredFeatures(inputs, len(part), name, texts.specimens)
 
     coverage = getattr(featurizer, "coverage_", None)
+    train_counts = np.bincount(examples.train.class_indices(classes), minlength=len(classes))
     features = Features(
-        train=labelled(parts.train),
-        stop=labelled(parts.stop) if parts.stop and job.model.wants_dev else None,
-        node_labels=parts.train.node_labels(job.classes) if job.model.uses_node_labels else None,
+        train=labelled(train),
+        stop=labelled(examples.stop) if examples.stop else None,
+        node_labels=train.node_labels(classes) if system.model.uses_node_labels else None,
+        scored={name: unlabelled(part) for name, part in examples.scored.items()},
         coverage=float(coverage) if isinstance(coverage, float) else None,
         train_counts=train_counts.tolist(),
+        drew_random_numbers=generator_states() != generators,
+        seconds=time.perf_counter() - started,
     )
-    if parts.scored:
-        features.scored = transform(featurizer, parts.scored, job.view)
-        features.examples, record, texts = describe(parts.scored, job.classes)
-        features.gold, features.specimens = record.gold, texts.specimens
-    features.drew_random_numbers = generator_states() != before
-    features.seconds = time.perf_counter() - started
-    if job.featurizer:
-        check_unchanged(job.featurizer)
+    if system.featurizer:
+        system.featurizer.check_unchanged()
     return featurizer, features
 
 
-def shared_features(job: Job, path: Path | None) -> Features:
-    """The job's features, kept at `path` for other runs unless they depend on the seed."""
+def shared_features(fit: Fit, path: Path | None) -> Features:
+    """The fit's features, kept at `path` for other fits unless they depend on the seed."""
     if path is None:
-        return featurize(job, partition_of(job))[1]
-    unshareable, seconds = path.with_suffix(".unshareable"), 0.0
+        return featurize(fit, fit.examples())[1]
+    unshareable = path.with_suffix(".unshareable")
+    seconds = 0.0  # they count once, for the fit that spent them
     with cache.lock(path):
         if not path.exists() and not unshareable.exists():
-            _, features = featurize(job, partition_of(job))
-            features.reads = job.undeclared_reads()  # for the runs of other workers to answer for
-            if not features.drew_random_numbers:
-                with suppress(pickle.PicklingError, TypeError, AttributeError):
-                    cache.save(path, features)
-            if not path.exists():
+            made = shared_features(fit, None)
+            if not _save(replace(made, reads=fit.undeclared_reads()), path):
                 unshareable.touch()
-                return features
-            seconds = features.seconds  # they count once, for the run that spent them
+                return made
+            seconds = made.seconds
     if unshareable.exists():
-        return shared_features(job, None)
-    # Read back even by the run that made them, so that every run sees the same memory layout.
-    return replace(cast(Features, cache.load(path)), seconds=seconds)
+        return shared_features(fit, None)
+    # Read back even by the fit that made them, so that every fit sees the same memory layout.
+    features: Features = cache.load(path)
+    return replace(features, seconds=seconds)
+
+
+def _save(features: Features, path: Path) -> bool:
+    if not features.drew_random_numbers:
+        with suppress(pickle.PicklingError, TypeError, AttributeError):
+            cache.save(path, features)
+    return path.exists()

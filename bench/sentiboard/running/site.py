@@ -1,17 +1,19 @@
-"""Where runs are trained."""
+"""Where fits are trained."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from sentiboard.errors import InputError, unknown
 from sentiboard.folders import scratch_folder
 from sentiboard.running.devices import built_for_gpus, cuda_cards, default_jobs, processor
-from sentiboard.running.job import Job
+from sentiboard.running.fit import Fit
 from sentiboard.running.pool import Pool
-from sentiboard.running.training import train_and_score
-from sentiboard.store.records import Outcome
+from sentiboard.running.training import Outcome, train_and_predict
+
+_DEVICES = ("auto", "cpu", "cuda")
 
 
 class Trained(NamedTuple):
@@ -24,57 +26,59 @@ class Site(Protocol):
 
     @property
     def card(self) -> str | None:
-        """The kind of GPU that runs would use."""
+        """The kind of GPU that fits would use."""
 
-    def open(self, jobs: list[Job]) -> int:
-        """Get ready for runs like these, and say how many may be asked for at once."""
+    def open(self, fits: list[Fit]) -> int:
+        """Get ready for these fits, and say how many may be asked for at once."""
 
-    def train(self, job: Job, name: str, features: str | None) -> Trained:
-        """Jobs of one `name` differ only in seed. Those with the same `features` share them.
-
-        Raises as `Pool.call` does.
-        """
+    def train(self, fit: Fit) -> Trained:
+        """Raises as `Pool.call` does."""
 
     def close(self) -> None:
         """Stop whatever is running."""
 
 
-@dataclass
-class ThisMachine:
-    pool: Pool
-    jobs: int | None = None
-    timeout: float | None = None
+def card_for(device: str, site: Site) -> Callable[[], str | None]:
+    """A way to ask which GPU `--device` means, if any. Finding out can take seconds."""
+    if device not in _DEVICES:
+        raise unknown("device", device, _DEVICES)
+    if device == "cuda" and not site.card:
+        raise InputError("--device cuda was asked for, but torch finds no CUDA device")
+    return lambda: None if device == "cpu" else site.card
 
-    def __post_init__(self) -> None:
-        self._held, self._scratch = ExitStack(), Path()
+
+class ThisMachine:
+    def __init__(self, pool: Pool, jobs: int | None = None, timeout: float | None = None) -> None:
+        self.pool, self.jobs, self.timeout = pool, jobs, timeout
+        self._held = ExitStack()
+        self._scratch = Path()
 
     @cached_property
     def card(self) -> str | None:
-        kind, self.pool.cards = self.pool.call([], cuda_cards) if built_for_gpus() else (None, [])
+        if not built_for_gpus():
+            return None
+        kind, self.pool.cards = self.pool.call([], cuda_cards)
         return kind
 
-    def open(self, jobs: list[Job]) -> int:
+    def open(self, fits: list[Fit]) -> int:
         self._scratch = self._held.enter_context(scratch_folder())
-        self.pool.jobs = self.jobs or min(default_jobs(*need) for need in _needs(jobs))
+        needs = {(fit.threads, fit.data.size) for fit in fits}
+        self.pool.jobs = self.jobs or min(default_jobs(*need) for need in needs)
         return self.pool.jobs
 
-    def train(self, job: Job, name: str, features: str | None) -> Trained:
+    def train(self, fit: Fit) -> Trained:
         outcome = self.pool.call(
-            job.plugins,
-            train_and_score,
-            job,
-            self._scratch / f"{features}.cache" if features else None,
+            fit.plugins,
+            train_and_predict,
+            fit,
+            self._scratch / f"{fit.features_key}.cache" if fit.features_key else None,
             timeout=self.timeout,
-            warm_up=job.import_code,
-            on_gpu=job.device == "cuda",
-            purpose=job.purpose,
+            warm_up=fit.import_code,
+            on_gpu=fit.device == "cuda",
+            purpose=fit.purpose,
         )
         return Trained(outcome, processor())
 
     def close(self) -> None:
         self.pool.close()
         self._held.close()
-
-
-def _needs(jobs: list[Job]) -> set[tuple[int, int]]:
-    return {(job.threads, job.data.stat().st_size) for job in jobs}

@@ -1,16 +1,36 @@
 """Process-wide state that could carry over from one run into the next."""
 
+import gc
 import os
 import random
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager, nullcontext
 from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from sentiboard.plugins.components import Component
+
+
+def import_for_good(components: Iterable[Component]) -> None:
+    """Import their code, and spare the garbage collector from searching it in every later fit."""
+    modules = len(sys.modules)
+    gc.disable()
+    try:
+        for component in components:
+            for entry in (component.entry, *component.parts):
+                entry.factory()
+            if "torch" in component.code.libraries:
+                import_module("torch")  # it cannot be seeded if fit is the first to import it
+    finally:
+        if len(sys.modules) > modules:
+            gc.freeze()
+        gc.enable()
 
 
 def reset(seed: int, threads: int) -> None:

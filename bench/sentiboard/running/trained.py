@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from sentiboard.data.dataset import Examples
 from sentiboard.errors import InputError
 from sentiboard.keys.code import Code
 from sentiboard.plugins.loading import Plugin, import_afresh_if_changed
-from sentiboard.running.features import featurize, partition_of, transform
-from sentiboard.running.job import Job
-from sentiboard.running.training import fit_model, history_of, predict_classes
+from sentiboard.running.features import featurize, transform
+from sentiboard.running.fit import Fit
+from sentiboard.running.predicting import predict_classes, predict_probabilities
+from sentiboard.running.training import history_of, train_model
+from sentiboard.scoring.prediction import Floats
 
 
 @dataclass(repr=False)
@@ -35,8 +38,20 @@ class TrainedSystem:
         if not examples:
             return []
         inputs = transform(self.featurizer, examples, self.view)
-        indices = predict_classes(self.model, inputs, len(examples), self.classes)
-        return [(*self.classes, "")[index] for index in indices]
+        indices = predict_classes(self.model, inputs, len(examples), len(self.classes))
+        names = (*self.classes, "")  # the last is for an answer that is no class
+        return [names[index] for index in indices]
+
+    def predict_proba(self, texts: Iterable[Any] | Examples) -> Floats:
+        """An array with a row for each text, and a column for each of `classes`."""
+        examples = self._examples(texts)
+        if not examples:
+            return np.zeros((0, len(self.classes)))
+        inputs = transform(self.featurizer, examples, self.view)
+        found = predict_probabilities(self.model, inputs, len(examples), len(self.classes))
+        if found is None:
+            raise InputError(f"{self.spec} gives no probabilities")
+        return found
 
     @property
     def history(self) -> list[dict[str, float | None]]:
@@ -73,12 +88,24 @@ def _unpickle(plugin_files: dict[Plugin, Code], state: bytes) -> TrainedSystem:
     return TrainedSystem(**pickle.loads(state))
 
 
-def train(job: Job, spec: str, balanced_trees: bool) -> TrainedSystem:
-    featurizer, features = featurize(job, partition_of(job)._replace(scored=None))
-    job.reset()
-    model = job.build(job.model)
-    fit_model(job, model, features)
-    files = {p: part.code for part in job.components for p in part.plugins if p.file}
+def train(fit: Fit, balanced_trees: bool) -> TrainedSystem:
+    featurizer, features = featurize(fit, fit.examples()._replace(scored={}))
+    fit.reset()
+    system = fit.system
+    model = fit.build(system.model)
+    train_model(fit, model, features)
     return TrainedSystem(
-        spec, job.classes, featurizer, model, job.view, job.needs_trees, balanced_trees, files
+        spec=system.spec,
+        classes=fit.data.classes,
+        featurizer=featurizer,
+        model=model,
+        view=system.view,
+        needs_trees=system.needs_trees,
+        balanced_trees=balanced_trees,
+        plugin_files={
+            plugin: component.code
+            for component in system.components
+            for plugin in component.plugins
+            if plugin.file
+        },
     )

@@ -1,25 +1,18 @@
-"""Statistics over runs, as pure functions of arrays. docs/verdicts.md explains the method."""
+"""Scores and gaps with their intervals and p-values. docs/verdicts.md explains the method."""
 
+import math
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtri, stdtr, stdtrit
 
-from sentiboard.scoring.score import METRICS
-
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
+from sentiboard.scoring.prediction import Floats, Ints
 
 LEVEL = 0.05
 POWER = 0.8
-RESAMPLES = 2000
-# These bound the memory of the bootstrap.
-_RUNS_AT_ONCE = 256
-_CELLS_AT_ONCE = 25_000_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +28,7 @@ class Spread:
 
 
 def spread(values: Sequence[float]) -> Spread:
-    if not values:
+    if not values or not all(map(math.isfinite, values)):
         return Spread([])
     # Exact arithmetic, so that identical runs have a variance of exactly zero.
     variance = statistics.variance(values) if len(values) > 1 else None
@@ -107,7 +100,8 @@ class Evidence(NamedTuple):
 
     values: Floats  # (seeds,)
     replicates: Floats  # (resamples,) the mean over seeds on each resample of the examples
-    allowance: float  # see `small_count_allowance`
+    allowance: float  # for small counts
+    freedom: float = math.inf  # a limit on that of the replicates' variance
 
     @property
     def seed_variance(self) -> float:
@@ -119,16 +113,19 @@ class Evidence(NamedTuple):
 def on_fixed_split(groups: Grouping, a: Evidence, b: Evidence | None = None) -> Estimate:
     """The mean of `a`, less that of `b`, allowing for both seeds and examples."""
     sides = [a] if b is None else [a, b]
-    value = a.values.mean() - (0 if b is None else b.values.mean())
+    value = a.values.mean() if b is None else a.values.mean() - b.values.mean()
     replicates = a.replicates if b is None else a.replicates - b.replicates
     examples = float(replicates.var(ddof=1)) * groups.scale
+    # A gap takes the mean of the two allowances, so that it too has four further examples in all.
     examples += statistics.fmean(side.allowance for side in sides)
     seeds = [(side.seed_variance, len(side.values) - 1) for side in sides]
-    from_seeds, seed_freedom = sum(variance for variance, _ in seeds), _freedom(seeds)
+    from_seeds = sum(variance for variance, _ in seeds)
+    seed_freedom = _freedom(seeds)
     # A few seeds that happen to agree would pass for a well-known variance, so the degrees of
     # freedom are worked out with the seeds' variance at its upper 75% confidence bound.
     doubted = float(from_seeds * seed_freedom / chdtri(seed_freedom, 0.75)) if from_seeds else 0.0
-    freedom = _freedom([(examples, groups.freedom), (doubted, seed_freedom)])
+    example_freedom = min(groups.freedom, *(side.freedom for side in sides))
+    freedom = _freedom([(examples, example_freedom), (doubted, seed_freedom)])
     return Estimate(float(value), examples + from_seeds, freedom)
 
 
@@ -138,93 +135,19 @@ def on_resampled_splits(values: Floats, test_to_train: float, allowance: float) 
     return Estimate(float(values.mean()), variance + allowance, len(values) - 1)
 
 
-def resample_counts(groups: Ints, resamples: int, rng: np.random.Generator) -> Floats:
-    """How often each example is drawn when whole groups are: (examples, resamples)."""
-    size = int(groups.max()) + 1
-    counts = np.empty((resamples, len(groups)), dtype=np.float32)
-    for row in counts:
-        row[:] = np.bincount(rng.integers(size, size=size), minlength=size)[groups]
-    return np.ascontiguousarray(counts.T)
-
-
-def bootstrap(gold: Ints, predictions: Ints, counts: Floats) -> dict[str, Floats]:
-    """Each metric for each run on each resample: (runs, resamples).
-
-    The sums are of whole numbers, so they are exact in any order and on any number of threads.
-    """
-    f1, right = np.zeros((2, len(predictions), counts.shape[1]))
-    classes = np.unique(gold)
-    for label in classes:
-        is_gold, claims = gold == label, predictions == label
-        own, others = counts[is_gold], claims.any(axis=0) & ~is_gold
-        hits = claims[:, is_gold].astype(np.float32) @ own
-        false_alarms = claims[:, others].astype(np.float32) @ counts[others]
-        f1 += 2 * hits / np.maximum(own.sum(axis=0) + hits + false_alarms, 1)
-        right += hits
-    return {"macro_f1": f1 / len(classes), "accuracy": right / counts.sum(axis=0)}
-
-
-def mean_bootstrap(
-    gold: Ints, groups: Ints, systems: Sequence[Sequence[Ints]]
-) -> dict[str, Floats]:
-    """Each metric's mean over each system's runs, on the same resamples: (systems, resamples)."""
-    runs = [run for system in systems for run in system]
-    sizes = np.array([*map(len, systems)])
-    owners, rng = np.repeat(np.arange(len(systems)), sizes), np.random.default_rng(0)
-    totals: dict[str, Floats]
-    totals = {metric: np.zeros((len(systems), RESAMPLES)) for metric in METRICS}
-    step = max(1, _CELLS_AT_ONCE // len(gold))
-    for first in range(0, RESAMPLES, step):
-        counts = resample_counts(groups, min(step, RESAMPLES - first), rng)
-        for start in range(0, len(runs), _RUNS_AT_ONCE):
-            some = slice(start, start + _RUNS_AT_ONCE)
-            for metric, scores in bootstrap(gold, np.array(runs[some]), counts).items():
-                np.add.at(totals[metric][:, first : first + step], owners[some], scores)
-    return {metric: total / sizes[:, None] for metric, total in totals.items()}
-
-
-def confusion(gold: Ints, predicted: Ints, classes: int) -> Ints:
-    """Counts with a row for each gold class and a column for each predicted one."""
-    cells = np.bincount(gold.astype(np.int64) * classes + predicted, minlength=classes**2)
-    return cells.reshape(classes, classes)
-
-
-def small_count_allowance(metric: str, confusions: Floats) -> float:
-    """The variance that resampling misses when a count of hits or of errors is near zero.
-
-    A class whose three examples were all missed looks certain to a bootstrap. This is how much
-    larger the binomial variance of each class's score is with two more hits and two more errors.
-    A difference takes the mean of its two sides' allowances, so that it too has four in all.
-    """
-    hits = np.diag(confusions)
-    if metric == "accuracy":
-        hits, trials = hits.sum(keepdims=True), confusions.sum(keepdims=True)[0]
-    else:
-        present = confusions.sum(axis=1) > 0
-        trials = (confusions.sum(axis=0) + confusions.sum(axis=1) - hits)[present]
-        hits = hits[present]
-
-    def variance(share: Floats) -> Floats:
-        # F1 is 2J / (1 + J), where J is hits over hits and errors.
-        slope = 1 if metric == "accuracy" else 2 / (1 + share) ** 2
-        return np.asarray(slope**2 * share * (1 - share) / trials)
-
-    excess = variance((hits + 2) / (trials + 4)) - variance(hits / trials)
-    return float(excess.clip(min=0).sum()) / len(hits) ** 2
-
-
 def holm(p_values: Sequence[float]) -> list[float]:
     """P-values adjusted so that the chance of any false verdict among them is at most the level."""
     order = np.argsort(p_values, kind="stable")
     adjusted = np.empty(len(order))
     scaled = np.array(p_values)[order] * np.arange(len(order), 0, -1)
     adjusted[order] = np.maximum.accumulate(scaled).clip(max=1)
-    return [*map(float, adjusted)]
+    return [float(p_value) for p_value in adjusted]
 
 
 def rank_ranges(count: int, wins: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     """The best and worst rank of each system that the (winner, loser) pairs allow."""
-    best, worst = [1] * count, [count] * count
+    best = [1] * count
+    worst = [count] * count
     for winner, loser in wins:
         best[loser] += 1
         worst[winner] -= 1

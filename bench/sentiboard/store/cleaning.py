@@ -18,7 +18,7 @@ from sentiboard.store.results_folder import Store
 
 _CACHE_ENTRY = re.compile(r"\.?([0-9a-f]{32}){1,2}(\.(cache|note|lock|partial|tar))?")
 # These options choose which runs are made, and change none of them.
-_SELECTING = ("--only", "--seeds")
+_SELECTING = ("--only", "--seeds", "--show")
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,14 +80,20 @@ def _superseded(store: Store) -> Iterator[Path]:
     old = _repeated(manifests, stored)
     kept = _named_by([manifest for manifest in manifests if manifest not in old])
     unused = _named_by(old) - kept
-    examples = {key: run.outcome.examples for key in stored if (run := store.read(Run, key))}
+    files = {key: _files_of(run, store) for key in stored if (run := store.read(Run, key))}
+    kept_files = {path for key, paths in files.items() if key not in unused for path in paths}
     yield from (store.path(Manifest, manifest.id) for manifest in old)
     yield from (store.path(Run, key) for key in unused & stored)
     yield from (path for name, path in store.logs().items() if name in unused)
-    for name in {*examples.values()} - {
-        name for key, name in examples.items() if key not in unused
-    }:
-        yield from (store.path(Scored, name), store.path(Texts, name))
+    yield from {path for paths in files.values() for path in paths} - kept_files
+
+
+def _files_of(run: Run, store: Store) -> list[Path]:
+    """Those that a run names, and may share with others."""
+    paths = [store.path(Scored, run.examples), store.path(Texts, run.examples)]
+    if run.probabilities:
+        paths.append(store.probabilities_path(run.probabilities))
+    return paths
 
 
 def _repeated(newest_first: list[Manifest], stored: set[str]) -> list[Manifest]:

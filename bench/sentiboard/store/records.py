@@ -1,11 +1,13 @@
 """What the results folder holds. docs/results.md describes each record."""
 
+import zlib
 from typing import Any
 
+import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Scored(Struct, kw_only=True):
@@ -19,6 +21,11 @@ class Scored(Struct, kw_only=True):
     ids: list[str] | None
     hashes: list[str]  # of the texts, to know an example again in another resample
     slices: dict[str, list[int]]  # a kind of example → the rows of that kind
+
+    def matches(self, other: "Scored") -> bool:
+        """Whether the same texts, with the same labels, come in the same order."""
+        ours = self.classes, self.gold, self.hashes
+        return self is other or ours == (other.classes, other.gold, other.hashes)
 
     def admits(self, predictions: NDArray[Any]) -> bool:
         fits = len(predictions) == len(self.gold) > 0
@@ -46,30 +53,39 @@ class Explanation(Struct, kw_only=True, omit_defaults=True, forbid_unknown_field
     node_classes: list[int] | None = None  # a class for each node
 
 
-class Outcome(Struct, kw_only=True):
-    """What training produced."""
+class Training(Struct, kw_only=True):
+    """What training a fit showed, whichever set it then predicted."""
 
-    examples: str  # names a Scored and a Texts
-    predictions: list[int]  # one past the last class stands for an answer that is no class
-    scores: dict[str, float]
     history: list[dict[str, float | None]]
-    seconds: dict[str, float]
+    seconds: dict[str, float]  # of making the features, and of fitting
     coverage: float | None
     train_counts: list[int]  # how many training examples each class had
-    explanations: list[Explanation]  # for each specimen, or none
     reads: dict[str, str] = {}  # a digest of each file and variable that it read undeclared
 
 
 class Run(Struct, kw_only=True):
+    """One fit's prediction for one scored set."""
+
     format: int = FORMAT
     key: str
+    fit: str  # the fit's own key
     key_parts: dict[str, str]
     dataset: str
     spec: str
     seed: int
     created: str
     environment: dict[str, str]
-    outcome: Outcome
+    training: Training
+    examples: str  # names a Scored and a Texts
+    predictions: list[int]  # one past the last class stands for an answer that is no class
+    checksum: int | None  # of the predictions
+    probabilities: str | None  # names an array
+    seconds: float  # of predicting
+    explanations: list[Explanation]  # for each specimen, or none
+
+
+def checksum_of(predictions: list[int]) -> int:
+    return zlib.crc32(np.array(predictions, "<i8").tobytes())
 
 
 class Failure(Struct, kw_only=True):
@@ -85,7 +101,7 @@ class Trial(Struct, kw_only=True):
     score: float | None = None
 
 
-class Row(Struct, kw_only=True):
+class Row(Struct, kw_only=True, frozen=True):
     """One system on one dataset. A seed with neither a run nor a failure was interrupted."""
 
     dataset: str
@@ -94,6 +110,11 @@ class Row(Struct, kw_only=True):
     spec: str
     split: str
     metric: str
+    lower_is_better: bool = False  # by that metric
+    stopped_by_metric: bool = False  # its model was given that metric to stop on
+    show: list[str] = []  # further metrics
+    order: list[str] = []  # the classes from least to most, if that was given
+    resample: float | None = None
     note: str = ""
     overlaps: dict[str, int] = {}
     remarks: list[str] = []  # on how the dataset was read

@@ -1,5 +1,7 @@
 """Reading and adding to a results folder. No file in it is ever rewritten."""
 
+import hashlib
+import io
 import logging
 import os
 import shutil
@@ -12,15 +14,19 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 
 from sentiboard.errors import InputError, unknown
 from sentiboard.folders import staged
+from sentiboard.scoring.prediction import Floats, Prediction
+from sentiboard.store import format_1
 from sentiboard.store.records import FORMAT, Manifest, Run, Scored, Texts
 
 Record = TypeVar("Record", Manifest, Run, Scored, Texts)
 
 _FOLDERS = {Manifest: "boards", Run: "runs", Scored: "examples", Texts: "texts"}
 _LOGS = "logs"
+_PROBABILITIES = "probabilities"
 
 log = logging.getLogger("sentiboard")
 
@@ -32,6 +38,7 @@ class _Versioned(msgspec.Struct):
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._sound_probabilities: set[str] = set()
 
     @staticmethod
     def temporary() -> "Store":
@@ -64,17 +71,24 @@ class Store:
         return sorted(path.stem for path in paths if path.stem.replace("-", "").isalnum())
 
     def path(self, kind: type[Record], name: str) -> Path:
+        return self._path_in(_FOLDERS[kind], name, ".json")
+
+    def _path_in(self, folder: str, name: str, suffix: str) -> Path:
         if not name.replace("-", "").isalnum():
             raise InputError(f"{self.root} refers to {name!r}, which is not the name of a record")
-        return self.root / _FOLDERS[kind] / f"{name}.json"
+        return self.root / folder / f"{name}{suffix}"
 
     def read(self, kind: type[Record], name: str) -> Record | None:
         """The record, or None if it is absent or damaged."""
         path = self.path(kind, name)
         try:
             raw = path.read_bytes()
-            if (version := msgspec.json.decode(raw, type=_Versioned).format) > FORMAT:
+            version = msgspec.json.decode(raw, type=_Versioned).format
+            if version > FORMAT:
                 raise InputError(f"{path} has format {version}; upgrade Sentiboard to read it")
+            if version == 1:
+                upgraded: Record = format_1.upgraded(raw, kind)
+                return upgraded
             return msgspec.json.decode(raw, type=kind)
         except FileNotFoundError:
             return None
@@ -85,10 +99,51 @@ class Store:
     def add(self, name: str, record: Record) -> None:
         """Write a record, unless a sound one already has that name."""
         if self.read(type(record), name) is None:
-            with staged(self.path(type(record), name)) as draft, draft.open("wb") as file:
-                file.write(msgspec.json.encode(record))
-                file.flush()
-                os.fsync(file.fileno())
+            _write(self.path(type(record), name), msgspec.json.encode(record))
+
+    def add_probabilities(self, probabilities: Floats | None) -> str | None:
+        """Returns their name. It is a digest, so seeds that agree share one file."""
+        if probabilities is None:
+            return None
+        content = io.BytesIO()
+        np.save(content, probabilities.astype("<f4"), allow_pickle=False)
+        name = _name_for(content.getvalue())
+        if not self._is_sound(name):
+            _write(self.probabilities_path(name), content.getvalue())
+            self._sound_probabilities.add(name)
+        return name
+
+    def has_probabilities_of(self, run: Run) -> bool:
+        """Whether whatever probabilities the run had are still there."""
+        return run.probabilities is None or self._is_sound(run.probabilities)
+
+    def prediction_of(self, run: Run) -> Prediction:
+        probabilities = self.read_probabilities(run.probabilities) if run.probabilities else None
+        return Prediction(np.array(run.predictions), probabilities, run.seconds)
+
+    def read_probabilities(self, name: str) -> Floats | None:
+        """None if they are absent or damaged."""
+        content = self._content_of(name)
+        return np.load(io.BytesIO(content), allow_pickle=False) if content else None
+
+    def probabilities_path(self, name: str) -> Path:
+        return self._path_in(_PROBABILITIES, name, ".npy")
+
+    def _is_sound(self, name: str) -> bool:
+        if name not in self._sound_probabilities and self._content_of(name):
+            self._sound_probabilities.add(name)
+        return name in self._sound_probabilities
+
+    def _content_of(self, name: str) -> bytes | None:
+        path = self.probabilities_path(name)
+        try:
+            content = path.read_bytes()
+        except FileNotFoundError:
+            return None
+        if _name_for(content) != name:
+            log.warning("Ignoring %s, which is damaged", path)
+            return None
+        return content
 
     def manifests(self) -> Iterator[Manifest]:
         """Newest first."""
@@ -105,6 +160,17 @@ class Store:
                     f"the newest leaderboard of {self.root} is damaged; run its board again"
                 )
         return None
+
+
+def _write(path: Path, content: bytes) -> None:
+    with staged(path) as draft, draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _name_for(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def stores_in(folder: str | Path) -> list[Store]:

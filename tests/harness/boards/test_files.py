@@ -10,7 +10,6 @@ from sentiboard.planning.forecast import forecast
 from sentiboard.planning.plan import plan
 from sentiboard.planning.resolver import Resolver
 from sentiboard.running.pool import Pool
-from sentiboard.running.site import ThisMachine
 from sentiboard.store.results_folder import Store
 
 BOARD = """# Naïve rows, for a café’s reviews
@@ -73,6 +72,6 @@ def test_shipped_boards_are_valid(full, request):
     with Pool() as pool:  # one for all, so that torch is imported once
         resolver = Resolver(pool)
         for name in names:
-            rows = plan(board_from(name, {}), resolver, ThisMachine(pool), "cpu", download=False)
+            rows = plan(board_from(name, {}), resolver, lambda: None, download=False)
             assert all(row.to_train for row in forecast(rows, Store.temporary(), None).rows), name
     assert len(names) >= 3

@@ -23,7 +23,7 @@ def board(write):
 def test_quickstart_runs_every_model_and_then_nothing(cli):
     first = cli("run", "quickstart", "--jobs", 2, "--seeds", 2, "--format", "json")
     board = json.loads(first.stdout)
-    listed = cli("list").stdout.split("Models\n")[1]
+    listed = cli("list").stdout.split("Models\n")[1].split("Metrics\n")[0]
     models = {line.split()[0] for line in listed.splitlines() if "[sentiboard]" in line}
     models -= {"sklearn", "predictions", "finetune"}  # these need an argument or a download
     assert {row["spec"].split(" + ")[-1].split("(")[0] for row in board["rows"]} == models
@@ -143,7 +143,7 @@ def test_list_names_everything_and_describes_one(cli, probes):
         ("run quickstart --only majorty", "did you mean 'majority'?"),
         ("run quickstart --set lerned.dim=3", "did you mean 'learned'?"),
         ("run quickstart --seeds 0", "seeds should be a count"),
-        ("run quickstart --metric f1", "unknown metric 'f1'"),
+        ("run quickstart --metric mc", "unknown metric 'mc'; did you mean 'mcc'?"),
         ("run quickstart --plugin nowhere.py", "there is no plugin file nowhere.py"),
         ("report nowhere", "nowhere holds no results"),
         ("list golve", "did you mean 'glove'?"),

@@ -12,7 +12,7 @@ import sentiboard
 from helpers import noisy, sightings, stored
 from sentiboard import InputError
 from sentiboard.cli.output import checked_output
-from sentiboard.reports import COMPARISON_FORMATS, FORMATS
+from sentiboard.reports.formats import COMPARISON_FORMATS, FORMATS
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes or limits")
 

@@ -55,7 +55,7 @@ def test_a_file_that_an_object_names_is_in_its_key(write):
     )
     script = """import sentiboard, mine
 board = sentiboard.run(dataset='toy', systems=mine.Mine('answer.txt'), seeds=1)
-print(board.runs['computed'], board.results[0].first.predictions[0])"""
+print(board.runs['computed'], board.results[0].first.classes[0])"""
     said = []
     for answer in "112":
         write("answer.txt", answer)
@@ -171,9 +171,9 @@ def test_whatever_the_caller_changes_reaches_the_run(run, write, monkeypatch, ch
     monkeypatch.syspath_prepend(write("stateful.py", STATEFUL.format(tidy=tidy)).parent)
     mine = import_module("stateful")
     monkeypatch.setitem(sys.modules, "stateful", sys.modules.pop("stateful"))  # for this test only
-    answers = [run(mine.Mine(), seeds=1).results[0].first.predictions[0]]
+    answers = [run(mine.Mine(), seeds=1).results[0].first.classes[0]]
     exec(change, {"mine": mine, "write": write})
-    answers.append(run(mine.Mine(), seeds=1).results[0].first.predictions[0])
+    answers.append(run(mine.Mine(), seeds=1).results[0].first.classes[0])
     assert answers == [0, 1]
 
 

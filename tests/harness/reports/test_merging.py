@@ -35,7 +35,7 @@ def test_cells_merge_and_say_what_differs_between_environments():
 def test_one_key_with_two_results_is_reported_and_neither_counts(cli):
     stored(GOLD, {"model": USUAL}, folder="a")
     shutil.copytree("a", "b")
-    edit_runs("b", lambda run: run["seed"] == 1 and run["outcome"]["predictions"].reverse())
+    edit_runs("b", lambda run: run["seed"] == 1 and run["predictions"].reverse())
     (row,) = json.loads(cli("report", "a", "b", "a", "--format", "json", status=1).stdout)["rows"]
     assert (row["seeds"], row["rank"]) == ([0, 2, 3, 4], None)
     assert "different predictions under its key: a and b" in row["errors"]["1"]

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 import sentiboard
 from helpers import noisy, stored
-from sentiboard.reports import FORMATS
+from sentiboard.reports.formats import FORMATS
 
 CHROMIUM = (
     shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

@@ -5,7 +5,7 @@ import pytest
 
 import sentiboard
 from helpers import noisy, rows, stored
-from sentiboard.scoring.estimates import small_count_allowance
+from sentiboard.scoring.small_counts import allowance
 
 GOLD = np.arange(600) % 3
 
@@ -135,7 +135,8 @@ def test_resampled_rows_are_paired_by_seed(run):
     board = run("dice(3)", "dice(2)", dataset="numbered(resample=0.3)", seeds=6)
     ours, theirs = (np.array(rows(board)[f"dice({n})"]["macro_f1"]["values"]) for n in (3, 2))
     comparison = board.compare("dice(3)", "dice(2)")
-    allowances = [small_count_allowance("macro_f1", r.confusions.mean(0)) for r in board.results]
+    metric = board.tables[0].metric
+    allowances = [allowance(metric, result.runs_for(metric), 1) for result in board.results]
     variance = (1 / 6 + 27 / 63) * np.var(ours - theirs, ddof=1) + np.mean(allowances)
     assert comparison.high - comparison.difference == pytest.approx(2.571 * variance**0.5, 1e-3)
     assert comparison.chance_a_wins == (np.sign(ours - theirs).mean() + 1) / 2

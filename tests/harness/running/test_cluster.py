@@ -147,7 +147,9 @@ def test_a_worker_with_other_libraries_or_code_is_refused(cluster, run, write, t
     write("old/numpy-1.0.dist-info/METADATA", "Name: numpy\nVersion: 1.0")
     cluster.add("old", PYTHONPATH=str(tmp_path / "old"))
     shutil.copytree(Path(sentiboard.__file__).parent, "edited/sentiboard")
-    write("edited/sentiboard/metrics.py", Path("edited/sentiboard/metrics.py").read_text() + "#")
+    write(
+        "edited/sentiboard/data/folds.py", Path("edited/sentiboard/data/folds.py").read_text() + "#"
+    )
     cluster.add("edited", PYTHONPATH=str(tmp_path / "edited"))
     with pytest.raises(sentiboard.InputError, match="no worker can run it") as refusal:
         run("dice", scheduler=cluster.client)
@@ -174,4 +176,4 @@ def test_runs_that_need_a_gpu_go_to_the_worker_that_has_one(cluster, run, write,
     cluster.add("gpu", PYTHONPATH=str(tmp_path / "pretend"), CUDA_VISIBLE_DEVICES="5")
     (result,) = run("placed", seeds=8, scheduler=cluster.client).results
     assert result.environment["device"] == "a pretend card"
-    assert [a.run.outcome.history for a in result.answers.values()] == [[{"card": 5}]] * 8
+    assert [a.run.training.history for a in result.answers.values()] == [[{"card": 5}]] * 8

@@ -21,8 +21,8 @@ def test_a_damaged_run_is_named_and_trained_again(run, caplog):
 def test_a_newer_format_is_refused(run):
     run("dice")
     (manifest,) = Path("sentiboard-results/boards").iterdir()
-    manifest.write_text(json.dumps({"format": 2}))
-    with pytest.raises(sentiboard.InputError, match="has format 2; upgrade Sentiboard"):
+    manifest.write_text(json.dumps({"format": 3}))
+    with pytest.raises(sentiboard.InputError, match="has format 3; upgrade Sentiboard"):
         sentiboard.report()
 
 

@@ -37,8 +37,11 @@ def test_verify_finds_changed_predictions_and_wrong_scores(cli, write):
     assert "its key differs in code; the environment is the same" in retrial.finding
 
     path = next(Path("sentiboard-results/runs").iterdir())
-    path.write_text(path.read_text().replace('"accuracy":0.', '"accuracy":0.9'))
-    assert f"{path.name} says" in cli("verify", "--sample", 0, status=1).stdout
+    path.write_text(path.read_text().replace('"predictions":[0', '"predictions":[1'))
+    assert (
+        f"{path.name} has predictions that were changed"
+        in cli("verify", "--sample", 0, status=1).stdout
+    )
 
 
 def test_clean_removes_only_what_is_superseded_and_untagged(run, write, monkeypatch):

@@ -105,7 +105,12 @@ def _read(
         reading.count(grids[split].name, unseen, f"{split} rows with a label that train never has")
     remarks = dict.fromkeys(reading.remarks)
     return Dataset(
-        **splits, classes=classes.names, note="", remarks=remarks, renamed=classes.renamed()
+        splits["train"],
+        splits.get("dev"),
+        splits.get("test"),
+        classes=classes.names,
+        remarks=remarks,
+        renamed=classes.renamed(),
     )
 
 

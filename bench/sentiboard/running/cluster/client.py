@@ -17,7 +17,7 @@ from distributed.utils import silence_logging_cmgr
 from sentiboard.errors import InputError, RunError, printable
 from sentiboard.running.cluster import host, parcels
 from sentiboard.running.cluster.orders import Order
-from sentiboard.running.job import Job
+from sentiboard.running.fit import Fit
 from sentiboard.running.site import Trained
 
 _FEWEST_AT_ONCE = 64  # so that workers who join later, or an adaptive cluster, see a demand
@@ -65,7 +65,7 @@ class Cluster:
         answers = self._client.run(host.card, on_error="ignore").values()
         return next((kind for kind, _ in Counter(filter(None, answers)).most_common(1)), None)
 
-    def open(self, jobs: list[Job]) -> int:
+    def open(self, fits: list[Fit]) -> int:
         self._await_a_worker()
         for worker, answer in self._client.run(host.greet, on_error="return").items():
             if isinstance(answer, Exception) and worker not in self._absent:
@@ -79,12 +79,15 @@ class Cluster:
                 log.warning("Waiting for a worker to join the cluster")
                 self._client.submit(int, pure=False).result()  # an adaptive cluster needs a task
 
-    def train(self, job: Job, name: str, features: str | None) -> Trained:
+    def train(self, fit: Fit) -> Trained:
+        name = fit.family
         with self._lock:
             if name not in self._orders:
-                order = Order.of(job, self.card if job.device == "cuda" else None)
+                order = Order.of(fit, self.card if fit.device == "cuda" else None)
                 self._orders[name] = pickle.dumps(order)
-        arguments = self._id, name, self._orders[name], job.seed, features, self._timeout
+        # As bytes, or Dask would look inside for tasks of its own.
+        own = pickle.dumps((fit.seed, fit.fold))
+        arguments = self._id, name, self._orders[name], own, self._timeout
         while not self._closed:
             with self._connected():
                 reply = self._ask(arguments, self._able(name))

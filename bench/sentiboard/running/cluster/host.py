@@ -13,7 +13,7 @@ from distributed import get_worker
 from sentiboard.errors import InputError, RunError
 from sentiboard.folders import cache_root, scratch_folder
 from sentiboard.running.cluster.orders import Mirror, Order, Parcel
-from sentiboard.running.job import Job
+from sentiboard.running.fit import Fit
 from sentiboard.running.pool import Pool
 from sentiboard.running.site import ThisMachine, Trained
 
@@ -46,9 +46,8 @@ class Failed:
 Reply = Trained | Lacking | Unfit | Failed
 
 
-def fulfil(
-    visit_id: str, name: str, order: bytes, seed: int, features: str | None, timeout: float | None
-) -> Reply:
+def fulfil(visit_id: str, name: str, order: bytes, own: bytes, timeout: float | None) -> Reply:
+    """`order` is the same for the family of fits called `name`. `own` is one's seed and fold."""
     worker = get_worker()
     task = worker.get_current_task()
     with _lock:
@@ -57,12 +56,11 @@ def fulfil(
         visit = _visits[key]
         visit.tasks.add(task)
     try:
-        job = visit.job(name, order)
-        return (
-            visit.site.train(replace(job, seed=seed), name, features)
-            if isinstance(job, Job)
-            else job
-        )
+        fit = visit.fit(name, order)
+        if not isinstance(fit, Fit):
+            return fit
+        seed, fold = pickle.loads(own)
+        return visit.site.train(replace(fit, seed=seed, fold=fold))
     except InputError as error:
         return Failed(True, (str(error),))
     except RunError as error:
@@ -97,34 +95,34 @@ class _Visit:
         self.worker, self.key, self.held = worker, key, ExitStack()
         self.mirror = Mirror(self.held.enter_context(scratch_folder()))
         (folder := self.mirror.of(order.folder)).mkdir(parents=True)
-        pool = Pool(threads=order.job.threads, folder=folder)
+        pool = Pool(threads=order.fit.threads, folder=folder)
         pool.environment["SENTIBOARD_DATA"] = str(self.mirror.data_folder)
         pool.environment["SENTIBOARD_CACHE"] = str(cache_root())
         self.site = ThisMachine(pool, worker.state.nthreads, timeout)
         self.site.open([])
-        self.jobs: dict[str, Job | Unfit] = {}
+        self.fits: dict[str, Fit | Unfit] = {}
         self.tasks: set[Any] = set()
         self.last_seen = time.monotonic()
         self.ending, self.lock = threading.Event(), threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def job(self, name: str, pickled: bytes) -> Job | Lacking | Unfit:
+    def fit(self, name: str, pickled: bytes) -> Fit | Lacking | Unfit:
         with self.lock:
-            if name not in self.jobs:
+            if name not in self.fits:
                 order: Order = pickle.loads(pickled)
                 if order.card and order.card != self.site.card:
                     return Unfit(self.worker.address, f"it has no {order.card}")
                 if missing := self.mirror.lay_out(order):
                     return Lacking(self.worker.address, missing)
-                entries = [e for part in order.job.components for e in (part.entry, *part.parts)]
+                entries = [e for part in order.fit.components for e in (part.entry, *part.parts)]
                 plugins = [self.mirror.entry(entry).plugin for entry in entries]
                 try:
-                    self.jobs[name] = self.site.pool.call(plugins, self.mirror.adopt, order)
+                    self.fits[name] = self.site.pool.call(plugins, self.mirror.adopt, order)
                 except (InputError, RunError) as error:
                     if self.site.pool.closed:
                         raise
-                    self.jobs[name] = Unfit(self.worker.address, str(error))
-            return self.jobs[name]
+                    self.fits[name] = Unfit(self.worker.address, str(error))
+            return self.fits[name]
 
     def _watch(self) -> None:
         """Dask cannot stop a running task. It marks one that nobody wants any more."""

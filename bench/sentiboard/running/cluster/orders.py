@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 from sentiboard.boards.notation import Call, map_values
 from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, differences
-from sentiboard.keys.code import harness_code
 from sentiboard.keys.digests import content_digest, digest, stamp
+from sentiboard.keys.own_code import harness_libraries, whole_harness
 from sentiboard.plugins.components import Component, examine
 from sentiboard.plugins.loading import Entry
 from sentiboard.running.cluster import parcels
 from sentiboard.running.devices import platform_name
-from sentiboard.running.job import Job, check_unchanged
+from sentiboard.running.fit import Fit
 
 
 class Parcel(NamedTuple):
@@ -31,7 +31,7 @@ class Parcel(NamedTuple):
 
 @dataclass(frozen=True)
 class Order:
-    job: Job
+    fit: Fit
     card: str | None
     folder: Path  # the client's working folder
     home: Path
@@ -39,17 +39,17 @@ class Order:
     facts: dict[str, str]  # what must be the same on the worker
 
     @staticmethod
-    def of(job: Job, card: str | None) -> "Order":
-        files = [job.data, *(file for part in job.components for file in _files_to_send(part))]
+    def of(fit: Fit, card: str | None) -> "Order":
+        files = [fit.data.path, *(file for part in fit.components for file in _files_to_send(part))]
         needed = [
             Parcel(
                 path := _path_of(f), content_digest(path), f if isinstance(f, Download) else None
             )
             for f in files
         ]
-        order = Order(job, card, Path.cwd(), Path.home(), needed, _facts(job))
-        for component in job.components:
-            check_unchanged(component)
+        order = Order(fit, card, Path.cwd(), Path.home(), needed, _facts(fit))
+        for component in fit.components:
+            component.check_unchanged()
         return order
 
 
@@ -66,11 +66,10 @@ def _files_to_send(component: Component) -> Iterator[Path | Download]:
             yield source
 
 
-def _facts(job: Job) -> dict[str, str]:
-    harness = harness_code()
-    facts = {"python": platform_name(), "Sentiboard's code": digest(harness.sources)[:12]}
-    facts |= harness.libraries
-    for part in job.components:
+def _facts(fit: Fit) -> dict[str, str]:
+    facts = {"python": platform_name(), "Sentiboard's code": whole_harness()[:12]}
+    facts |= harness_libraries()
+    for part in fit.components:
         facts |= part.code.libraries
         facts |= {f"module {name}": source[:12] for name, source in part.code.sources.items()}
         facts[f"the files of {part.call.name}"] = digest([*map(_path_of, part.files)])[:12]
@@ -109,14 +108,22 @@ class Mirror:
         file = entry.plugin.file
         return replace(entry, plugin=replace(entry.plugin, file=file and self.of(file)))
 
-    def adopt(self, order: Order) -> Job:
-        """In a worker process. Raises `InputError` unless the job here is the same as there."""
-        featurizer = order.job.featurizer and self._adopt(order.job.featurizer, order)
-        model = self._adopt(order.job.model, order)
-        job = replace(order.job, data=self.of(order.job.data), featurizer=featurizer, model=model)
-        if found := differences(_facts(job), order.facts):
+    def adopt(self, order: Order) -> Fit:
+        """In a worker process. Raises `InputError` unless the fit here is the same as there."""
+        theirs = order.fit
+        featurizer, stop_metric = theirs.system.featurizer, theirs.stop_metric
+        if stop_metric and not stop_metric.entry.plugin.builtin:
+            stop_metric = self._adopt(stop_metric, order)
+        system = replace(
+            theirs.system,
+            featurizer=self._adopt(featurizer, order) if featurizer else None,
+            model=self._adopt(theirs.system.model, order),
+        )
+        data = replace(theirs.data, path=self.of(theirs.data.path))
+        fit = replace(theirs, system=system, data=data, stop_metric=stop_metric)
+        if found := differences(_facts(fit), order.facts):
             raise InputError(f"it has {'; '.join(found[:6])} on the client")
-        return job
+        return fit
 
     def _adopt(self, theirs: Component, order: Order) -> Component:
         def moved(value: Any) -> Any:

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from sentiboard.boards.notation import Call
-from sentiboard.keys.code import harness_code
 from sentiboard.planning.memory import Memory
 from sentiboard.plugins.components import examine
 from sentiboard.plugins.loading import Entry, Plugin
@@ -28,7 +27,7 @@ def examined(monkeypatch, write):
             component.code.add_source("helper", helper)
             return component
 
-        assert Memory(harness_code()).component(entry, call, ask).call == call
+        assert Memory().component(entry, call, ask).call == call
         return bool(asked)
 
     return examined

@@ -1,0 +1,35 @@
+"""Which plugins there are: those that are installed, and those given as files."""
+
+from collections import Counter
+from importlib import metadata
+from pathlib import Path
+
+from sentiboard.errors import InputError
+from sentiboard.plugins.loading import Plugin
+
+
+def installed_plugins() -> list[Plugin]:
+    """The built-ins come first."""
+    points = metadata.entry_points(group="sentiboard")
+    uses = Counter(point.name for point in points)
+    plugins = []
+    for point in points:
+        origin = point.dist.name if point.dist else point.module
+        # Two distributions may give their entry points one name; their own names still differ.
+        name = point.name if uses[point.name] == 1 else origin
+        plugins.append(Plugin(_identifier(name), origin, point.value))
+    return sorted(plugins, key=lambda plugin: (not plugin.builtin, plugin.name))
+
+
+def plugin_in(file: str | Path) -> Plugin:
+    path = Path(file).expanduser().resolve()
+    if not path.is_file():
+        raise InputError(f"there is no plugin file {file}")
+    name = _identifier(path.stem)
+    # The prefix keeps a file called models.py or random.py from hiding a real module.
+    return Plugin(name, str(file), f"sentiboard_plugin_{name}", path)
+
+
+def _identifier(name: str) -> str:
+    word = "".join(character if character.isalnum() else "_" for character in name)
+    return word if word.isidentifier() else f"_{word}"

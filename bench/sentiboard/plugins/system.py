@@ -1,0 +1,50 @@
+"""A system: a resolved featurizer and model."""
+
+from dataclasses import dataclass
+
+from sentiboard.errors import InputError
+from sentiboard.plugins.components import Component
+
+
+@dataclass(frozen=True)
+class System:
+    """A model, the featurizer before it if any, and the view that passes between them."""
+
+    spec: str
+    featurizer: Component | None
+    model: Component
+    view: str
+
+    @staticmethod
+    def of(spec: str, featurizer: Component | None, model: Component) -> "System":
+        """The view is the first of the model's that the featurizer offers."""
+        offers = featurizer.views if featurizer else ("text", "examples")
+        for view in model.views:
+            if view in offers:
+                return System(spec, featurizer, model, view)
+        name = model.call.name
+        takes = f"{name} takes {' or '.join(model.views)}"
+        if not featurizer:
+            raise InputError(f"{takes}, so it needs a featurizer: featurizer + {name}")
+        raise InputError(f"{takes}, but {featurizer.call.name} offers only {', '.join(offers)}")
+
+    @property
+    def components(self) -> list[Component]:
+        return [self.featurizer, self.model] if self.featurizer else [self.model]
+
+    def asks_for(self, parameter: str) -> bool:
+        """Whether any of its components takes one of the parameters that the harness supplies."""
+        return any(parameter in part.supplied for part in _with_inner(self.components))
+
+    @property
+    def needs_trees(self) -> bool:
+        parts = _with_inner(self.components)
+        return self.view == "trees" or any(part.reads == "nltk" for part in parts)
+
+
+def _with_inner(components: list[Component]) -> list[Component]:
+    """With the featurizers inside them, as in `concat`, at any depth."""
+    found = list(components)
+    for component in components:
+        found += _with_inner(list(component.inner.values()))
+    return found

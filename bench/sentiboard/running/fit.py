@@ -1,0 +1,104 @@
+"""A fit: a system, a fold and a seed. It is all that a worker needs to be told."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from sentiboard.data.folds import Fold, FoldExamples, examples_of
+from sentiboard.keys import cache
+from sentiboard.keys.digests import digest
+from sentiboard.keys.reads import Reads
+from sentiboard.keys.watching import undeclared_reads
+from sentiboard.plugins.components import Component
+from sentiboard.plugins.loading import Plugin
+from sentiboard.plugins.metrics import MetricOnClasses, StopMetric
+from sentiboard.plugins.system import System
+from sentiboard.running import state
+from sentiboard.running.preparing import Prepared
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    system: System
+    data: Prepared
+    fold: Fold
+    seed: int
+    stop_metric: Component | None  # if the system asks for one
+    device: str
+    threads: int
+    # A digest of each thing that decides the result, but for the examples and the seed.
+    recipe: Mapping[str, str]
+    features_key: str | None  # the same for fits that can share their features
+    # These change no result. They are stored beside it, to explain how it differs from another.
+    key_parts: Mapping[str, str]
+    dataset_spec: str
+    environment: Mapping[str, str]
+
+    @cached_property
+    def key(self) -> str:
+        """Two fits with one key learn the same, whichever sets they are then scored on."""
+        training = self.fold.training_identity(self.data.split_digests)
+        return digest(self.recipe, self.data.classes, self.data.renamed, training, self.seed)
+
+    @cached_property
+    def run_keys(self) -> dict[str, str]:
+        """For each scored set, the key under which the fit's prediction for it is stored."""
+        return {
+            name: digest(self.key, part.identity(self.data.split_digests))
+            for name, part in self.fold.scored.items()
+        }
+
+    @cached_property
+    def family(self) -> str:
+        """The same for the fits of one row, which differ only in their seeds and folds."""
+        return digest(self.key_parts)
+
+    @property
+    def components(self) -> list[Component]:
+        metrics = [self.stop_metric] if self.stop_metric else []
+        return [*self.system.components, *metrics]
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        return [plugin for component in self.components for plugin in component.plugins]
+
+    @property
+    def purpose(self) -> str:
+        """The same for fits that may share what a worker has read."""
+        return "".join(component.purpose for component in self.components)
+
+    @property
+    def sources(self) -> list[Path]:
+        return [path for component in self.components for path in component.code.stamps]
+
+    def examples(self) -> FoldExamples:
+        return examples_of(self.fold, cache.load(self.data.path))
+
+    def import_code(self) -> None:
+        state.import_for_good(self.components)
+
+    def reset(self) -> None:
+        """Put the process in the state that any other fit with this seed starts from."""
+        self.import_code()  # which may itself change that state
+        state.reset(self.seed, self.threads)
+
+    def build(self, component: Component) -> Any:
+        stop_metric = None
+        if self.stop_metric:
+            entry, name = self.stop_metric.entry, self.stop_metric.call.name
+            source = MetricOnClasses(entry, name, self.data.classes, self.data.order)
+            stop_metric = StopMetric.of(source)
+        return component.build(
+            random_state=self.seed,
+            device=self.device,
+            classes=self.data.classes,
+            renamed_labels=self.data.renamed,
+            view=self.system.view,
+            stop_metric=stop_metric,
+        )
+
+    def undeclared_reads(self) -> Reads:
+        declared = [path for component in self.components for path in component.stamps]
+        return undeclared_reads(self.sources, declared)

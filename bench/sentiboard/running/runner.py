@@ -1,0 +1,166 @@
+"""Training the fits that the store lacks, and storing each as soon as it ends."""
+
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from datetime import UTC, datetime
+from typing import Never
+
+from tqdm import tqdm
+
+from sentiboard.errors import InputError, Question, RunError
+from sentiboard.folders import anonymous, personal
+from sentiboard.running.fit import Fit
+from sentiboard.running.scored import describe
+from sentiboard.running.site import Site, Trained
+from sentiboard.running.stored import StoredRuns, full_key
+from sentiboard.store.records import Failure, Run, Scored, Texts, checksum_of
+
+
+class Runner:
+    def __init__(self, site: Site, stored: StoredRuns, progress: bool = True) -> None:
+        self.site, self.stored, self.progress = site, stored, progress
+        self.on_new_key: Callable[[], None] = lambda: None  # for a run whose key was not foreseen
+        self.computed: set[str] = set()  # the tasks that were trained and stored
+        self.refusals: dict[str, InputError] = {}  # bad input, by family of fits
+        self._failures: dict[str, Failure] = {}  # by task
+        self._stored_examples: set[str] = set()
+        self._lock = threading.Lock()
+        self._stopping = False
+
+    def run(self, fits: Iterable[Fit]) -> None:
+        """Each task is trained once, however many rows have it."""
+        tasks = {_task(fit): fit for fit in fits}
+        lacking = sorted((fit for fit in tasks.values() if not self.stored.has(fit)), key=_turn)
+        if not lacking:
+            return
+        jobs = min(len(lacking), self.site.open(lacking))
+        queue = iter(lacking)
+        with self._progress_bar(len(lacking)) as bar, ThreadPoolExecutor(jobs) as threads:
+            try:
+                if jobs == 1:
+                    self._work(queue, bar.update)  # in this thread, where a debugger expects it
+                else:
+                    _wait_for({threads.submit(self._work, queue, bar.update) for _ in range(jobs)})
+            except BaseException:
+                self._stopping = True
+                self.site.close()
+                raise
+
+    def failure_of(self, fit: Fit) -> Failure | None:
+        return self._failures.get(_task(fit))
+
+    def _progress_bar(self, total: int) -> "tqdm[Never]":
+        interval = 0.1 if sys.stderr.isatty() else 5  # every update stays in a log file
+        return tqdm(
+            desc="Training",
+            total=total,
+            unit="run",
+            smoothing=0,
+            mininterval=interval,
+            disable=not self.progress,
+        )
+
+    def _work(self, queue: Iterator[Fit], tick: Callable[[], object]) -> None:
+        for fit in queue:
+            self._attempt(fit)
+            if self._stopping:
+                return
+            with self._lock:
+                tick()
+
+    def _attempt(self, fit: Fit) -> None:
+        if fit.family not in self.refusals:
+            try:
+                trained = self.site.train(fit)
+            except InputError as error:  # the user can mend it, and other seeds would meet it too
+                self.refusals[fit.family] = _with_specs(error, fit)
+            except RunError as error:
+                if not self._stopping:
+                    self._failures[_task(fit)] = self._logged(error, fit)
+                return
+            else:
+                self._store(fit, trained)
+                return
+        self._failures[_task(fit)] = Failure(message=_discreet(self.refusals[fit.family]))
+
+    def _store(self, fit: Fit, trained: Trained) -> None:
+        outcome, store = trained.outcome, self.stored.store
+        self._store_examples(fit, outcome.examples.values())
+        for name, prediction in outcome.predictions.items():
+            classes = prediction.classes.tolist()
+            run = Run(
+                key=full_key(fit.run_keys[name], outcome.training.reads),
+                fit=fit.key,
+                key_parts=dict(fit.key_parts),
+                dataset=fit.dataset_spec,
+                spec=fit.system.spec,
+                seed=fit.seed,
+                created=datetime.now(UTC).isoformat(timespec="seconds"),
+                environment={**fit.environment, "processor": trained.processor},
+                training=outcome.training,
+                examples=outcome.examples[name],
+                predictions=classes,
+                checksum=checksum_of(classes),
+                probabilities=store.add_probabilities(prediction.probabilities),
+                seconds=prediction.seconds,
+                explanations=outcome.explanations[name],
+            )
+            self.stored.add(fit.run_keys[name], run)
+        self.computed.add(_task(fit))
+        if outcome.training.reads:
+            with self._lock:
+                self.on_new_key()
+
+    def _store_examples(self, fit: Fit, names: Iterable[str]) -> None:
+        store = self.stored.store
+        with self._lock:  # or every thread would hold a copy of the dataset
+            new = set(names) - self._stored_examples
+            if not all(store.read(Scored, name) and store.read(Texts, name) for name in new):
+                for examples in fit.examples().scored.values():
+                    name, scored, texts = describe(examples, fit.data.classes)
+                    store.add(name, scored)
+                    store.add(name, texts)
+            self._stored_examples |= new
+
+    def _logged(self, error: RunError, fit: Fit) -> Failure:
+        title = f"{fit.system.spec} on {fit.dataset_spec}, seed {fit.seed}: {error}"
+        text = "\n\n".join(filter(None, [title, error.output, error.traceback]))
+        return Failure(message=_discreet(error), log=self.stored.store.add_log(anonymous(text)))
+
+
+def _task(fit: Fit) -> str:
+    """A fit together with the sets that it is to predict."""
+    return " ".join(fit.run_keys.values())
+
+
+def _turn(fit: Fit) -> tuple[list[str], str, int]:
+    """Fits that can share a worker stay together, to keep it warm.
+
+    Among those, going seed by seed makes the time left an honest estimate, and a half-done board
+    useful.
+    """
+    plugins = [plugin.name for plugin in fit.plugins if not plugin.builtin]
+    return plugins, fit.purpose, fit.seed
+
+
+def _wait_for(futures: set[Future[None]]) -> None:
+    """Raises what any of them raises. On Windows, Ctrl-C interrupts only a wait that times out."""
+    while futures:
+        done, futures = wait(futures, timeout=0.2, return_when=FIRST_EXCEPTION)
+        for future in done:
+            future.result()
+
+
+def _with_specs(error: InputError, fit: Fit) -> InputError:
+    if isinstance(error, Question):
+        calls = [fit.system.model.call.with_values(dict(choice), []) for choice in error.choices]
+        error.rewritten = [personal(str(call)) for call in calls]
+    return error
+
+
+def _discreet(error: Exception) -> str:
+    """For a file that git tracks. A few words in quotes may be an example."""
+    return anonymous(re.sub(r"""(?<!\w)(['"])(?:[^\s'"]+ ){2}.*\1""", r"\1…\1", str(error)))

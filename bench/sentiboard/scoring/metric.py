@@ -1,0 +1,154 @@
+"""A metric: a function of gold labels and a prediction, with a direction and bounds."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sentiboard.errors import InputError, located
+from sentiboard.scoring.counts import Counts
+from sentiboard.scoring.prediction import Floats, Ints, Prediction
+from sentiboard.scoring.scales import scale_of
+
+USUAL_METRICS = ("macro_f1", "accuracy")  # every report has these
+# What scikit-learn calls the second argument of a metric that takes probabilities.
+_SCIKIT_LEARN_NAMES = ("y_score", "y_prob", "y_proba")
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`function(gold, predicted)` takes arrays of class indices, and returns the score.
+
+    It may instead return a number for each example, whose mean is then the score. Arguments in a
+    metric's name, as in `recall(negative)`, are passed after those two. A parameter called
+    `classes` gets the class names, and one called `scale` gets each class's place in their order.
+
+    higher_is_better: If None, it is found by scoring a good and a bad prediction.
+    bounds: The least and greatest score there can be. Intervals stay within them.
+    needs_probabilities: The second argument is an (examples, classes) array of probabilities.
+    from_counts: The function takes one `sentiboard.Counts` in place of the two arrays.
+    has_interval: False for a metric whose bias would make any interval misleading.
+    title: How tables spell it, if not by its name.
+    """
+
+    function: Callable[..., Any]
+    _: KW_ONLY
+    higher_is_better: bool | None = None
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    needs_probabilities: bool = False
+    from_counts: bool = False
+    has_interval: bool = True
+    title: str = ""
+    # These two are filled in by `for_classes`.
+    name: str = ""
+    classes: tuple[str, ...] = ()
+
+    def for_classes(
+        self,
+        name: str,
+        classes: Sequence[str],
+        order: Sequence[str] = (),
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+    ) -> "Metric":
+        """The metric with its arguments filled in, once it is seen to work on such classes."""
+        parameters = _parameters_of(self.function)
+        keywords = dict(kwargs or {})
+        if "classes" in parameters:
+            keywords["classes"] = tuple(classes)
+        if "scale" in parameters:
+            with located(name):
+                keywords["scale"] = scale_of(classes, order)
+        in_scikit_learn_style = _takes_scores(self.function)
+
+        def function(*inputs: Any) -> Any:
+            if in_scikit_learn_style and len(classes) == 2:
+                inputs = inputs[0], inputs[1][:, 1]  # it wants the second class's column alone
+            return self.function(*inputs, *args, **keywords)
+
+        ready = replace(
+            self,
+            function=function,
+            needs_probabilities=self.needs_probabilities or in_scikit_learn_style,
+            title=self.title or name,
+            name=name,
+            classes=tuple(classes),
+        )
+        return replace(ready, higher_is_better=ready._direction())
+
+    @property
+    def sign(self) -> int:
+        """A score times this is higher for the better system."""
+        return -1 if self.higher_is_better is False else 1
+
+    def score(self, gold: Ints, prediction: Prediction) -> float:
+        """NaN if there is none, as when the prediction lacks probabilities."""
+        return float(np.mean(self.values(gold, prediction)))
+
+    def values(self, gold: Ints, prediction: Prediction) -> Floats:
+        """Whatever the function returns: one number, or one for each example."""
+        inputs: tuple[Any, ...]
+        if self.from_counts:
+            inputs = (Counts.of(gold, prediction.classes, len(self.classes)),)
+        elif not self.needs_probabilities:
+            inputs = gold, prediction.classes.astype(np.int64)
+        elif prediction.probabilities is None:
+            return np.array(np.nan)
+        else:
+            # They are stored in single precision, so their sums have drifted from 1.
+            probabilities = prediction.probabilities.astype(float)
+            inputs = gold, probabilities / probabilities.sum(axis=1, keepdims=True)
+        try:
+            values = np.asarray(self.function(*inputs), dtype=float)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise InputError(f"the metric {self.name} failed: {cause}") from error
+        if values.shape not in ((), gold.shape):
+            raise InputError(f"the metric {self.name} gave shape {values.shape}, not a number")
+        return values
+
+    def _direction(self) -> bool:
+        """Scoring made-up examples also brings out any mistake before anything is trained."""
+        count = len(self.classes)
+        gold = np.arange(max(61, 2 * count + 1)) % count
+        guesses = np.random.default_rng(0).permutation(gold)
+        good = self.score(gold, _confident(gold, count))
+        if self.higher_is_better is not None:
+            return self.higher_is_better
+        bad = self.score(gold, _confident(guesses, count))
+        if not (good > bad or good < bad):
+            raise InputError(
+                f"the metric {self.name} scores right answers like random ones, so its direction "
+                "is unknown; offer it as sentiboard.Metric(function, higher_is_better=...)"
+            )
+        return good > bad
+
+
+def metric(**properties: Any) -> Callable[[Callable[..., Any]], Metric]:
+    """A decorator that makes a function a `Metric` with these properties."""
+    return lambda function: Metric(function, **properties)
+
+
+def _confident(classes: Ints, count: int) -> Prediction:
+    probabilities = np.full((len(classes), count), 0.1 / count)
+    probabilities[np.arange(len(classes)), classes] += 0.9
+    return Prediction(classes, probabilities)
+
+
+def _parameters_of(function: Callable[..., Any]) -> list[str]:
+    try:
+        return list(inspect.signature(function).parameters)
+    except ValueError:  # a compiled function may have no signature
+        return []
+
+
+def _takes_scores(function: Callable[..., Any]) -> bool:
+    """Whether it takes probabilities as scikit-learn's do. Its `log_loss` long said `y_pred`."""
+    name = getattr(getattr(function, "func", function), "__name__", "")
+    second = "".join(_parameters_of(function)[1:2])
+    return second in _SCIKIT_LEARN_NAMES or (name, second) == ("log_loss", "y_pred")

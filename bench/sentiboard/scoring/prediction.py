@@ -1,0 +1,23 @@
+"""What a fit said about one scored set."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A class index for each example. One past the last class is an answer that is no class."""
+
+    classes: Ints  # (examples,)
+    probabilities: Floats | None = None  # (examples, classes), if the model has them
+    seconds: float = 0.0  # that predicting took
+
+    def at(self, rows: Ints | NDArray[np.bool_]) -> "Prediction":
+        probabilities = None if self.probabilities is None else self.probabilities[rows]
+        return Prediction(self.classes[rows], probabilities)

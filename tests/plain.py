@@ -5,7 +5,8 @@ import torch
 
 
 def rnn_states(inputs, W_xh, W_hh):
-    h, states = np.zeros(len(W_hh)), []
+    h = np.zeros(len(W_hh))
+    states = []
     for x in inputs:
         h = np.tanh(x @ W_xh + h @ W_hh)
         states.append(h)

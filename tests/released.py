@@ -40,7 +40,7 @@ def small_systems():
     """Those whose pickles hold no Python bytecode and no estimator of scikit-learn's own."""
     return {
         "majority": "majority",
-        "nbsvm": "concat(ngrams(weighting=counts), lsa(dim=4)) + nbsvm",
+        "nbsvm": "concat(learned(dim=4), lsa(dim=4)) + nbsvm",
         "numpy_rnn": f"{VECTORS} + numpy_rnn(hidden=4, {QUICK})",
         "numpy_attention": f"{VECTORS} + numpy_attention(hidden=4, {QUICK})",
         "numpy_tree": f"{VECTORS} + numpy_tree({QUICK})",
@@ -69,6 +69,7 @@ def other_systems():
             return super().forward(vectors, lengths)
 
     return {
+        "ngrams_nbsvm": "ngrams(n=2) + nbsvm",
         "logreg": "ngrams(n=2) + logreg",
         "one_vs_rest": "ngrams(n=3, unit=character, weighting=counts) + logreg(one_vs_rest=true)",
         "sparse_sklearn": "ngrams + sklearn(LinearSVC)",

@@ -40,7 +40,12 @@ def test_sst3_reaches_its_targets_on_dev(real_data, row, target):
     assert dev_score("sst3", row) >= target
 
 
-@pytest.mark.xfail(reason="the shipped settings fall just short", raises=AssertionError)
+def test_reviews_keeps_the_score_that_it_has_on_dev(real_data):
+    real_data("all_sentiment_shuffled.txt", GLOVE)
+    assert dev_score("reviews", "torch-attention") >= 0.855
+
+
+@pytest.mark.xfail(reason="the shipped settings reach 0.86", raises=AssertionError, strict=True)
 def test_reviews_reaches_its_target_on_dev(real_data):
     real_data("all_sentiment_shuffled.txt", GLOVE)
     assert dev_score("reviews", "torch-attention") >= 0.87

@@ -8,11 +8,17 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import NDArray
 
-_LINK = re.compile(r"\bhttps?(?::\S*|\b)|\bwww\.\S+|(?<![\w.-])[\w.-]+\.[a-z]{2,3}/\S+")
-_HANDLE = re.compile(r"(?<!\w)(?:rt\W{0,3})?@\w+")
+# These are in ASCII, because in Chinese or Japanese no space parts them from the words beside them.
+_LINK = re.compile(
+    r"""\bhttps?(?:://[!-~]*|url\b|\b)  # in full, or as corpora leave it
+      | \bwww\.[!-~]+
+      | (?<![\w.-])[\w.-]+\.[a-z]{2,3}/[!-~]+""",
+    re.ASCII | re.VERBOSE,
+)
+_HANDLE = re.compile(r"(?:\brt\W{0,3}@ ?|(?<!\w)@)(?:\w+|[^\s:]+(?=[\s:]))", re.ASCII)
 _RETWEET = re.compile(r"\W*rt\b")
-# Punctuation that is spelt with letters, in HTML and in treebanks.
-_SPELT_PUNCTUATION = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d+);|-[lr][rsc]b-")
+# Punctuation that is spelt with letters, and what stands in for a handle or a link.
+_MARKUP = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#x?[0-9a-f]+);|-[lr][rsc]b-|<(?:user|url)>")
 _GAP_BETWEEN_DIGITS = re.compile(r" (?<=\d ) *(?=\d)")
 
 
@@ -59,7 +65,7 @@ def _without_handles_and_links(text: str) -> str:
         text = _LINK.sub(" ", text)
     if "@" in text:
         text = _HANDLE.sub(" ", text)
-    if "&" in text or "b-" in text:
-        text = _SPELT_PUNCTUATION.sub(" ", text)
+    if "&" in text or "b-" in text or "<u" in text:
+        text = _MARKUP.sub(" ", text)
     prefix = _RETWEET.match(text)
     return text[prefix.end() :] if prefix else text

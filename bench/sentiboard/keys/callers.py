@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import sysconfig
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -16,8 +17,6 @@ _OUR_PACKAGES = ("sentiboard", "sentiboard_builtins")
 _INSTALLED = re.compile(r"[/\\](?:site|dist)-packages(?:[/\\]([^/\\.]*)|$)")
 # What these read is either in a run's key already, or is no input of the plugin that called them.
 _BOOKKEEPERS = ("sentiboard.keys.", "sentiboard.planning.", "importlib.metadata", "linecache")
-# These stand between code that asks for a variable and `os.environ`.
-_GO_BETWEENS = ("os", "collections.abc", "posixpath", "ntpath")
 
 
 @dataclass(frozen=True)
@@ -36,26 +35,38 @@ class ThirdParty:
                 return True
             if caller.f_code.co_name == "<module>" or module_of(caller).startswith(_BOOKKEEPERS):
                 return False
-        return False
+        # Only a further thread's stack ends so. It works for whatever the main thread is doing.
+        main_frame = sys._current_frames().get(threading.main_thread().ident or 0)
+        return main_frame is not None and self.is_on_the_stack(main_frame)
 
-    def asked_by_name(self, frame: FrameType) -> bool:
-        """Whether a plugin itself asked for a variable. Libraries look at many, to no effect."""
-        askers = (caller for caller in _outwards(frame) if module_of(caller) not in _GO_BETWEENS)
-        return self._wrote(next(askers, frame))
+    def asked_itself(self, frame: FrameType) -> bool:
+        """Whether a plugin asked, at most through the standard library.
+
+        Other libraries look at many variables and folders that make no difference to a result.
+        """
+        for caller in _outwards(frame):
+            if not _is_standard(caller) or caller.f_code.co_name == "<module>":
+                return self._wrote(caller)
+        return False
 
     def may_depend_on(self, path: str) -> bool:
         """A library's files count by its version, and the system's are not inputs."""
         if installed := _INSTALLED.search(path):
             return installed[1] in self.packages
-        return not f"{path}{os.sep}".startswith(_not_inputs())
+        return path.startswith("/dev/shm/") or not f"{path}{os.sep}".startswith(_not_inputs())
 
     def _wrote(self, frame: FrameType) -> bool:
-        package, file = module_of(frame).partition(".")[0], frame.f_code.co_filename
+        package, file = _package_of(frame), frame.f_code.co_filename
         if package in self.packages:
             return True
-        if package in _OUR_PACKAGES or package in sys.stdlib_module_names:
+        if package in _OUR_PACKAGES or _is_standard(frame):
             return False
         return not file.startswith("<") and not _INSTALLED.search(file)
+
+
+def is_inside(frame: FrameType, packages: tuple[str, ...]) -> bool:
+    """Whether a function of any of those packages is under way."""
+    return any(_package_of(caller) in packages for caller in _outwards(frame))
 
 
 def module_of(frame: FrameType) -> str:
@@ -63,6 +74,14 @@ def module_of(frame: FrameType) -> str:
     if name == "__main__":  # as a worker's own module is called
         name = getattr(frame.f_globals.get("__spec__"), "name", name)
     return str(name)
+
+
+def _package_of(frame: FrameType) -> str:
+    return module_of(frame).partition(".")[0]
+
+
+def _is_standard(frame: FrameType) -> bool:
+    return _package_of(frame) in sys.stdlib_module_names
 
 
 def _outwards(frame: FrameType | None) -> Iterator[FrameType]:

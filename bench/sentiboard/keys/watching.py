@@ -1,31 +1,29 @@
 """Watching which files, folders and environment variables a plugin reads.
 
-Python's audit events show files as they are opened or imported, and folders as they are listed.
-No event shows a variable being read, or a file being opened by compiled code. So `os.environ` is
-wrapped, and so are the functions that such code's Python side calls on a path first.
-
-A plugin may read a file once and keep it for later runs. So a watch lasts as long as its process,
-and a run answers for all that has been read so far.
+A plugin may read a file once and keep it for later fits. So a watch lasts as long as its process,
+and a fit answers for all that has been read so far.
 """
 
+import glob
 import os
+import re
 import sys
-import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from sentiboard.errors import RunError
-from sentiboard.keys.callers import ThirdParty, module_of
+from sentiboard.keys.callers import ThirdParty, is_inside, module_of
 from sentiboard.keys.digests import DIGESTED, stamp
 from sentiboard.keys.reads import (
+    OF_THE_ENVIRONMENT,
     PLACE,
+    SET_FOR_EACH_WORKER,
     UNSETTLED,
     Reads,
     name_of,
@@ -33,12 +31,11 @@ from sentiboard.keys.reads import (
     place_of,
     present_state,
 )
+from sentiboard.keys.sensors import Listener, listening
 
-_OPENS = ("open", "sqlite3.connect", "ctypes.dlopen")
-_LISTINGS = ("os.listdir", "os.scandir")
-_EVENTS = {*_OPENS, *_LISTINGS, "os.mkdir", "os.rename", "subprocess.Popen", DIGESTED}
-_LOOKED_FOR, _ASKED_FOR = "a path", "a variable"  # what the wrappers report
-_SET_FOR_EACH_WORKER = "CUDA_VISIBLE_DEVICES"
+_READ_IN_COMPILED_CODE = ("polars", "pyarrow")  # and take folders and patterns too
+_WRITE_IN_COMPILED_CODE = ("torch", "safetensors")
+_WORDS_OF_A_COMMAND = re.compile(r"""'[^']*'|"[^"]*"|[^\s'"<>|;&=]+""")
 
 _watch: "_Watch | None" = None
 
@@ -50,10 +47,9 @@ def watching(packages: Iterable[str]) -> Iterator[None]:
     if _watch:
         yield
         return
-    _listen_to_audit_events()
     _watch = _Watch(ThirdParty(frozenset(packages)))
     try:
-        with _wrapped_path_functions(), _wrapped_environment():
+        with listening(_watch.listeners()):
             yield
     finally:
         _watch = None
@@ -77,15 +73,13 @@ def inherit(reads: Iterable[str]) -> None:
     """Take on what a stored value was made from, since whoever uses it depends on that too."""
     if _watch and _watch.third_party.is_on_the_stack(sys._getframe()):
         for name in set(reads) - {PLACE}:
-            kind, target = parts_of(name)
-            if kind == "variable" or _watch.third_party.may_depend_on(target):
-                _watch.note(kind, target)
+            _watch.note(*parts_of(name))
 
 
 @dataclass
 class _File:
     stamp: str  # when it was first met
-    was_there_before: bool  # so it is not something that a run made for itself
+    was_there_before: bool  # so it is not something that a fit made for itself
     opened: bool = False  # or only looked for
 
 
@@ -94,55 +88,97 @@ class _Watch:
         self.third_party = third_party
         self.environment = dict(os.environ)
         self.started = time.time_ns()
-        self.files: dict[str, _File] = {}
-        self.states: dict[tuple[str, str], str] = {}  # of listings and variables
-        self.written: set[str] = set()
-        self._noting = threading.local()
+        self.files: dict[str, _File] = {}  # their digests wait, since most turn out to be declared
+        self.states: dict[tuple[str, str], str] = {}  # of every other kind of read
+        self.written: set[str] = set()  # the plugin's own work, which is no input
 
-    def hear(self, event: str, arguments: tuple[Any, ...], frame: FrameType) -> None:
-        """Take note of an event, unless taking note of another is what caused it."""
-        if getattr(self._noting, "busy", False):
+    def listeners(self) -> dict[str, Listener]:
+        def if_caused(listener: Listener) -> Listener:
+            def listen(arguments: tuple[Any, ...], frame: FrameType) -> None:
+                if self.third_party.caused(frame):
+                    listener(arguments, frame)
+
+            return listen
+
+        return {
+            "open": if_caused(self._on_open),
+            "sqlite3.connect": if_caused(self._on_open),
+            "ctypes.dlopen": if_caused(self._on_open),
+            "os.stat": if_caused(self._on_look),
+            "os.path.expanduser": if_caused(self._on_look),
+            "os.listdir": if_caused(self._on_listing),
+            "os.scandir": if_caused(self._on_listing),
+            "os.system": if_caused(self._on_command),
+            "subprocess.Popen": if_caused(self._on_command),
+            "os.mkdir": if_caused(self._on_mkdir),
+            "os.rename": if_caused(self._on_rename),
+            "os.environ.__getitem__": self._on_variable,
+            "os.environ.__iter__": self._on_variable,
+            DIGESTED: self._on_digest,
+        }
+
+    def _on_open(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        flags = arguments[2] if len(arguments) == 3 else os.O_RDONLY
+        for path in _paths(arguments[:1]):
+            if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL) or self._is_checkpoint(path, frame):
+                self.written.add(path)
+            elif not Path(path).is_dir():
+                self.note("file", path)
+
+    def _is_checkpoint(self, path: str, frame: FrameType) -> bool:
+        """`torch.save` is unheard, so a new file that torch loads is taken for the plugin's own."""
+        is_new = Path(path).is_file() and Path(path).stat().st_ctime_ns >= self.started
+        return is_new and is_inside(frame, _WRITE_IN_COMPILED_CODE)
+
+    def _on_look(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        for path in _paths(arguments):
+            if module_of(frame).startswith(_READ_IN_COMPILED_CODE):
+                for match in glob.glob(path, recursive=True) or [path]:  # noqa: PTH207
+                    self.note("file", match, opened=False)
+                    if match != path:
+                        self.note("listing", str(Path(match).parent))
+            elif not Path(path).is_dir():
+                self.note("file", path, opened=False)
+            elif self.third_party.asked_itself(frame):
+                self.note("folder", path)
+
+    def _on_listing(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        if "importlib" not in module_of(frame):  # which lists every folder of sys.path
+            for path in _paths([arguments[0] or "."]):
+                self.note("listing", path)
+
+    def _on_command(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        """What another process reads is unheard, but its command line may name the files."""
+        command = arguments[1] if len(arguments) > 1 else arguments[0]
+        words = [os.fsdecode(word) for word in (command if type(command) is list else [command])]
+        for_a_shell = [word.strip("'\"") for word in _WORDS_OF_A_COMMAND.findall(words[-1])]
+        for path in filter(os.path.isfile, _paths([*words, *for_a_shell])):
+            self.note("file", path, opened=False)
+
+    def _on_mkdir(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        self.written.update(path for path in _paths(arguments[:1]) if not Path(path).exists())
+
+    def _on_rename(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        self.written.update(_paths(arguments[:2]))
+
+    def _on_variable(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        if not self.third_party.asked_itself(frame):
             return
-        self._noting.busy = True
-        try:
-            with suppress(OSError, ValueError):  # a bad path is for the plugin's own call to meet
-                self._hear(event, arguments, frame)
-        finally:
-            self._noting.busy = False
+        if not arguments:
+            self.note("variables", "set")
+        elif isinstance(arguments[0], str) and arguments[0] != SET_FOR_EACH_WORKER:
+            self.note("variable", arguments[0])
 
-    def _hear(self, event: str, arguments: tuple[Any, ...], frame: FrameType) -> None:
-        if event == _ASKED_FOR:
-            if arguments[0] != _SET_FOR_EACH_WORKER and self.third_party.asked_by_name(frame):
-                self.note("variable", arguments[0])
-        elif event == DIGESTED:
-            if self.third_party.is_on_the_stack(frame):
-                self._note_paths("file", arguments)
-        elif not self.third_party.caused(frame):
-            return
-        elif event == "open" and _writes_only(flags=arguments[2]):
-            self.written.update(_paths(arguments[:1]))
-        elif event in _OPENS:
-            self._note_paths("file", arguments[:1], folders=False)
-        elif event == _LOOKED_FOR:
-            self._note_paths("file", arguments, folders=False, opened=False)
-        elif event == "subprocess.Popen":
-            words = arguments[1] if isinstance(arguments[1], list | tuple) else []
-            self._note_paths("file", filter(os.path.isfile, _paths(words)), opened=False)
-        elif event in _LISTINGS and "importlib" not in module_of(frame):
-            self._note_paths("listing", [arguments[0] or "."])
-        elif event == "os.mkdir":
-            self.written.update(path for path in _paths(arguments[:1]) if not Path(path).exists())
-        elif event == "os.rename":
-            self.written.update(_paths(arguments[:2]))
-
-    def _note_paths(
-        self, kind: str, given: Iterable[Any], folders: bool = True, opened: bool = True
-    ) -> None:
-        for path in filter(self.third_party.may_depend_on, _paths(given)):
-            if not self._is_own_work(path) and (folders or not Path(path).is_dir()):
-                self.note(kind, path, opened)
+    def _on_digest(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        """A plugin that calls `sentiboard.load` or `cached` depends on the files that they key."""
+        if self.third_party.is_on_the_stack(frame):
+            for path in _paths(arguments):
+                self.note("file", path)
 
     def note(self, kind: str, target: str, opened: bool = True) -> None:
+        is_a_path = kind not in OF_THE_ENVIRONMENT
+        if is_a_path and (not self.third_party.may_depend_on(target) or self._is_own(target)):
+            return
         if kind != "file":
             if (kind, target) not in self.states:
                 self.states[kind, target] = present_state(kind, target, self.environment)
@@ -153,19 +189,16 @@ class _Watch:
             self.files[target] = _File(stamp(path), was_there_before)
         self.files[target].opened |= opened
 
-    def _is_own_work(self, path: str) -> bool:
-        return _lies_in(path, self.written)
-
     def reads(self, sources: list[Path], declared: list[Path]) -> Reads:
         known = set(_paths([*sources, *declared]))
         variables, paths = {}, {}
         for (kind, target), state in list(self.states.items()):
-            if kind == "variable":
+            if kind in OF_THE_ENVIRONMENT:
                 variables[name_of(kind, target)] = state
             elif not _lies_in(target, known):
                 paths[name_of(kind, Path(target))] = state
         for target, file in list(self.files.items()):
-            is_output = self._is_own_work(target) and not file.opened
+            is_output = self._is_own(target) and not file.opened
             if not is_output and not _lies_in(target, known):
                 paths[name_of("file", Path(target))] = self._state_of(target, file)
         if paths:
@@ -176,17 +209,16 @@ class _Watch:
         state = present_state("file", target, self.environment)
         if stamp(Path(target)) == file.stamp:
             return state
-        if file.opened and file.was_there_before and not self._is_own_work(target):
+        if file.opened and file.was_there_before and not self._is_own(target):
             raise RunError(f"{Path(target).name} changed while the board was running; run it again")
         return UNSETTLED
+
+    def _is_own(self, path: str) -> bool:
+        return _lies_in(path, self.written)
 
 
 def _lies_in(path: str, places: set[str]) -> bool:
     return path in places or any(str(folder) in places for folder in Path(path).parents)
-
-
-def _writes_only(flags: int) -> bool:
-    return bool(flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL))
 
 
 def _paths(given: Iterable[Any]) -> Iterator[str]:
@@ -198,57 +230,3 @@ def _paths(given: Iterable[Any]) -> Iterator[str]:
                 yield full
             elif full.endswith(".pyc"):
                 yield source_from_cache(full)
-
-
-@cache
-def _listen_to_audit_events() -> None:
-    """Once for a process, since an audit hook cannot be removed."""
-
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if _watch and event in _EVENTS:
-            _watch.hear(event, arguments, sys._getframe().f_back or sys._getframe())
-
-    sys.addaudithook(hook)
-
-
-@contextmanager
-def _wrapped_path_functions() -> Iterator[None]:
-    """Transformers, for one, looks for a file before it opens it. Polars and Arrow expand `~`."""
-    plain_stat, plain_expanduser = os.stat, os.path.expanduser
-
-    def stat(path: Any, **options: Any) -> os.stat_result:
-        if _watch and options.get("dir_fd") is None:
-            _watch.hear(_LOOKED_FOR, (path,), sys._getframe(1))
-        return plain_stat(path, **options)
-
-    def expanduser(path: Any) -> Any:
-        expanded = plain_expanduser(path)
-        if _watch:
-            _watch.hear(_LOOKED_FOR, (expanded,), sys._getframe(1))
-        return expanded
-
-    for functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-        if plain_stat in functions:
-            functions.add(stat)
-    os.stat, os.path.expanduser = stat, expanduser
-    try:
-        yield
-    finally:
-        os.stat, os.path.expanduser = plain_stat, plain_expanduser
-
-
-@contextmanager
-def _wrapped_environment() -> Iterator[None]:
-    original: Any = type(os.environ)
-
-    class Environment(original):  # type: ignore[misc]
-        def __getitem__(self, name: str) -> Any:
-            if _watch and isinstance(name, str):
-                _watch.hear(_ASKED_FOR, (name,), sys._getframe(1))
-            return super().__getitem__(name)
-
-    os.environ.__class__ = Environment
-    try:
-        yield
-    finally:
-        os.environ.__class__ = original

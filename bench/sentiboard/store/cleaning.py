@@ -137,7 +137,9 @@ def _is_replaced(row: Row, later: list[Row], stored: set[str]) -> bool:
 
 def _name(row: Row) -> tuple[str | None, ...]:
     data, device = row.key_parts.get("data"), row.key_parts.get("device")
-    return row.dataset, data, row.system, row.split, row.metric, device
+    # Setting a variable is like giving an option: it makes another row, and edits none.
+    variables = [state for name, state in sorted(row.reads.items()) if name.startswith("variable")]
+    return row.dataset, data, row.system, row.split, row.metric, device, *variables
 
 
 def _named_by(manifests: list[Manifest]) -> set[str]:

@@ -13,12 +13,21 @@ from sentiboard.data.sameness import wording
         "RT @ann_1: RT @bo: The café isn't bad",
         "RT: the café isn't #bad @ann",
         "The café isn't bad https://t.co/Ab1?x=2 pic.twitter.com/Zz9 www.example.org http",
+        "@USER The café isn&#x27;t bad HTTPURL",
+        "RT @ ann : <user> The café isn't bad <url>",
         "The café -LRB- is n't -RRB- bad &amp;",
         "The caf\N{ZERO WIDTH SPACE}é isn't bad",
     ],
 )
 def test_a_near_copy_has_the_same_wording(copy):
     assert wording(copy) == wording("The café isn't bad")
+
+
+@pytest.mark.parametrize(
+    "copy", ["很好看@ann1", "@ann1很好看", "@小明 很好看", "很好https://t.co/a看"]
+)
+def test_no_space_need_part_a_handle_or_link_from_the_words(copy):
+    assert wording(copy) == wording("很好看")
 
 
 @pytest.mark.parametrize(

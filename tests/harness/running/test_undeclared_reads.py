@@ -37,6 +37,7 @@ def sentiboard_models():
     return {{"mine": Mine, "other": Other}}
 """
 KEPT = "@functools.cache\ndef kept(): return open('answer.txt').read()"
+THREADS = "from multiprocessing.pool import ThreadPool as Pool"
 CACHED = "def slow(): return open('answer.txt').read() + os.environ['NOTHING']"
 
 
@@ -66,6 +67,9 @@ def set_answer(write, monkeypatch):
         write("my.csv", "text,label\n" + "".join(f"{answer},{n % 2}\n" for n in range(2)))
         shutil.rmtree("folder", ignore_errors=True)
         write(f"folder/{answer}", "")
+        if answer == 0:
+            write("folder/is-zero/file", "")
+        monkeypatch.setenv(f"ANSWER_{answer}", "")
         monkeypatch.setenv("ANSWER", str(answer))
         monkeypatch.setenv("NOTHING", "")
         with closing(sqlite3.connect("answers.db")) as database:
@@ -83,10 +87,16 @@ def set_answer(write, monkeypatch):
         ("sentiboard.cached(slow)", CACHED),
         ("os.getenv('ANSWER')", ""),
         ("AT_IMPORT", "AT_IMPORT = dict(os.environ)['ANSWER']"),
-        ("os.listdir('folder')[0]", ""),
+        ("min(os.listdir('folder'))", ""),
         ("Path('folder/1').exists()", ""),
         ("pkgutil.resolve_name('hidden:ANSWER')", ""),
         ("polars.read_csv('my.csv')['text'][0]", "import polars"),
+        ("polars.read_csv('m*.csv')['text'][0]", "import polars"),
+        ("os.path.isdir('folder/is-zero') == False", ""),
+        ("'ANSWER_1' in list(os.environ)", ""),
+        ("string.Template('$ANSWER').substitute(os.environ)", "import string"),
+        ("Pool(1).apply(Path.read_text, [Path('answer.txt')])", THREADS),
+        ("os.popen(f'\"{sys.executable}\" show.py answer.txt').read()", ""),
         ("sqlite3.connect('answers.db').execute('pragma user_version').fetchone()[0]", ""),
         ("subprocess.check_output([sys.executable, 'show.py', 'answer.txt'])", ""),
     ],
@@ -150,6 +160,19 @@ def through_files():
     run()
     monkeypatch.setenv("UNRELATED", "1")
     assert run().runs["computed"] == 0
+
+
+def test_a_checkpoint_that_torch_saves_and_loads_does_not_count(board):
+    run = board("torch.save(self.seed, 'best.pt') or torch.load('best.pt')", "import torch")
+    assert [run().runs["computed"] for _ in range(2)] == [2, 0]
+
+
+def test_clean_keeps_the_runs_of_another_value_of_a_variable(board, set_answer):
+    run = board("os.environ['ANSWER']")
+    for answer in (0, 1):
+        set_answer(answer)
+        run()
+    assert sentiboard.clean().sizes["superseded runs"] == 0
 
 
 def test_a_file_that_changes_under_a_run_fails_it(board, write):

@@ -1,188 +1,180 @@
 """How often the verdicts are wrong, on simulated systems whose true scores are known.
 
-    python tests/simulation.py [TRIALS]
-
-A system is right when its skill exceeds an example's difficulty. Difficulty has a part that all
-systems share, a part of the system's own, and a part drawn for each seed; skill varies by seed.
+python tests/simulation.py [TRIALS]
 """
 
-import sys
-from dataclasses import dataclass
+from collections import defaultdict
 from functools import cache, partial
-from itertools import product
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import ndtr
-from tabulate import tabulate
-from tqdm import tqdm
 
-from sentiboard import Examples, score
-from sentiboard.running.scored import describe
-from sentiboard.scoring import estimates as statistics
+import simulated
+from sentiboard.scoring import estimates, resampling
+from sentiboard.scoring.estimates import LEVEL, Estimate, Evidence, Grouping
+from sentiboard.scoring.small_counts import allowance
+from simulated import KINDS, TASKS, System
 
-RESAMPLES = statistics.RESAMPLES if __name__ == "__main__" else 500  # fewer, for the tests
-SHARED = 0.6  # the part of difficulty's variance that all systems have in common
-
-
-@dataclass(frozen=True)
-class Kind:
-    churn: float  # the part of difficulty's variance that is drawn anew for each seed
-    instability: float  # the standard deviation of skill over seeds
-
-
-KINDS = {"deterministic": Kind(0, 0), "typical": Kind(0.15, 0.015), "unstable": Kind(0.15, 0.2)}
-
-
-@dataclass(frozen=True)
-class Task:
-    examples: int
-    frequencies: np.ndarray
-    skills: np.ndarray  # by class, in standard deviations of difficulty
-
-    @staticmethod
-    def of(examples, counts, skills):
-        return Task(examples, np.array(counts) / sum(counts), np.array(skills))
-
-    def mistakes(self):
-        """Where each class's errors go: to the others, by their frequency."""
-        table = self.frequencies * (1 - np.eye(len(self.skills)))
-        return table / table.sum(axis=1, keepdims=True)
-
-    def truth(self, kind, edge=0.0):
-        """Macro-F1 on unlimited examples, averaged over unlimited seeds."""
-        shifts, weights = np.polynomial.hermite_e.hermegauss(21)
-        hits = self.frequencies * ndtr(self.skills + edge + kind.instability * shifts[:, None])
-        claimed = hits + (self.frequencies - hits) @ self.mistakes()
-        return (2 * hits / (claimed + self.frequencies)).mean(axis=1) @ weights / weights.sum()
-
-
-TASKS = {
-    "3 classes": Task.of(1100, [428, 229, 444], [0.5, -0.3, 0.6]),
-    "TREC": Task.of(500, [9, 138, 94, 65, 81, 113], [0.8, 1.5, 0.8, 1.4, 1.2, 1.3]),
-    "14 skewed": Task.of(1100, 0.7 ** np.arange(14), np.linspace(1.2, -0.6, 14)),
-}
-
-
-def predict(task, kind, gold, shared, seeds, edge, rng):
-    """One system's predictions: (seeds, examples)."""
-    own, fresh = rng.normal(size=len(gold)), rng.normal(size=(seeds, len(gold)))
-    difficulty = (
-        SHARED**0.5 * shared + (1 - SHARED - kind.churn) ** 0.5 * own + kind.churn**0.5 * fresh
-    )
-    skill = task.skills[gold] + edge + kind.instability * rng.normal(size=(seeds, 1))
-    wrong = (rng.random((len(gold), 1)) > task.mistakes().cumsum(axis=1)[gold, :-1]).sum(axis=1)
-    return np.where(skill > difficulty, gold, wrong)
-
-
-def assess(task, golds, predictions, group_size=1):
-    """A system's score for each seed, and its allowance for small counts."""
-    pairs = list(zip(golds, predictions, strict=True))
-    confusions = np.mean([statistics.confusion(*pair, len(task.skills)) for pair in pairs], axis=0)
-    values = np.array([score("macro_f1", *pair) for pair in pairs])
-    return values, statistics.small_count_allowance("macro_f1", confusions / group_size)
-
-
-@cache
-def retweets(examples):
-    """For a test set of near-copies: the text that each example repeats, and the harness's groups.
-
-    Half the texts occur once, and a few dozens of times.
-    """
-    rng = np.random.default_rng(0)
-    originals = np.repeat(np.arange(examples), rng.zipf(1.8, examples).clip(max=30))[:examples]
-    forms = ["RT @user{n}: {text}", "{text}!! https://t.co/{n}", "@user{n} {text} 👍"]
-    texts = [forms[n % 3].format(n=n, text=f"tweet {o}") for n, o in enumerate(originals)]
-    _, scored, _ = describe(Examples(texts=texts, labels=["a"] * examples), ["a"])
-    return originals, tuple(scored.groups)
-
-
-@cache
-def resample_counts(groups):
-    return statistics.resample_counts(np.array(groups), RESAMPLES, np.random.default_rng(0))
-
-
-def fixed_trial(task, systems, seeds, rng, near_copies=False):
-    """Estimates for the first system and for each other's lead over it, and the rival's verdicts.
-
-    The rival is a percentile bootstrap of both seeds and examples. Near-copies of a text share its
-    label, and every run gives them one answer.
-    """
-    originals, groups = np.arange(task.examples), tuple(range(task.examples))
-    if near_copies:
-        originals, groups = retweets(task.examples)
-    labels = rng.choice(len(task.skills), task.examples, p=task.frequencies)
-    gold, grouping = labels[originals], statistics.Grouping.of(np.array(groups))
-    shared, evidence, rival = rng.normal(size=len(gold)), [], []
-    for kind, edge in systems:
-        predictions = predict(task, kind, labels, shared, seeds, edge, rng)[:, originals]
-        replicates = statistics.bootstrap(gold, predictions, resample_counts(groups))["macro_f1"]
-        values, allowance = assess(task, [gold] * seeds, predictions, grouping.size)
-        evidence.append(statistics.Evidence(values, replicates.mean(axis=0), allowance))
-        drawn_seeds = rng.integers(seeds, size=replicates.shape)
-        rival.append(np.take_along_axis(replicates, drawn_seeds, axis=0).mean(axis=0))
-    first, *others = evidence
-    leads = [statistics.on_fixed_split(grouping, other, first) for other in others]
-    verdicts = [np.quantile(other - rival[0], [0.025, 0.975]).prod() > 0 for other in rival[1:]]
-    return statistics.on_fixed_split(grouping, first), *leads, *verdicts
-
-
-def resampled_trial(task, systems, seeds, rng, share=0.3):
-    """The same, without a rival, when each seed scores a stratified 30% of one pool."""
-    gold = np.sort(rng.choice(len(task.skills), round(task.examples / share), p=task.frequencies))
-    shared, sizes = rng.normal(size=len(gold)), np.bincount(gold)
-    positions = (np.arange(len(gold)) - (np.cumsum(sizes) - sizes)[gold] + 0.5) / sizes[gold]
-    picks = np.argsort(gold + rng.random((seeds, len(gold))), axis=1)[:, positions > 1 - share]
-    assessed = []
-    for kind, edge in systems:
-        predictions = predict(task, kind, gold, shared, seeds, edge, rng)
-        assessed.append(assess(task, gold[picks], np.take_along_axis(predictions, picks, axis=1)))
-    (first, for_first), *others = assessed
-    contrasts = [assessed[0], *((values - first, (own + for_first) / 2) for values, own in others)]
-    ratio = share / (1 - share)
-    return (
-        *(statistics.on_resampled_splits(v, ratio, more) for v, more in contrasts),
-        np.nan,
-        np.nan,
-    )
-
-
-PROTOCOLS = {
-    "fixed": fixed_trial,
-    "near-copies": partial(fixed_trial, near_copies=True),
-    "resampled": resampled_trial,
-}
+RESAMPLES = 300  # fewer than a report's, which is quicker and makes verdicts slightly less sure
+TEST_SHARE = 0.3  # of the pool, on resampled splits
+LEAD = 0.1  # in skill, of the better system
 MATCHES = {**{name: (name, name) for name in KINDS}, "mixed": ("unstable", "deterministic")}
 
 
-def simulate(protocol, task, match, seeds, trials):
-    """Pit a system against an equally good one and a better one. Gives each event's rate."""
-    rng, task = np.random.default_rng(0), TASKS[task]
-    kind, other = (KINDS[name] for name in MATCHES[match])
-    truth = task.truth(kind)
-    level = brentq(lambda edge: task.truth(other, edge) - truth, -1, 1)
-    systems = [(kind, 0), (other, level), (other, level + 0.1)]
-    true_gap, events = task.truth(*systems[2]) - truth, []
-    for _ in range(trials):
-        alone, tie, win, rival_tie, rival_win = PROTOCOLS[protocol](task, systems, seeds, rng)
-        events.append(
-            {
-                "false wins": tie.p_value < statistics.LEVEL,
-                "row covered": abs(alone.value - truth) <= alone.margin,
-                "gap covered": abs(win.value - true_gap) <= win.margin,
-                "power": win.p_value < statistics.LEVEL,
-                "rival false wins": rival_tie,
-                "rival power": rival_win,
-            }
-        )
-    return {name: np.mean([event[name] for event in events]) for name in events[0]}
+class Cell(NamedTuple):
+    split: str
+    task: str
+    match: str
+    seeds: int
 
 
-if __name__ == "__main__":
-    trials = int(sys.argv[1]) if sys.argv[1:] else 1000
-    names = ["protocol", "task", "systems", "seeds"]
-    table = [
-        dict(zip(names, cell, strict=True), **simulate(*cell, trials))
-        for cell in tqdm(list(product(PROTOCOLS, TASKS, MATCHES, [2, 4, 10])))
-    ]
-    print(tabulate(table, "keys", floatfmt=".3f"))
+class Outcome(NamedTuple):
+    """The first system's score, and the leads over it of an equally good one and a better one."""
+
+    alone: Estimate
+    tie: Estimate
+    win: Estimate
+    rival_separates: tuple = (np.nan, np.nan)
+
+
+class FixedSplit:
+    """Near-copies of a text share its label, and every run gives them one answer."""
+
+    def __init__(self, task, near_copies=False):
+        self.task = task
+        self.originals = self.groups = np.arange(task.examples)
+        if near_copies:
+            self.originals, self.groups = simulated.retweets(task.examples)
+        self.grouping = Grouping.of(self.groups)
+        self.weights = resampling.draw(self.groups, RESAMPLES, np.random.default_rng(0))
+
+    def draw(self, seeds, rng):
+        """The labels of a pool of examples, and those of them that each seed is scored on."""
+        gold = rng.choice(self.task.classes, self.originals.max() + 1, p=self.task.frequencies)
+        return gold, np.tile(self.originals, (seeds, 1))
+
+    def judge(self, metrics, systems, scores, rng):
+        # Each run is resampled as a system of its own, since the rival needs them apart.
+        gold = systems[0][0][0]
+        each_run = [[prediction] for runs in systems for _, prediction in runs]
+        found = resampling.bootstrap(metrics, gold, self.groups, each_run, self.weights)
+        for metric in metrics:
+            replicates, freedom = found[metric.name]
+            replicates = replicates.reshape(len(systems), -1, RESAMPLES)
+            first, equal, better = (
+                Evidence(values, own.mean(0), allowance(metric, runs, self.grouping.size), freedom)
+                for values, own, runs in zip(scores[metric], replicates, systems, strict=True)
+            )
+            yield Outcome(
+                estimates.on_fixed_split(self.grouping, first),
+                estimates.on_fixed_split(self.grouping, equal, first),
+                estimates.on_fixed_split(self.grouping, better, first),
+                rival_separates(replicates, rng),
+            )
+
+
+def rival_separates(replicates, rng):
+    """A percentile bootstrap of both seeds and examples, given (systems, seeds, resamples)."""
+    drawn_seeds = rng.integers(replicates.shape[1], size=replicates.shape)
+    means = np.take_along_axis(replicates, drawn_seeds, axis=1).mean(axis=1)
+    leads = means[1:] - means[0]
+    lesser_tail = np.minimum(np.mean(leads <= 0, axis=1), np.mean(leads >= 0, axis=1))
+    return tuple(lesser_tail < LEVEL / 2)
+
+
+class ResampledSplits:
+    """Each seed scores a stratified share of one pool."""
+
+    def __init__(self, task):
+        self.task = task
+
+    def draw(self, seeds, rng):
+        pool = round(self.task.examples / TEST_SHARE)
+        gold = np.sort(rng.choice(self.task.classes, pool, p=self.task.frequencies))
+        sizes = np.bincount(gold)
+        starts = np.cumsum(sizes) - sizes
+        place_in_class = (np.arange(pool) - starts[gold] + 0.5) / sizes[gold]
+        shuffled_in_class = np.argsort(gold + rng.random((seeds, pool)), axis=1)
+        return gold, shuffled_in_class[:, place_in_class > 1 - TEST_SHARE]
+
+    def judge(self, metrics, systems, scores, rng):
+        ratio = TEST_SHARE / (1 - TEST_SHARE)
+        for metric in metrics:
+            first, equal, better = scores[metric]
+            for_first, for_equal, for_better = (allowance(metric, runs, 1) for runs in systems)
+            yield Outcome(
+                estimates.on_resampled_splits(first, ratio, for_first),
+                estimates.on_resampled_splits(equal - first, ratio, (for_equal + for_first) / 2),
+                estimates.on_resampled_splits(better - first, ratio, (for_better + for_first) / 2),
+            )
+
+
+SPLITS = {
+    "fixed": FixedSplit,
+    "near-copies": partial(FixedSplit, near_copies=True),
+    "resampled": ResampledSplits,
+}
+
+
+@cache
+def split_for(name, task):
+    return SPLITS[name](task)
+
+
+def trial(split, kinds, seeds, metrics_by_level, rng):
+    """One draw of examples and systems, and its outcome by each metric that has a score."""
+    gold, picks = split.draw(seeds, rng)
+    shared = rng.normal(size=(2, len(gold)))
+    drawn = [System.draw(split.task, kind, gold, shared, picks, rng) for kind in kinds]
+    outcomes = {}
+    for level, metrics in metrics_by_level.items():
+        with_probabilities = any(metric.needs_probabilities for metric in metrics)
+        systems = [
+            system.runs(edge, with_probabilities)
+            for system, edge in zip(drawn, [0, level, level + LEAD], strict=True)
+        ]
+        scores = {
+            metric: np.array([[metric.score(*run) for run in runs] for runs in systems])
+            for metric in metrics
+        }
+        scored = [metric for metric in metrics if np.isfinite(scores[metric]).all()]
+        outcomes.update(zip(scored, split.judge(scored, systems, scores, rng), strict=True))
+    return outcomes
+
+
+def simulate(cell, names, trials):
+    """Pit a system against an equally good one and a better one. Gives each metric's rates."""
+    task = TASKS[cell.task]
+    kind, other = (KINDS[name] for name in MATCHES[cell.match])
+    metrics = [simulated.metric_for(task, name) for name in names]
+    levels = {metric: simulated.levelling_edge(task, metric, kind, other) for metric in metrics}
+    metrics_by_level = defaultdict(list)
+    for metric, level in levels.items():
+        metrics_by_level[level].append(metric)
+
+    split = split_for(cell.split, task)
+    rng = np.random.default_rng(list(str(tuple(cell)).encode()))  # so cells are independent
+    kinds = kind, other, other
+    outcomes = [trial(split, kinds, cell.seeds, metrics_by_level, rng) for _ in range(trials)]
+
+    rates = {}
+    for name, metric in zip(names, metrics, strict=True):
+        true_score = simulated.truth(task, metric, kind)
+        true_gap = simulated.truth(task, metric, other, levels[metric] + LEAD) - true_score
+        own = [by_metric[metric] for by_metric in outcomes if metric in by_metric]
+        rates[name] = rates_of(own, true_score, true_gap)
+    return rates
+
+
+def rates_of(outcomes, true_score, true_gap):
+    alone, ties, wins, rivals = zip(*outcomes, strict=True)
+    rival_false_wins, rival_power = np.mean(rivals, axis=0)
+    return {
+        "trials": len(outcomes),
+        "false wins": np.mean([tie.p_value < LEVEL for tie in ties]),
+        "row covered": np.mean([abs(row.value - true_score) <= row.margin for row in alone]),
+        "gap covered": np.mean([abs(win.value - true_gap) <= win.margin for win in wins]),
+        "power": np.mean([win.p_value < LEVEL for win in wins]),
+        "rival false wins": rival_false_wins,
+        "rival power": rival_power,
+    }

@@ -139,7 +139,7 @@ COMMANDS = [
     "run board.toml --only majority --debug",
     "run --dataset own.csv --system 'ngrams + [nbsvm, sklearn(LinearSVC, C=0.5)]' --seeds 2",
     "run --dataset 'toy(resample=0.3)' --system 'ngrams + logreg' --seeds 2",
-    f"run --dataset '{DATASET}' --system 'predictions(answers.csv, text=text, label=label)'",
+    "run --dataset own.csv --system 'predictions(answers.csv, text=text, label=label)'",
     "run --plugin own.py --dataset toy --system 'own_counts + own_bayes' --seeds 2",
     "check own_bayes --plugin own.py",
     "new centroid --kind model",

@@ -50,7 +50,8 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Call `run_epoch`, which returns its mean loss, until the dev score stops improving.
 
         `learnt` is every array that an epoch changes. They are left as they were after the best
-        epoch, or after the last if there is no `dev` or no `patience`.
+        epoch. The last counts as the best if there is no `dev`, no `patience`, or no score but NaN.
+        A higher score is always better: a board gives `stop_metric` as, say, `neg_log_loss`.
         """
         self.history_: list[dict[str, float]] = []
         stops_early = dev is not None and self.patience is not None
@@ -59,11 +60,11 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for epoch in range(1, self.epochs + 1):
             record = self._record_of(epoch, run_epoch, dev)
             self.history_.append(record)
-            if not stops_early:
-                self.best_epoch_ = epoch
-            elif record["dev_score"] > best_score:
+            if stops_early and record["dev_score"] > best_score:
                 best = copy.deepcopy(learnt)
                 best_score = record["dev_score"]
+                self.best_epoch_ = epoch
+            elif best is learnt:  # no epoch has been kept yet
                 self.best_epoch_ = epoch
             elif epoch - self.best_epoch_ == self.patience:
                 break
@@ -82,9 +83,9 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return record
 
     def _evaluate(self, X: Any, y: Any) -> dict[str, float]:
+        """The loss and the score on dev. The loss skips any class that training lacked."""
         log_probabilities = log_softmax(self.logits(X))
-        names = [y, self.classes_[log_probabilities.argmax(axis=1)]]
-        gold, predicted = np.unique(names, return_inverse=True)[1].reshape(2, -1)
         is_gold = np.asarray(y)[:, None] == self.classes_  # (examples, classes)
-        loss = -log_probabilities[is_gold].mean()
-        return {"dev_loss": float(loss), "dev_score": score(self.stop_metric, gold, predicted)}
+        dev_loss = float(-log_probabilities[is_gold].mean())
+        dev_score = score(self.stop_metric, y, np.exp(log_probabilities), classes=self.classes_)
+        return {"dev_loss": dev_loss, "dev_score": dev_score}

@@ -15,23 +15,20 @@ class InputError(ValueError):
 
 
 class Question(InputError):
-    """Input that cannot be read without the user's word.
+    """Input that can be read in several ways, among which the user must choose.
 
     Each of the `choices` is a set of parameters that would settle it, such as {"label": "stars"}.
-    `spec` is the spec that lacks them, as the user wrote it, and `rewritten` has it with each
-    choice filled in. Both are empty until the question reaches code that knows the spec.
+    The other attributes are empty until the question reaches code that knows the dataset's spec.
     """
 
-    def __init__(
-        self,
-        cause: str,
-        choices: Sequence[Mapping[str, Any]],
-        spec: str = "",
-        rewritten: Sequence[str] = (),
-    ) -> None:
-        super().__init__(cause, choices, spec, rewritten)
-        self.cause, self.choices = cause, choices
-        self.spec, self.rewritten = spec, rewritten
+    def __init__(self, cause: str, choices: Sequence[Mapping[str, Any]]) -> None:
+        super().__init__(cause, choices)
+        self.cause = cause
+        self.choices = choices
+        self.spec = ""  # as the user wrote it
+        self.rewritten: Sequence[str] = ()  # the spec with each choice filled in
+        self.place = ""  # the file and line of the spec, if it stands in a board file
+        self.component = ""  # the NAME in `--set NAME.PARAM=VALUE`, if that changes nothing else
 
     def __str__(self) -> str:
         if self.rewritten:
@@ -39,6 +36,7 @@ class Question(InputError):
         return self.followed_by("Give", [_as_arguments(choice) for choice in self.choices])
 
     def followed_by(self, verb: str, answers: Sequence[str]) -> str:
+        """The cause, an instruction that begins with `verb`, and a line for each answer."""
         lead = f"{verb} one of these:" if len(answers) > 1 else f"{verb} this:"
         return "\n  ".join([f"{self.cause}. {lead}", *answers])
 
@@ -52,7 +50,8 @@ class RunError(RuntimeError):
 
     def __init__(self, message: str, traceback: str = "", output: str = "") -> None:
         super().__init__(message)
-        self.traceback, self.output = traceback, output
+        self.traceback = traceback
+        self.output = output  # what the plugin printed
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
@@ -65,17 +64,21 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
 
 def differences(ours: Mapping[str, str], theirs: Mapping[str, str]) -> list[str]:
     """Each fact about two environments that is not the same in both."""
-    names = [name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)]
-    return [f"{n} {ours.get(n, 'absent')} against {theirs.get(n, 'absent')}" for n in names]
+    return [
+        f"{name} {ours.get(name, 'absent')} against {theirs.get(name, 'absent')}"
+        for name in {**ours, **theirs}
+        if ours.get(name) != theirs.get(name)
+    ]
 
 
 @contextmanager
 def located(place: str) -> Iterator[None]:
-    """Say where bad input was met. An empty `place` adds nothing."""
+    """Put `place` before the message of any `InputError` raised inside, unless it is empty."""
     try:
         yield
     except Question as question:
-        question.cause = f"{place}: {question.cause}" if place else question.cause
+        if place:
+            question.cause = f"{place}: {question.cause}"
         raise
     except InputError as error:
         raise InputError(f"{place}: {error}" if place else str(error)) from None

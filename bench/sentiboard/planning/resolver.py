@@ -62,7 +62,8 @@ class Resolver:
         self.metrics = Metrics(plugin_files, self.registry)
         self._memory = Memory()
         self._components: dict[tuple[Kind, str], Component] = {}
-        self._digests: dict[Path, tuple[str, str]] = {}
+        self._digests: dict[Path, tuple[str, str]] = {}  # each file's stamp and digest
+        self._datasets: set[tuple[Entry, str]] = set()  # the entry and name of each one seen
 
     def ask(
         self,
@@ -124,6 +125,7 @@ class Resolver:
                 with located(f"{call.name}: {name}"):
                     split[name] = check(call.kwargs.get(name, default), annotation)
             dataset = self.component("dataset", replace(call, kwargs=own))
+            self._datasets.add((dataset.entry, spec.name))
             return Source(spec, dataset, Handling(**split))
 
     def digests(self, component: Component) -> list[str]:
@@ -166,11 +168,22 @@ class Resolver:
                 entry = source.components[0].entry
                 parameters = self.ask([entry.plugin], parameter_names, entry)
                 question.spec = source.spec.written
+                question.place = source.spec.place
+                if self._is_the_only_use(entry):
+                    question.component = call.name
                 question.rewritten = [
                     personal(str(call.with_values(_near(choice, call.folder), parameters)))
                     for choice in question.choices
                 ]
             raise
+
+    def _is_the_only_use(self, entry: Entry) -> bool:
+        """Whether `--set` with this entry's name would reach one dataset, and nothing else.
+
+        A board's datasets all pass through `source` before any of them is loaded.
+        """
+        uses = [name for used, name in self._datasets if used == entry]
+        return len(uses) == 1 and self.registry.named(entry.name) == [entry]
 
     def prepared(self, source: Source) -> Prepared:
         """Load a dataset into the cache, unless the files that it declares show it is there."""

@@ -1,0 +1,18 @@
+"""`sentiboard clean`"""
+
+from typing import Any
+
+import click
+
+from sentiboard.cli.options import results_option
+
+
+@click.command()
+@results_option
+@click.option("--cache", is_flag=True, help="Remove whatever can be rebuilt.")
+@click.option("--runs", is_flag=True, help="Remove superseded runs. Tagged ones always stay.")
+def clean(**options: Any) -> None:
+    """Show the space that the cache and superseded runs take, or reclaim it."""
+    from sentiboard.store import cleaning
+
+    click.echo(cleaning.clean(**options))

@@ -1,0 +1,18 @@
+"""`sentiboard new`"""
+
+from pathlib import Path
+
+import click
+
+from sentiboard.errors import printable
+
+
+@click.command()
+@click.argument("name", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--kind", type=click.Choice(["model", "featurizer", "dataset"]), default="model")
+def new(name: Path, kind: str) -> None:
+    """Write a plugin package to start from, in the folder NAME."""
+    from sentiboard.authoring.scaffold import new_package
+
+    readme = new_package(name, kind)
+    click.echo(f"Wrote {printable(str(name))}.\n\n{readme}", nl=False)

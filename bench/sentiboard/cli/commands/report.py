@@ -1,0 +1,37 @@
+"""`sentiboard report`"""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from sentiboard.cli.options import plugin_option, repeatable, report_options
+from sentiboard.cli.output import checked_output
+from sentiboard.cli.statuses import RUN_FAILED
+from sentiboard.errors import printable
+from sentiboard.reports.formats import FORMATS
+
+
+@click.command()
+@click.argument("folders", nargs=-1, metavar="[DIR]...")
+@repeatable("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
+@click.option("--baseline", metavar="DIR", help="Exit 1 unless its rows are matched by these.")
+@click.option(
+    "--tolerance", default=0.01, metavar="DROP", help="The drop to rule out. Default: 0.01."
+)
+@plugin_option
+@report_options
+def report(folders: tuple[str, ...], per_class: bool, no_text: bool, **options: Any) -> None:
+    """Print stored leaderboards, without training.
+
+    Takes the newest leaderboard of each results folder, and merges them.
+    """
+    from sentiboard import api
+
+    output = checked_output(options.pop("format"), options.pop("output"), FORMATS)
+    leaderboard = api.report(*folders, **options)
+    output.write(partial(leaderboard.render, per_class=per_class, text=not no_text))
+    for ruling in leaderboard.regressions:
+        click.echo(printable(f"{ruling.system} on {ruling.dataset}: {ruling.reason}."), err=True)
+    if leaderboard.runs["failed"] or "unfinished" in leaderboard.runs or leaderboard.regressions:
+        raise SystemExit(RUN_FAILED)

@@ -1,0 +1,25 @@
+"""`sentiboard verify`"""
+
+from typing import Any
+
+import click
+
+from sentiboard.cli.options import jobs_option, plugin_option, results_option
+from sentiboard.cli.statuses import RUN_FAILED
+
+
+@click.command()
+@results_option
+@click.option("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
+@click.option("--sample", type=click.IntRange(0), default=1, metavar="N", help="Seeds of each row.")
+@click.option("--all", "everything", is_flag=True, help="Every seed of each row.")
+@plugin_option
+@jobs_option
+def verify(sample: int, everything: bool, **options: Any) -> None:
+    """Train stored runs again, and compare their predictions."""
+    from sentiboard import verification
+
+    found = verification.verify(sample=None if everything else sample, **options)
+    click.echo(found)
+    if not found.passed:
+        raise SystemExit(RUN_FAILED)

@@ -1,0 +1,76 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from sentiboard.folders import DEFAULT_RESULTS
+from sentiboard.reports.formats import FORMATS
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    """One decorator that adds all these options, in this order."""
+
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def repeatable(*names: str, metavar: str, help: str) -> Callable[[F], F]:
+    return click.option(*names, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
+
+
+plugin_option: Callable[[Any], Any] = repeatable(
+    "--plugin", "plugins", metavar="FILE", help="Load a plugin from a Python file."
+)
+board_options = _together(
+    click.argument("board", required=False),
+    repeatable("--dataset", metavar="SPEC", help="A file, folder or name to replace the board's."),
+    repeatable("--system", "systems", metavar="SPEC", help="Add a row: 'featurizer + model'."),
+    repeatable("--only", metavar="NAME", help="Keep only this row, or those like '*tree*'."),
+    repeatable("--set", metavar="NAME.PARAM=VALUE", help="Change a parameter in every row."),
+    plugin_option,
+)
+results_option: Callable[[Any], Any] = click.option(
+    "--results", default=DEFAULT_RESULTS, metavar="DIR", help="Where runs are stored."
+)
+jobs_option: Callable[[Any], Any] = click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Runs at once. Default: a core each."
+)
+
+
+def output_options(formats: Collection[str]) -> Callable[[F], F]:
+    return _together(
+        click.option(
+            "--format",
+            type=click.Choice(list(formats)),
+            help="Default: by the suffix of --output, or table.",
+        ),
+        click.option(
+            "--output",
+            type=click.Path(dir_okay=False, path_type=Path),
+            help="Write the report to a new file, or over an earlier report.",
+        ),
+        click.option("--no-text", is_flag=True, help="Leave out the texts and labels of examples."),
+    )
+
+
+metric_options = _together(
+    click.option(
+        "--metric", metavar="NAME", help="What to judge by. `run` stops and tunes by it too."
+    ),
+    repeatable("--show", metavar="NAME", help="A further metric, such as 'recall(negative)'."),
+)
+report_options = _together(
+    metric_options,
+    click.option("--against", metavar="ROW", help="Test only the pairs that include this row."),
+    click.option("--per-class", is_flag=True, help="Add precision, recall and F1 for each class."),
+    output_options(FORMATS),
+)

@@ -17,10 +17,9 @@ if TYPE_CHECKING:
     from sentiboard.data.corpus import Sequences as Sequences
     from sentiboard.data.corpus import Trees as Trees
     from sentiboard.data.dataset import Dataset as Dataset
-    from sentiboard.data.dataset import Examples as Examples
-    from sentiboard.data.dataset import read_trees as read_trees
     from sentiboard.data.downloads import Archive as Archive
     from sentiboard.data.downloads import Download as Download
+    from sentiboard.data.examples import Examples as Examples
     from sentiboard.data.packing import open_bytes as open_bytes
     from sentiboard.data.readers.answers import read_answers as read_answers
     from sentiboard.data.readers.answers import read_predictions as read_predictions
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from sentiboard.data.readers.table import table as table
     from sentiboard.data.text import read_lines as read_lines
     from sentiboard.data.text import tokenize as tokenize
+    from sentiboard.data.treebanks import read_trees as read_trees
     from sentiboard.errors import InputError as InputError
     from sentiboard.errors import RunError as RunError
     from sentiboard.inspection import inspect as inspect
@@ -49,26 +49,28 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api": ["fetch", "fit", "load", "report", "run"],
     "authoring.checking": ["check"],
-    "store.cleaning": ["clean"],
     "data.corpus": ["Corpus", "Sequences", "Trees"],
-    "data.dataset": ["Dataset", "Examples", "read_trees"],
+    "data.dataset": ["Dataset"],
     "data.downloads": ["Archive", "Download"],
+    "data.examples": ["Examples"],
     "data.packing": ["open_bytes"],
-    "data.text": ["read_lines", "tokenize"],
-    "errors": ["InputError", "RunError"],
-    "inspection": ["inspect"],
-    "keys.cache": ["cached"],
-    "plugins.score": ["score"],
-    "scoring.counts": ["Counts"],
-    "scoring.metric": ["Metric", "metric"],
-    "plugins.functions": ["features"],
-    "plugins.hooks": ["Featurizer", "depends_on", "hookimpl"],
     "data.readers.answers": ["read_answers", "read_predictions"],
     "data.readers.plain": ["read_texts"],
     "data.readers.table": ["table"],
+    "data.text": ["read_lines", "tokenize"],
+    "data.treebanks": ["read_trees"],
+    "errors": ["InputError", "RunError"],
+    "inspection": ["inspect"],
+    "keys.cache": ["cached"],
+    "plugins.functions": ["features"],
+    "plugins.hooks": ["Featurizer", "depends_on", "hookimpl"],
+    "plugins.score": ["score"],
     "reports.comparison": ["Comparison"],
     "reports.leaderboard": ["Leaderboard"],
     "running.trained": ["TrainedSystem"],
+    "scoring.counts": ["Counts"],
+    "scoring.metric": ["Metric", "metric"],
+    "store.cleaning": ["clean"],
     "verification": ["verify"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, TypeVar, Unpack, cast, overload
 
-from sentiboard.boards.board import parse_datasets
 from sentiboard.boards.options import Options, Paths, board_from, command_line, listed
+from sentiboard.boards.specs import parse_datasets
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, printable, unknown

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from sentiboard.boards.board import parse_datasets, parse_systems
 from sentiboard.boards.notation import Call
 from sentiboard.boards.options import Paths, listed
-from sentiboard.data.dataset import Dataset, Examples
+from sentiboard.boards.specs import parse_datasets, parse_systems
+from sentiboard.data.dataset import Dataset
+from sentiboard.data.examples import Examples
 from sentiboard.data.folds import Handling
 from sentiboard.data.giveaways import giveaways
 from sentiboard.data.overlaps import in_words, overlaps, phrase_overlaps

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sentiboard.boards.board import Board, parse_datasets, parse_systems
+from sentiboard.boards.board import Board
 from sentiboard.boards.options import Paths, listed
+from sentiboard.boards.specs import parse_datasets, parse_systems
 from sentiboard.errors import InputError, differences
 from sentiboard.folders import DEFAULT_RESULTS, personal
 from sentiboard.planning.plan import PlannedRow, plan

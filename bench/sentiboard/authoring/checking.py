@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from sentiboard.authoring.easy_task import easy_task
 from sentiboard.authoring.rules import DATASET_RULES, RULES, difference
-from sentiboard.boards.board import Board, DatasetSpec, RowSpec, parse_systems
+from sentiboard.boards.board import Board, DatasetSpec, RowSpec
 from sentiboard.boards.notation import Call
 from sentiboard.boards.options import Paths, listed
+from sentiboard.boards.specs import parse_systems
 from sentiboard.errors import InputError, RunError, printable, unknown
 from sentiboard.planning.plan import plan
 from sentiboard.planning.resolver import Resolver

@@ -3,7 +3,8 @@
 import random
 from functools import reduce
 
-from sentiboard.data.dataset import Dataset, Examples
+from sentiboard.data.dataset import Dataset
+from sentiboard.data.examples import Examples
 
 _CUES = {
     "negative": ["bad", "awful", "terrible"],

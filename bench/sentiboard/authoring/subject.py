@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from sentiboard.data.corpus import Corpus
-from sentiboard.data.dataset import Examples
+from sentiboard.data.examples import Examples
 from sentiboard.running.features import featurize, transform
 from sentiboard.running.fit import Fit
 from sentiboard.running.training import train_model

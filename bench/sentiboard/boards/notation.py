@@ -29,14 +29,18 @@ class Call:
     pickled: bytes | None = None  # an object from Python, which `name` only describes
 
     def __str__(self) -> str:
-        arguments = [*map(format_value, self.args)]
+        arguments = [format_value(value) for value in self.args]
         arguments += [f"{name}={format_value(value)}" for name, value in self.kwargs.items()]
         return f"{self.name}({', '.join(arguments)})" if arguments else self.name
 
     def with_values(self, values: dict[str, Any], parameters: Sequence[str]) -> "Call":
-        """Arguments that were given by position get their names, if one of them is replaced."""
+        """The call with `values` set. `parameters` are the component's, in order.
+
+        If a value replaces an argument that was given by position, all of those get their names.
+        """
         named = dict(zip(parameters, self.args, strict=False))
-        if not named.keys() & values or len(named) < len(self.args):
+        replaces_one = any(name in values for name in named)
+        if not replaces_one or len(named) < len(self.args):
             return replace(self, kwargs=self.kwargs | values)
         return replace(self, args=(), kwargs=named | self.kwargs | values)
 
@@ -51,7 +55,9 @@ class Variant(NamedTuple):
 def parse_spec(text: str, folder: Path = Path()) -> list[Variant]:
     """Expand `a(x=[1, 2]) + b` into its variants, whose values are tuples of `Call`s."""
     with located(f"cannot read {text[:200]!r}"):
-        node, parts = _parse(text), []
+        # Python reads a + b + c as (a + b) + c, so the parts come off from the right.
+        node = _parse(text)
+        parts = []
         while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
             parts.append(node.right)
             node = node.left
@@ -59,9 +65,13 @@ def parse_spec(text: str, folder: Path = Path()) -> list[Variant]:
 
 
 def parse_value(text: str) -> Any:
+    """One value, as `--set` gives it. It may be a call, such as `tune(1, 10)`."""
     with located(f"cannot read {text[:200]!r}"):
-        if isinstance(node := _parse(text), ast.Call) and len(calls := _calls(node, Path())) == 1:
-            return calls[0].value
+        node = _parse(text)
+        if isinstance(node, ast.Call):
+            variants = _calls(node, Path())
+            if len(variants) == 1:
+                return variants[0].value
         return _value(node)
 
 
@@ -76,7 +86,7 @@ def map_values(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def values_in(call: Call) -> list[Any]:
-    """All that `map_values` would meet, but for the call itself."""
+    """Every value among the arguments of a call, at any depth."""
     found: list[Any] = []
 
     def note(value: Any) -> Any:
@@ -84,24 +94,34 @@ def values_in(call: Call) -> list[Any]:
         return value
 
     map_values(call, note)
-    return found[:-1]
+    return found[:-1]  # the last is the call itself
 
 
 def name_in(value: Any) -> str | None:
-    """The featurizer that an argument would name: a bare word is a call with no arguments."""
-    return value.name if isinstance(value, Call) else value if isinstance(value, str) else None
+    """The featurizer that an argument may name: a bare word is a call with no arguments."""
+    if isinstance(value, Call):
+        return value.name
+    return value if isinstance(value, str) else None
+
+
+def names_in(call: Call) -> set[str]:
+    """Every word among the arguments of a call that may be the name of a featurizer."""
+    names = [name_in(value) for value in values_in(call)]
+    return {name for name in names if name}
 
 
 def format_value(value: Any) -> str:
+    """A value as the notation writes it."""
     if isinstance(value, Call):
         return str(value)
     if value is None or isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, tuple | list):
-        return f"({', '.join(map(format_value, value))}{',' if len(value) == 1 else ''})"
+        items = ", ".join(map(format_value, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
     if isinstance(value, dict):
-        pairs = (": ".join(map(format_value, pair)) for pair in value.items())
-        return f"{{{', '.join(pairs)}}}"
+        pairs = [f"{format_value(key)}: {format_value(item)}" for key, item in value.items()]
+        return "{" + ", ".join(pairs) + "}"
     if not isinstance(value, str | Path):
         return repr(value)
     text = anonymous(str(value))
@@ -114,8 +134,8 @@ def format_value(value: Any) -> str:
 def _parse(text: str) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise InputError(f"it is longer than {MAX_LENGTH:,} characters")
+    text = text.encode(errors="backslashreplace").decode()  # a file name may not be UTF-8
     # Doubling makes backslashes literal, as in Windows paths. Brackets let a spec span lines.
-    text = text.encode(errors="backslashreplace").decode()  # a file name that is not UTF-8
     source = "(" + text.replace("\\", "\\\\") + "\n)"
     try:
         return ast.parse(source, mode="eval").body
@@ -126,11 +146,13 @@ def _parse(text: str) -> ast.expr:
 
 
 def _calls(node: ast.expr, folder: Path) -> list[Variant]:
+    """The calls that a name, a call or a list of them stands for."""
     if isinstance(node, ast.List):
         variants = [variant for item in _items(node) for variant in _calls(item, folder)]
         named = [Variant((call.name, *choices), call) for choices, call in variants]
         if len({variant.choices for variant in named}) == len(named):
             return named
+        # Their names do not tell them apart, so each goes by its whole spec.
         return [Variant((str(call),), call) for _, call in variants]
     if not isinstance(node, ast.Call):
         return [Variant((), Call(_word(node), folder=folder))]
@@ -138,24 +160,29 @@ def _calls(node: ast.expr, folder: Path) -> list[Variant]:
     if "**" in names or len(set(names)) < len(names):
         raise InputError("give each parameter once, as name=value")
     values = [*node.args, *(argument.value for argument in node.keywords)]
-    name, unnamed = _word(node.func), len(node.args)
-    return [
-        Variant(
-            choices, Call(name, v[:unnamed], dict(zip(names, v[unnamed:], strict=True)), folder)
-        )
-        for choices, v in _combine([_values(value, folder) for value in values])
-    ]
+    name = _word(node.func)
+    positional = len(node.args)
+    calls = []
+    for choices, picked in _combine([_values(value, folder) for value in values]):
+        kwargs = dict(zip(names, picked[positional:], strict=True))
+        calls.append(Variant(choices, Call(name, picked[:positional], kwargs, folder)))
+    return calls
 
 
 def _values(node: ast.expr, folder: Path) -> list[Variant]:
+    """The values that one argument stands for. There are several if it holds a list."""
     if isinstance(node, ast.Call):
         return _calls(node, folder)
     if not isinstance(node, ast.List):
         return [Variant((), _value(node))]
     if any(isinstance(item, ast.List) for item in node.elts):
         raise InputError("a list cannot hold a list; write a tuple, as in [(1, 1), (1, 2)]")
-    values = (value for item in _items(node) for _, value in _values(item, folder))
-    return [Variant((v if isinstance(v, str) else format_value(v),), v) for v in values]
+    values = [variant.value for item in _items(node) for variant in _values(item, folder)]
+    return [Variant((_unquoted(value),), value) for value in values]
+
+
+def _unquoted(value: Any) -> str:
+    return value if isinstance(value, str) else format_value(value)
 
 
 def _value(node: ast.expr) -> Any:
@@ -167,17 +194,18 @@ def _value(node: ast.expr) -> Any:
         case ast.Tuple(elts=items):
             return tuple(map(_value, items))
         case ast.Dict(keys=keys, values=values):
-            names = [_value(key) if key else "" for key in keys]
-            texts = [name if isinstance(name, str) else format_value(name) for name in names]
-            if None in keys or len({*texts}) < len(texts):
+            texts = [_unquoted(_value(key)) for key in keys if key]  # `**other` has no key
+            if len(set(texts)) < len(keys):
                 raise InputError("give each key of a mapping once, as key: value")
             return dict(zip(texts, map(_value, values), strict=True))
         case ast.Name() | ast.Attribute():
-            return _CONSTANTS.get((word := _word(node)).lower(), word)
+            word = _word(node)
+            return _CONSTANTS.get(word.lower(), word)
     raise InputError("a value is a number, word, tuple or mapping; put quotes around anything else")
 
 
 def _word(node: ast.expr) -> str:
+    """A name, which may have dots in it, as in `builtins.table` or `reviews.csv`."""
     parts = []
     while isinstance(node, ast.Attribute):
         parts.append(node.attr)
@@ -194,9 +222,11 @@ def _items(node: ast.List) -> list[ast.expr]:
 
 
 def _combine(slots: list[list[Variant]]) -> list[Variant]:
+    """Every way to pick one variant from each slot. Its value is the tuple of their values."""
     if math.prod(map(len, slots)) > MAX_EXPANSION:
         raise InputError(f"its lists expand to more than {MAX_EXPANSION:,} rows")
-    return [
-        Variant(tuple(c for one in picked for c in one.choices), tuple(one.value for one in picked))
-        for picked in product(*slots)
-    ]
+    combined = []
+    for picked in product(*slots):
+        choices = tuple(choice for variant in picked for choice in variant.choices)
+        combined.append(Variant(choices, tuple(variant.value for variant in picked)))
+    return combined

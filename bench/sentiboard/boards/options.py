@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
-from sentiboard.boards.board import Board, parse_datasets, parse_settings, parse_systems
+from sentiboard.boards.board import Board
 from sentiboard.boards.notation import format_value
 from sentiboard.boards.shipped import shipped_boards
+from sentiboard.boards.specs import parse_datasets, parse_settings, parse_systems
 from sentiboard.boards.toml import SETTINGS, read_board
 from sentiboard.errors import unknown
 

@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sentiboard.boards.board import Board, RowSpec, parse_datasets, parse_seeds, parse_systems
+from sentiboard.boards.board import Board, RowSpec, parse_seeds
 from sentiboard.boards.shipped import shipped_boards
+from sentiboard.boards.specs import parse_datasets, parse_systems
 from sentiboard.data.text import read_text
 from sentiboard.errors import InputError, located, unknown
 

@@ -8,7 +8,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from sentiboard.data.dataset import Dataset, Examples
+from sentiboard.data.dataset import Dataset
+from sentiboard.data.examples import Examples
 from sentiboard.data.overlaps import apart_from
 from sentiboard.data.splits import divide
 

@@ -5,7 +5,8 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiboard.data.dataset import Dataset, Examples
+from sentiboard.data.dataset import Dataset
+from sentiboard.data.examples import Examples
 from sentiboard.errors import InputError
 
 Overlaps = dict[tuple[str, str], int]  # (later split, earlier split) → examples of the later

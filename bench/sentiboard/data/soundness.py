@@ -9,18 +9,20 @@ from sentiboard.data.overlaps import Overlaps, overlaps
 MAX_CLASSES = 1000
 # Real corpora repeat a few short texts across splits. More than this share is a leak.
 MAX_OVERLAP = 0.1
-_MAX_UNSEEN = 0.25  # rare classes may miss train, but more than this is a misspelling
+_MAX_UNSEEN = 0.25  # of a split may have labels that train lacks; more suggests a misspelling
 _ENOUGH = 20  # examples, for what they have in common to be no accident
 
 
 def faults(dataset: Dataset) -> Iterator[str]:
+    """Each reason to refuse the dataset, in words for the user."""
     yield from _label_faults(dataset)
     yield from leaks(dataset, overlaps(dataset))
     yield from _shared_groups(dataset)
 
 
 def _label_faults(dataset: Dataset) -> Iterator[str]:
-    known, size = set(dataset.train.labels), len(dataset.train)
+    known = set(dataset.train.labels)
+    size = len(dataset.train)
     if size >= _ENOUGH and len(known) > size / 2:
         yield (
             f"{size:,} training examples have {len(known):,} different labels, such as "
@@ -29,7 +31,8 @@ def _label_faults(dataset: Dataset) -> Iterator[str]:
     elif len(dataset.classes) > MAX_CLASSES:
         yield f"there are {len(dataset.classes):,} classes, and the limit is {MAX_CLASSES:,}"
     for name, examples in dataset.held_out.items():
-        labels, unseen = set(examples.labels), [x for x in examples.labels if x not in known]
+        labels = set(examples.labels)
+        unseen = [label for label in examples.labels if label not in known]
         if "-1" in labels - known:
             yield (
                 f"{examples.labels.count('-1'):,} {name} examples have the label -1, which marks "
@@ -48,7 +51,8 @@ def _label_faults(dataset: Dataset) -> Iterator[str]:
 
 def leaks(dataset: Dataset, counts: Overlaps) -> Iterator[str]:
     for (later, earlier), repeats in counts.items():
-        if repeats > MAX_OVERLAP * (size := len(dataset.splits[later])):
+        size = len(dataset.splits[later])
+        if repeats > MAX_OVERLAP * size:
             yield (
                 f"{repeats:,} of the {size:,} {later} examples are also in {earlier}, "
                 f"which would inflate the scores; remove them from {earlier}"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sentiboard.data.dataset import Dataset, Examples, short_hash
+from sentiboard.data.dataset import Dataset
+from sentiboard.data.examples import Examples, short_hash
 from sentiboard.errors import InputError
 
 

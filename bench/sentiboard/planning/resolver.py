@@ -25,7 +25,8 @@ from sentiboard.keys.watching import inherit
 from sentiboard.planning.memory import Memory
 from sentiboard.planning.metrics import Metrics
 from sentiboard.planning.registry import Registry
-from sentiboard.plugins.components import Component, code_of, examine, parameter_names
+from sentiboard.plugins.components import Component
+from sentiboard.plugins.examining import code_of, examine, parameter_names
 from sentiboard.plugins.loading import OBJECTS, Entry, Kind, Plugin
 from sentiboard.plugins.parameters import SPLIT_PARAMETERS, check
 from sentiboard.plugins.system import System

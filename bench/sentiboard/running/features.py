@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sentiboard.data.corpus import Ints
-from sentiboard.data.dataset import Examples
+from sentiboard.data.examples import Examples
 from sentiboard.data.folds import FoldExamples
 from sentiboard.keys import cache
 from sentiboard.keys.reads import Reads

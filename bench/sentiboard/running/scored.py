@@ -6,7 +6,7 @@ from heapq import nsmallest
 import msgspec
 import numpy as np
 
-from sentiboard.data.dataset import Examples
+from sentiboard.data.examples import Examples
 from sentiboard.data.splits import group_names
 from sentiboard.keys.digests import digest
 from sentiboard.store.records import Scored, Specimen, Texts

@@ -8,7 +8,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from sentiboard.data.dataset import Examples
+from sentiboard.data.examples import Examples
 from sentiboard.errors import InputError
 from sentiboard.keys.code import Code
 from sentiboard.plugins.loading import Plugin, import_afresh_if_changed

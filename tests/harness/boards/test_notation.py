@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentiboard import InputError
-from sentiboard.boards.board import parse_systems
 from sentiboard.boards.notation import format_value, parse_spec, parse_value
+from sentiboard.boards.specs import parse_systems
 
 
 @pytest.mark.parametrize(

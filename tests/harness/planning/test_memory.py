@@ -6,7 +6,7 @@ import pytest
 
 from sentiboard.boards.notation import Call
 from sentiboard.planning.memory import Memory
-from sentiboard.plugins.components import examine
+from sentiboard.plugins.examining import examine
 from sentiboard.plugins.loading import Entry, Plugin
 
 BUILTINS = Plugin("builtins", "sentiboard", "sentiboard_builtins.plugin")

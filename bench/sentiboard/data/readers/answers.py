@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiboard.data.dataset import Examples, text_hash
+from sentiboard.data.examples import Examples, text_hash
 from sentiboard.data.readers import columns
 from sentiboard.data.readers.escapes import unescaped
 from sentiboard.data.readers.file_kinds import read_grid

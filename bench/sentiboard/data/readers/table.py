@@ -9,7 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sentiboard.data.dataset import Dataset, Examples
+from sentiboard.data.dataset import Dataset
+from sentiboard.data.examples import Examples
 from sentiboard.data.readers.escapes import are_escaped, unescaped
 from sentiboard.data.readers.grid import Column, Format, Grid, Reading, from_columns
 from sentiboard.data.readers.labels import Classes

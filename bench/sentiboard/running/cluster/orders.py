@@ -16,7 +16,8 @@ from sentiboard.data.downloads import Download
 from sentiboard.errors import InputError, differences
 from sentiboard.keys.digests import content_digest, digest, stamp
 from sentiboard.keys.own_code import harness_libraries, whole_harness
-from sentiboard.plugins.components import Component, examine
+from sentiboard.plugins.components import Component
+from sentiboard.plugins.examining import examine
 from sentiboard.plugins.loading import Entry
 from sentiboard.running.cluster import parcels
 from sentiboard.running.devices import platform_name

@@ -1,6 +1,7 @@
 """The docs' code runs, and their lists are whole."""
 
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -28,8 +29,11 @@ def test_every_command_and_option_is_documented(command):
 
 def test_every_built_in_and_parameter_is_documented():
     builtins = entries(Plugin("builtins", "sentiboard", "sentiboard_builtins.plugin"))
-    names = {name for e in builtins for name in [e.name, *settable(parameters_of(e.factory()))]}
-    pages = page("components.md") + page("data.md")
+    names = {entry.name for entry in builtins}
+    for entry in builtins:
+        if entry.kind != "metric":
+            names.update(settable(parameters_of(entry.factory())))
+    pages = page("components.md") + page("data.md") + page("metrics.md")
     assert {name for name in names if f"`{name}`" not in pages} == set()
 
 
@@ -39,6 +43,15 @@ def test_the_plugin_example_runs(write):
         dataset="toy", systems="hashed + svm(C=0.5)", seeds=2, plugins=write("mine.py", source)
     )
     assert board.rows[0]["accuracy"]["mean"] > 0.5
+
+
+def test_the_metrics_page_runs(write, cli):
+    plugin, scoring = re.findall(r"```python\n(.*?)```", page("metrics.md"), re.DOTALL)
+    write("kappa.py", plugin)
+    sentiboard.run(dataset="toy(size=100)", systems="ngrams + logreg", seeds=2)
+    command = re.search(r"sentiboard (report --plugin .*)", page("metrics.md"))[1]
+    assert "confident" in cli(*shlex.split(command)).stdout
+    exec(scoring, {"sentiboard": sentiboard})
 
 
 def test_the_tutorial_is_made_from_the_example():

@@ -102,7 +102,7 @@ class _Watch:
 
         return {
             "open": if_caused(self._on_open),
-            "sqlite3.connect": if_caused(self._on_open),
+            "sqlite3.connect": if_caused(self._on_database),
             "ctypes.dlopen": if_caused(self._on_open),
             "os.stat": if_caused(self._on_look),
             "os.path.expanduser": if_caused(self._on_look),
@@ -124,6 +124,11 @@ class _Watch:
                 self.written.add(path)
             elif not Path(path).is_dir():
                 self.note("file", path)
+
+    def _on_database(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        path = os.fsdecode(arguments[0]).removeprefix("file:").partition("?")[0]  # it may be a URI
+        if path not in ("", ":memory:"):
+            self._on_open((path,), frame)
 
     def _is_checkpoint(self, path: str, frame: FrameType) -> bool:
         """`torch.save` is unheard, so a new file that torch loads is taken for the plugin's own."""

@@ -38,6 +38,7 @@ def sentiboard_models():
 """
 KEPT = "@functools.cache\ndef kept(): return open('answer.txt').read()"
 THREADS = "from multiprocessing.pool import ThreadPool as Pool"
+DATABASE = "DATABASE = sqlite3.connect('file:answers.db?mode=ro', uri=True)"
 CACHED = "def slow(): return open('answer.txt').read() + os.environ['NOTHING']"
 
 
@@ -97,7 +98,7 @@ def set_answer(write, monkeypatch):
         ("string.Template('$ANSWER').substitute(os.environ)", "import string"),
         ("Pool(1).apply(Path.read_text, [Path('answer.txt')])", THREADS),
         ("os.popen(f'\"{sys.executable}\" show.py answer.txt').read()", ""),
-        ("sqlite3.connect('answers.db').execute('pragma user_version').fetchone()[0]", ""),
+        ("DATABASE.execute('pragma user_version').fetchone()[0]", DATABASE),
         ("subprocess.check_output([sys.executable, 'show.py', 'answer.txt'])", ""),
     ],
 )

@@ -38,7 +38,8 @@ def _unpickle(plugin_files: dict[Plugin, Code], state: bytes) -> TrainedSystem:
         import_afresh_if_changed(plugin, code)
     unpickler = _Unpickler(io.BytesIO(state))
     fields = unpickler.load()
-    for loaded in unpickler.memo.copy().values():  # every object, however deeply it is nested
+    every_object: dict[int, Any] = unpickler.memo.copy()  # however deeply each is nested
+    for loaded in every_object.values():
         if _is_fitted_nbsvm(loaded):
             # It kept no training scores to set this by. This suits its default parameters.
             loaded.temperature_ = 0.7 / len(loaded.classes_) ** 0.5

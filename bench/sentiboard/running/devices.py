@@ -1,17 +1,19 @@
 """What hardware there is."""
 
+import math
 import os
 import platform
 import re
+import struct
 import sys
 from contextlib import suppress
 from functools import cache
 from importlib import import_module, metadata
-from itertools import product
 from pathlib import Path
 
-_WORKER_BYTES, _BYTES_PER_DATASET_BYTE = 600 * 10**6, 12
-_MEMORY_LIMITS = {"sys/fs/cgroup": "memory.max", "sys/fs/cgroup/memory": "memory.limit_in_bytes"}
+# A worker's memory is estimated as a fixed amount, and more for each byte of its dataset.
+_WORKER_BYTES = 600 * 10**6
+_BYTES_PER_DATASET_BYTE = 12
 
 
 def built_for_gpus() -> bool:
@@ -22,7 +24,8 @@ def built_for_gpus() -> bool:
 def cuda_cards() -> tuple[str | None, list[str]]:
     """The name of the first GPU, and what CUDA_VISIBLE_DEVICES calls each of that kind.
 
-    A run's key names one kind of card. Ask a worker, so that the parent needs no torch.
+    Other kinds are left out, because a fit's key names one kind of card. Call this in a worker, so
+    that the parent need not import torch.
     """
     cuda = import_module("torch").cuda
     if not cuda.is_available():
@@ -34,25 +37,66 @@ def cuda_cards() -> tuple[str | None, list[str]]:
 
 
 def default_jobs(threads: int, dataset_bytes: int = 0) -> int:
-    """As many runs as there are cores and memory for."""
-    from joblib import cpu_count  # it heeds affinity and container quotas
+    """As many fits at once as there are cores and memory for."""
+    bytes_each = _WORKER_BYTES + _BYTES_PER_DATASET_BYTE * dataset_bytes
+    return max(1, min(available_cores() // threads, available_memory() // bytes_each))
 
-    each = _WORKER_BYTES + _BYTES_PER_DATASET_BYTE * dataset_bytes
-    return max(1, min(int(cpu_count()) // threads, available_memory() // each))
+
+def available_cores(root: Path = Path("/")) -> int:
+    """The cores that this process may run on, or its container's CPU quota if that is less."""
+    limits = [os.cpu_count() or 1]
+    if hasattr(os, "sched_getaffinity"):
+        limits.append(len(os.sched_getaffinity(0)))
+    # Versions 2 and 1 of Linux's control groups. With no quota, they say "max" and -1.
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):
+            text = " ".join((root / "sys/fs/cgroup" / name).read_text() for name in names)
+            quota, period = map(int, text.split())
+            if quota > 0 and period > 0:
+                limits.append(math.ceil(quota / period))
+    return min(limits)
 
 
 def available_memory(root: Path = Path("/")) -> int:
-    """What the machine has free, or the limit of a container or job if that is less."""
-    import psutil
+    """The bytes that the machine has free, or the limit of a container or job if that is less."""
+    limits = [_free_memory(root)]
+    groups = root / "sys/fs/cgroup"
+    for group in _control_groups(root):
+        # Versions 2 and 1 again.
+        for file in (
+            groups / group / "memory.max",
+            groups / "memory" / group / "memory.limit_in_bytes",
+        ):
+            with suppress(OSError, ValueError):  # it is absent, or says "max"
+                limits.append(int(file.read_text()))
+    return min(limits)
 
-    limits = [int(psutil.virtual_memory().available)]
+
+def _control_groups(root: Path) -> list[Path]:
+    """The control groups of this process and those above them, any of which may set a limit."""
+    groups = []
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
-            group = Path(line.split(":", 2)[2].lstrip("/"))
-            for level, (top, name) in product([group, *group.parents], _MEMORY_LIMITS.items()):
-                with suppress(OSError, ValueError):  # absent, or "max"
-                    limits.append(int((root / top / level / name).read_text()))
-    return min(limits)
+            group = Path(line.split(":", 2)[2].lstrip("/"))  # a line reads "0::/job/step"
+            groups += [group, *group.parents]
+    return groups
+
+
+def _free_memory(root: Path) -> int:
+    if sys.platform == "win32":
+        import ctypes
+
+        # MEMORYSTATUSEX: its own size, the load, total memory, available memory, and five more.
+        layout = struct.Struct("<IIQQ40x")
+        status = ctypes.create_string_buffer(layout.pack(layout.size, 0, 0, 0), layout.size)
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        _, _, _, available = layout.unpack(status.raw)
+        return int(available)
+    with suppress(OSError):
+        if found := re.search(r"MemAvailable:\s*(\d+) kB", (root / "proc/meminfo").read_text()):
+            return int(found[1]) * 1024
+    # macOS has no such file. Leave half of its memory to other programs.
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
 
 
 def platform_name() -> str:
@@ -62,6 +106,7 @@ def platform_name() -> str:
 @cache
 def processor() -> str:
     names = []
-    with suppress(OSError):  # Linux alone has this file, and tells `platform` nothing
+    with suppress(OSError):  # on Linux, `platform.processor()` gives no model name
         names = re.findall(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
-    return f"{names[0] if names else platform.processor()}, {os.cpu_count()} cores"
+    name = names[0] if names else platform.processor()
+    return f"{name}, {os.cpu_count()} cores"

@@ -169,7 +169,7 @@ def test_the_default_number_of_workers_heeds_memory_and_affinity(write, tmp_path
     write("sys/fs/cgroup/job/memory.max", "1000\n")
     write("sys/fs/cgroup/job/step/memory.max", "max\n")
     assert devices.available_memory(tmp_path) == 1000
-    monkeypatch.setattr("joblib.cpu_count", lambda: 16)
+    monkeypatch.setattr(devices, "available_cores", lambda: 16)
     monkeypatch.setattr(devices, "available_memory", lambda: 4 * 10**9)
     assert [devices.default_jobs(*need) for need in [(1, 0), (8, 0), (1, 10**9)]] == [6, 2, 1]
     source = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "

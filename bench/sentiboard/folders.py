@@ -18,6 +18,9 @@ from sentiboard.errors import InputError
 
 DEFAULT_RESULTS = "sentiboard-results"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
+# Patterns for `glob`.
+_DATE = "[0-9]" * 8
+_UUID = "[0-9a-f]" * 32
 
 
 def data_folder() -> Path:
@@ -51,14 +54,14 @@ def is_our_output(folder: Path) -> bool:
     """
     if folder.name == DEFAULT_RESULTS or folder.absolute() in (cache_root(), cache_folder()):
         return True
-    invocation = f"boards/{'[0-9]' * 8}-*.json"
-    if any(folder.glob(invocation)):
+    manifests = f"boards/{_DATE}-*.json"
+    if any(folder.glob(manifests)):
         return True
-    return any(folder.glob(f"*/{invocation}")) and all(map(is_our_output, folder.iterdir()))
+    return any(folder.glob(f"*/{manifests}")) and all(map(is_our_output, folder.iterdir()))
 
 
 def working_folder(results: Path) -> str:
-    """Tells apart the folders from which one results folder is filled, without naming them.
+    """A digest of the working folder, which tells it from others without giving its name.
 
     It is empty for the folder that holds `results`, so that the two can be moved together.
     """
@@ -69,23 +72,30 @@ def working_folder(results: Path) -> str:
 
 
 def names_a_file(value: object) -> bool:
-    """A bare word that is also a folder, such as "data" or "/", is taken for a coincidence."""
+    """Whether any value at all, such as an attribute of an object, is the path of something.
+
+    Nothing says that the value is meant as a path, so this is wary of coincidences. A folder counts
+    only if it is given as a `Path` or has a slash inside it: "data" and "/" do not.
+    """
     if not isinstance(value, str | Path):
         return False
-    is_path = isinstance(value, Path) or "/" in value.strip("./")
-    return (os.path.exists if is_path else os.path.isfile)(value)
+    # Unlike pathlib, os.path takes any text, however long or strange.
+    if isinstance(value, Path) or "/" in value.strip("./"):
+        return os.path.exists(value)  # noqa: PTH110
+    return os.path.isfile(value)  # noqa: PTH113
 
 
 def anonymous(text: str) -> str:
-    """With ~ for the home folder, and $USER for the user's name in any other path."""
+    """The text with ~ for the home folder, and $USER for the user's name in any other path."""
     text = text.encode(errors="backslashreplace").decode()  # a name that is not UTF-8
-    if (home := Path.home()) != home.parent:
+    home = Path.home()
+    if home != home.parent:  # a container's user may have / for a home
         text = re.sub(rf"(?<![\w.-]){re.escape(str(home))}(?![\w.-])", "~", text)
     return re.sub(rf"(?<=[/\\]){re.escape(_user())}(?=[/\\])", "$USER", text)
 
 
 def personal(text: str) -> str:
-    """Undoes `anonymous`, but for ~, which paths allow."""
+    """Undo `anonymous`. A ~ stays, since a path may begin with one."""
     text = re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda match: chr(int(match[1], 16)), text)
     return text.replace("$USER", _user())
 
@@ -106,11 +116,8 @@ def staged(target: Path) -> Iterator[Path]:
         yield draft
         draft.replace(target)
     except OSError as error:
-        if error.errno not in _NO_ROOM or error.filename not in (
-            None,
-            str(draft),
-            str(target.parent),
-        ):
+        is_about_the_draft = error.filename in (None, str(draft), str(target.parent))
+        if error.errno not in _NO_ROOM or not is_about_the_draft:
             raise
         raise InputError(f"cannot write to {target.parent}: {error.strerror}") from None
     finally:
@@ -140,7 +147,7 @@ def sweep_scratch() -> bool:
     from filelock import FileLock, Timeout
 
     in_use = False
-    for folder in (cache_folder() / "scratch").glob(f"{'[0-9a-f]' * 32}/"):
+    for folder in (cache_folder() / "scratch").glob(f"{_UUID}/"):
         try:
             with FileLock(folder.with_suffix(".lock"), timeout=0):
                 shutil.rmtree(folder, ignore_errors=True)

@@ -34,6 +34,8 @@ _MOST_CLASSES = 60  # in a table
 
 @dataclass(frozen=True, repr=False)
 class Inspection:
+    """What `sentiboard.inspect` found."""
+
     dataset: str
     splits: dict[str, dict[str, Any]]
     classes: dict[str, dict[str, int]]  # class → split → examples
@@ -47,54 +49,57 @@ class Inspection:
             raise unknown("format", format, COMPARISON_FORMATS)
         if format == "json":
             return json.dumps(asdict(self), indent=2)
-        return "\n\n".join(
-            map(sheets.as_terminal if format == "table" else sheets.as_markdown, self._sheets())
-        )
+        draw = sheets.as_terminal if format == "table" else sheets.as_markdown
+        return "\n\n".join([draw(self._sizes()), draw(self._balance())])
 
     def __repr__(self) -> str:
         return self.render()
 
-    def _sheets(self) -> list[Sheet]:
-        facts = [
-            [fact.replace("_", " "), *(f"{split[fact]:,}" for split in self.splits.values())]
-            for fact in self.splits["train"]
-        ]
-        balance = [
-            [name, *(f"{n:,} ({n / self.splits[s]['examples']:.0%})" for s, n in counts.items())]
-            for name, counts in list(self.classes.items())[:_MOST_CLASSES]
-        ]
-        notes = [f"And {len(self.classes) - len(balance):,} more classes."] * (
-            len(self.classes) > len(balance)
-        )
+    def _sizes(self) -> Sheet:
+        lines = []
+        for fact in self.splits["train"]:
+            cells = [f"{facts[fact]:,}" for facts in self.splits.values()]
+            lines.append([fact.replace("_", " "), *cells])
+        return Sheet(self.dataset, ["", *self.splits], lines, self.remarks)
+
+    def _balance(self) -> Sheet:
+        lines = []
+        for name, counts in list(self.classes.items())[:_MOST_CLASSES]:
+            cells = [name]
+            for split, count in counts.items():
+                share = count / self.splits[split]["examples"]
+                cells.append(f"{count:,} ({share:.0%})")
+            lines.append(cells)
+        title = f"{len(self.classes):,} classes"
+        return Sheet(title, ["class", *self.splits], lines, self._notes())
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if len(self.classes) > _MOST_CLASSES:
+            notes.append(f"And {len(self.classes) - _MOST_CLASSES:,} more classes.")
         shared = ", ".join(f"{count:,} of {pair}" for pair, count in self.overlaps.items())
         notes.append(f"Texts that occur in two splits: {shared or 'none'}.")
         for name, share in self.coverage.items():
-            notes.append(
-                f"Vectors from {name} cover {share:.1%} of the training tokens."
-                if share is not None
-                else f"{name} reports no coverage."
-            )
-        notes += [f"REFUSED: {fault}." for fault in self.faults]
-        return [
-            Sheet(self.dataset, ["", *self.splits], facts, self.remarks),
-            Sheet(f"{len(self.classes):,} classes", ["class", *self.splits], balance, notes),
-        ]
+            if share is None:
+                notes.append(f"{name} reports no coverage.")
+            else:
+                notes.append(f"Vectors from {name} cover {share:.1%} of the training tokens.")
+        return notes + [f"REFUSED: {fault}." for fault in self.faults]
 
 
 def inspect(dataset: Any, *, vectors: Any = None, plugins: Paths = ()) -> Inspection:
     """Describe a dataset as a board would split it, with the coverage of any `vectors`."""
-    (spec, *others) = parse_datasets(None, dataset)
+    spec, *others = parse_datasets(None, dataset)
     if others:
         raise InputError("give one dataset")
     with Pool() as pool:
         resolver = Resolver(pool, listed(plugins))
         source = resolver.source(spec)
         featurizers = _featurizers(listed(vectors), resolver)
-        for component in [*source.components, *featurizers.values()]:
-            resolver.digests(component)
-        plugins_used = [
-            p for part in [*source.components, *featurizers.values()] for p in part.plugins
-        ]
+        components = [*source.components, *featurizers.values()]
+        for component in components:
+            resolver.digests(component)  # downloads its files
+        plugins_used = [plugin for component in components for plugin in component.plugins]
         with resolver.asking_about(source):
             arguments = spec.name, source.origin, source.handling, featurizers
             return resolver.ask(plugins_used, _inspect, *arguments)
@@ -112,13 +117,15 @@ def _inspect(
     name: str, origin: Component | Dataset, handling: Handling, featurizers: dict[str, Component]
 ) -> Inspection:
     dataset = build(origin)
-    found, shared = list(faults(dataset)), overlaps(dataset)
+    found = list(faults(dataset))
+    shared = overlaps(dataset)
     cautions: list[str] = []
     if not found:
         dataset, cautions = handled(dataset, handling)
     if tokens := giveaways(dataset):
         cautions.append(giveaway_note(tokens))
-    shared |= phrase_overlaps(dataset) if handling.phrases and dataset.train.parsed else {}
+    if handling.phrases and dataset.train.parsed:
+        shared |= phrase_overlaps(dataset)
     counts = {split: Counter(examples.labels) for split, examples in dataset.splits.items()}
     return Inspection(
         dataset=f"{name} ({dataset.note})" if dataset.note else name,
@@ -127,7 +134,7 @@ def _inspect(
         overlaps=in_words(shared),
         coverage={spec: _coverage(featurizer, dataset) for spec, featurizer in featurizers.items()},
         remarks=[*dataset.remarks, *cautions, *_unscored(dataset)],
-        faults=found or [*leaks(dataset, shared)],
+        faults=found or list(leaks(dataset, shared)),
     )
 
 
@@ -139,7 +146,7 @@ def _unscored(dataset: Dataset) -> Iterator[str]:
 
 
 def _facts(examples: Examples) -> dict[str, int]:
-    labels = defaultdict(set)
+    labels = defaultdict(set)  # of each distinct text
     for text, label in zip(examples.fingerprints.tolist(), examples.labels, strict=True):
         labels[text].add(label)
     lengths = examples.corpus.lengths

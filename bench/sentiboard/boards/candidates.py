@@ -10,9 +10,10 @@ from sentiboard.errors import InputError
 
 
 def candidates(row: RowSpec, budget: int) -> dict[str, RowSpec]:
-    """The row under each setting to try, by that setting in words. An untuned row has one, "".
+    """The row under each setting to try, keyed by that setting in words, such as "C=10".
 
-    Past the budget they are a random sample, the same every time.
+    An untuned row has one setting, called "". If there are more settings than the budget allows,
+    a random sample is taken, which is the same every time.
     """
     total = row.choices
     numbers = set(range(total)) if total <= budget else set()
@@ -23,7 +24,10 @@ def candidates(row: RowSpec, budget: int) -> dict[str, RowSpec]:
 
 
 def _setting(row: RowSpec, number: int) -> tuple[str, RowSpec]:
-    """`number` picks a value from each `tune` in turn, as its digits would in a mixed base."""
+    """The setting with this `number`, in words, and the row under it.
+
+    Each `tune` in turn takes one digit of the number, in the base of how many values it has.
+    """
     words = []
 
     def pick(name: str, value: Any) -> Any:
@@ -39,7 +43,8 @@ def _setting(row: RowSpec, number: int) -> tuple[str, RowSpec]:
     def settle(value: Any) -> Any:
         if not isinstance(value, Call):
             return value
-        args = tuple(pick(f"{value.name}.{place}", v) for place, v in enumerate(value.args, 1))
+        numbered = enumerate(value.args, start=1)
+        args = tuple(pick(f"{value.name}.{position}", item) for position, item in numbered)
         kwargs = {name: pick(name, item) for name, item in value.kwargs.items()}
         return replace(value, args=args, kwargs=kwargs)
 

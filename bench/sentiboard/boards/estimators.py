@@ -6,6 +6,7 @@ import os
 import random
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
@@ -23,7 +24,10 @@ _LONGEST_NAME = 200
 
 
 def call_of(given: object) -> Call:
-    """The object travels to workers by value if they could not import it, as from a notebook."""
+    """A call that holds the pickled object, so that it can be sent to a worker.
+
+    Code that a worker could not import, such as a class from a notebook, is pickled whole.
+    """
     if not (hasattr(given, "fit") or callable(given)):
         raise InputError(f"expected a spec in quotes or an estimator, not {given!r}")
     try:
@@ -40,27 +44,40 @@ def _name(given: object) -> str:
 
 
 def _variables(given: object) -> dict[str, dict[str, Any]]:
-    """Those of the user's own modules that it refers to: the caller may have set them."""
-    (inventory := Inventory(io.BytesIO())).dump(given)
+    """The global variables of each of the user's own modules that the object leads to.
+
+    They travel with the object, because the caller may have changed them since the import.
+    """
+    inventory = Inventory(io.BytesIO())
+    inventory.dump(given)
     found: dict[str, dict[str, Any]] = {}
-    for name in (pending := sorted(inventory.by_name)):
-        if name not in found and _is_own(module := sys.modules.get(name)):
+    pending = deque(sorted(inventory.by_name))
+    while pending:
+        name = pending.popleft()
+        module = sys.modules.get(name)
+        if name not in found and _is_own(module):
             found[name] = dict(filter(_can_be_sent, _state_of(module)))
-            pending += [
-                getattr(value, "__module__", None) or value.__name__
-                for value in vars(module).values()
-                if inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value)
-            ]
+            pending.extend(_modules_used_by(module))
     return found
 
 
+def _modules_used_by(module: Any) -> list[str]:
+    """The modules that it has imported, and the homes of its classes and functions."""
+    return [
+        getattr(value, "__module__", None) or value.__name__
+        for value in vars(module).values()
+        if inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value)
+    ]
+
+
 def _state_of(module: Any) -> Iterator[tuple[str, Any]]:
-    """All but what `def` and `class` put there, and its classes' plain attributes."""
+    """A module's variables, and the plain attributes of its classes as "Class.attribute"."""
     for name, value in vars(module).items():
         home = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
         if name.startswith("__") or inspect.ismodule(value) or _draws_globally(value):
             continue
-        if home != (module.__name__, name):
+        is_defined_here = home == (module.__name__, name)  # by `def` or `class`
+        if not is_defined_here:
             yield name, value
         elif inspect.isclass(value) and not issubclass(value, Enum):
             for attribute, item in vars(value).items():
@@ -69,47 +86,64 @@ def _state_of(module: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _draws_globally(value: object) -> bool:
-    """As after `from random import choice`. A copy would escape the run's seed."""
+    """Whether it is a method of a global generator, as after `from random import choice`.
+
+    Pickling it would copy the generator, and the copy would not follow the fit's seed.
+    """
     generators = [random.random.__self__, np.random.random.__self__]  # type: ignore[attr-defined]
     return any(getattr(value, "__self__", None) is generator for generator in generators)
 
 
 def _can_be_sent(value: object) -> bool:
-    with suppress(Exception):  # such as a lock, which its import makes again
+    with suppress(Exception):  # a lock cannot be, but importing its module makes a new one
         return bool(cloudpickle.dumps(value))
     return False
 
 
 def _is_own(module: Any) -> bool:
+    """Whether a module is one of the user's own files, other than the running script."""
     file = getattr(module, "__file__", None) or sys.prefix
     installed = file.startswith((sys.prefix, sys.base_prefix)) or "-packages" in file
     return not (installed or re.match(r"__main__|sentiboard(_builtins)?\b", module.__name__))
 
 
 class Inventory(cloudpickle.Pickler):  # type: ignore[misc]
+    """A pickler that notes the modules and files that the pickled objects refer to."""
+
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.modules: set[str] = set()
         self.by_name: set[str] = set()  # those that a worker will import
         self.files: dict[Path, None] = {}
-        self.importable = True
+        self.importable = True  # whether each class and function can be found by its name
 
     def persistent_id(self, value: object) -> None:
-        """Called with everything that is pickled."""
+        """Pickle calls this with every object, and goes on as usual since it returns None."""
         if inspect.ismodule(value):
             self.modules.add(value.__name__)
             self.by_name.add(value.__name__)
         elif inspect.isclass(value) or inspect.isfunction(value):
-            self.modules.add(module := value.__module__ or "__main__")
-            found: object = sys.modules.get(module) if module != "__main__" else None
-            for name in value.__qualname__.split("."):
-                found = getattr(found, name, None)
-            self.importable &= found is value or module == "builtins"
-            self.by_name |= {module} if found is value else set()
+            self._note_definition(value)
         elif names_a_file(value):
             self.files[Path(str(value)).absolute()] = None
-        elif (home := type(value).__module__) == "__main__" or _is_own(sys.modules.get(home)):
-            # Among the attributes of the user's own object, even a bare word may be a folder.
-            words = (item for item in getattr(value, "__dict__", {}).values() if type(item) is str)
-            folders = (word for word in words if word.strip("./") and os.path.isdir(word))  # noqa: PTH112
-            self.files |= dict.fromkeys(Path(folder).absolute() for folder in folders)
+        else:
+            home = type(value).__module__
+            if home == "__main__" or _is_own(sys.modules.get(home)):
+                self._note_folders(value)
+
+    def _note_definition(self, definition: Any) -> None:
+        module = definition.__module__ or "__main__"
+        self.modules.add(module)
+        found: object = sys.modules.get(module) if module != "__main__" else None
+        for name in definition.__qualname__.split("."):
+            found = getattr(found, name, None)
+        if found is definition:
+            self.by_name.add(module)
+        elif module != "builtins":
+            self.importable = False
+
+    def _note_folders(self, own_object: object) -> None:
+        """Among the attributes of the user's own object, even a bare word may name a folder."""
+        for word in getattr(own_object, "__dict__", {}).values():
+            if type(word) is str and word.strip("./") and os.path.isdir(word):  # noqa: PTH112
+                self.files[Path(word).absolute()] = None

@@ -47,17 +47,21 @@ def board_from(name: str | Path | None, options: Options) -> Board:
     """The board as the options change it."""
     if strange := options.keys() - Options.__annotations__.keys():
         raise unknown("option", min(strange), Options.__annotations__)
-    if name is None and _named(options.get("dataset")) and not _systems(options):
+    named_datasets = _named(options.get("dataset"))
+    named_systems = _systems(options)
+    if name is None and named_datasets and not named_systems:
         name = shipped_boards()["starter"]
     board = Board() if name is None else read_board(name)
-    if datasets := _named(options.get("dataset")):
-        board = board.with_datasets([d for pair in datasets for d in parse_datasets(*pair)])
-    added = [system for pair in _systems(options) for system in parse_systems(*pair)]
+    if named_datasets:
+        datasets = [one for label, spec in named_datasets for one in parse_datasets(label, spec)]
+        board = board.with_datasets(datasets)
+    added = [row for label, spec in named_systems for row in parse_systems(label, spec)]
     board = replace(board, systems=board.systems + added)
     board = board.with_overrides(parse_settings(options.get("set") or {}))
     if only := listed(options.get("only")):
         board = board.keeping([*only, *(system.name for system in added)])
-    if (seeds := options.get("seeds")) is not None:
+    seeds = options.get("seeds")
+    if seeds is not None:
         board = board.with_seeds(seeds)
     board = replace(board, show=(*board.show, *listed(options.get("show"))))
     settings: dict[str, Any] = {
@@ -79,32 +83,42 @@ def command_line(board: str | Path | None, options: Options) -> str:
         "--plugin": listed(options.get("plugins")),
     }
     for name in ("only", *SETTINGS, "show", "device"):
-        values[f"--{name.replace('_', '-')}"] = [
-            v for v in listed(options.get(name)) if v != "auto"
-        ]
-    if isinstance(seeds := options.get("seeds"), int):
+        flag = "--" + name.replace("_", "-")
+        values[flag] = [value for value in listed(options.get(name)) if value != "auto"]
+    seeds = options.get("seeds")
+    if isinstance(seeds, int):
         values["--seeds"] = [seeds]
     for flag, given in values.items():
-        words += [word for value in given for word in (flag, str(value))]
+        for value in given:
+            words += [flag, str(value)]
     return shlex.join(words)
 
 
 def listed(value: Any) -> list[Any]:
+    """An option that takes none, one or several values, as a list."""
     if value is None:
         return []
-    whole = any(hasattr(value, name) for name in ("fit", "columns"))  # estimators and data frames
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    return list(value) if several and not whole else [value]
+    # A string, a pipeline and a data frame can all be iterated over, but each is one value.
+    is_one = isinstance(value, str) or hasattr(value, "fit") or hasattr(value, "columns")
+    return list(value) if isinstance(value, Iterable) and not is_one else [value]
 
 
 def _systems(options: Options) -> list[tuple[str | None, Any]]:
-    match given := options.get("systems"):
-        case tuple([str(), str()] | [tuple(), _] | [_, tuple()]):
-            pass
-        case tuple([_, _]):  # a featurizer and a model, of which one is an object
-            return [(None, given)]
-    return _named(given)
+    given = options.get("systems")
+    return [(None, given)] if _is_one_pair(given) else _named(given)
+
+
+def _is_one_pair(given: Any) -> bool:
+    """Whether it is one (featurizer, model) pair. Two specs, or two pairs, are two systems."""
+    if not isinstance(given, tuple) or len(given) != 2:
+        return False
+    are_specs = all(isinstance(half, str) for half in given)
+    holds_a_pair = any(isinstance(half, tuple) for half in given)
+    return not are_specs and not holds_a_pair
 
 
 def _named(specs: Any) -> list[tuple[str | None, Any]]:
-    return list(specs.items()) if isinstance(specs, Mapping) else [(None, s) for s in listed(specs)]
+    """Each spec with its name, which is None unless they were given as a mapping."""
+    if isinstance(specs, Mapping):
+        return list(specs.items())
+    return [(None, spec) for spec in listed(specs)]

@@ -1,6 +1,7 @@
 """Values that are slow to build, kept on disk and memory-mapped by whoever needs them.
 
-A file holds the bytes of every array, then pickles of everything else, then where those begin.
+A file has three parts: the bytes of every array; pickles of everything else; and an ending, which
+gives the offset of those pickles and a seal that shows the file to be whole.
 """
 
 import inspect
@@ -11,9 +12,9 @@ import struct
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, overload
+from typing import Any, BinaryIO, ParamSpec, TypeVar, overload
 
 from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder, names_a_file, staged
@@ -27,7 +28,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _ALIGNMENT = 64
-_ENDING, _SEAL = struct.Struct("<Q8s"), b"finished"
+_ENDING = struct.Struct("<Q8s")
+_SEAL = b"finished"
+_ABSENT = object()  # None could be a cached value
 _Item = tuple[bytes, list[tuple[int, int]]]  # a pickle, and the start and size of its arrays
 
 log = logging.getLogger("sentiboard")
@@ -36,25 +39,34 @@ given_variables: dict[str, str] = {}
 
 
 def save(path: Path, value: object) -> None:
-    """A generator's items are written as they come, and load as a sequence."""
+    """Write a value. A generator's items are written as they come, and load as a sequence."""
     with staged(path) as draft, draft.open("wb") as file:
-
-        def write(item: object) -> _Item:
-            buffers: list[pickle.PickleBuffer] = []
-            pickled, spans = pickle.dumps(item, 5, buffer_callback=buffers.append), []
-            for buffer in buffers:
-                file.write(bytes(-file.tell() % _ALIGNMENT))
-                spans.append((file.tell(), file.write(buffer.raw())))
-            return pickled, spans
-
-        items = [*map(write, value if isinstance(value, Generator) else [value])]
+        if isinstance(value, Generator):
+            # Unlike a loop, `map` lets go of each item before the next one is made.
+            items = list(map(partial(_write_arrays, file), value))
+        else:
+            items = [_write_arrays(file, value)]
         start = file.tell()
-        pickle.dump((isinstance(value, Generator), items), file, 5)
+        pickle.dump((isinstance(value, Generator), items), file, protocol=5)
         file.write(_ENDING.pack(start, _SEAL))
 
 
+def _write_arrays(file: BinaryIO, value: object) -> _Item:
+    """Write the arrays inside a value, and return a pickle of the rest and where they went."""
+    buffers: list[pickle.PickleBuffer] = []
+    pickled = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+    spans = []
+    for buffer in buffers:
+        padding = -file.tell() % _ALIGNMENT
+        file.write(bytes(padding))
+        start = file.tell()
+        size = file.write(buffer.raw())
+        spans.append((start, size))
+    return pickled, spans
+
+
 def load(path: Path) -> Any:
-    """Arrays are mapped copy-on-write: processes share their pages but not their changes."""
+    """Read a value. Its arrays are mapped, so processes share their memory until one writes."""
     content = _mapped(path)
     start, seal = _ENDING.unpack(content[-_ENDING.size :])
     if seal != _SEAL:
@@ -65,7 +77,7 @@ def load(path: Path) -> Any:
 
 @dataclass
 class _Streamed(Sequence[Any]):
-    """An item is mapped only while it is held, so a pass over them all needs little memory."""
+    """A generator's saved items. Each is mapped only while it is held, to save memory."""
 
     path: Path
     items: list[_Item]
@@ -121,8 +133,8 @@ def cached(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any
     comes back as a sequence, whose arrays need not fit in memory together.
     """
     # A method, closure or partial holds values that neither its source nor its arguments show.
-    plain = inspect.isfunction(function) and "<" not in function.__qualname__
-    code = _code_of(function.__module__) if plain else None
+    is_plain = inspect.isfunction(function) and "<" not in function.__qualname__
+    code = _code_of(function.__module__) if is_plain else None
     if code is None or not code.complete:
         value = function(*args, **kwargs)
         return list(value) if isinstance(value, Generator) else value
@@ -142,19 +154,21 @@ def cached(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any
     package = function.__module__.partition(".")[0]
     is_watched = package != "sentiboard_builtins"
     with lock(path), watching([package]) if is_watched else nullcontext():
-        reads = recall(path.with_suffix(".note"))
+        note = path.with_suffix(".note")  # holds what the function was seen to read last time
+        reads = recall(note)
         if reads is not None and not changes(reads, code.stamps, first_environment()):
-            value = recall(_path_for(path, reads), _SEAL)
-            if value is not _SEAL:
+            value = recall(_path_for(path, reads), default=_ABSENT)
+            if value is not _ABSENT:
                 inherit(reads)
                 return value
-        save(unchecked := path.with_suffix(".partial"), function(*args, **kwargs))
+        unchecked = path.with_suffix(".partial")
+        save(unchecked, function(*args, **kwargs))
         if key != current_key():
             unchecked.unlink()
             raise InputError(f"a file changed while {function.__name__} read it; run again")
         reads = undeclared_reads(code.stamps, declared_files()) if is_watched else {}
         finished = unchecked.replace(_path_for(path, reads))
-        save(path.with_suffix(".note"), reads)
+        save(note, reads)
         return load(finished)
 
 

@@ -10,7 +10,9 @@ from typing import Any
 
 from sentiboard.folders import cache_folder, is_our_output, staged
 
-DIGESTED = "sentiboard.digest"  # an audit event: a remembered digest opens no file
+# An audit event. It tells a watcher that a file was used, even if its digest was remembered.
+DIGESTED = "sentiboard.digest"
+_SHA256_LENGTH = 64  # hexadecimal digits
 _WORTH_REMEMBERING = 1 << 20  # bytes
 _CLOCK_TICK_NS = 2 * 10**9  # the coarsest that file systems keep
 
@@ -21,12 +23,18 @@ def digest(*values: Any) -> str:
 
 
 def digest_of_parts(values: list[Any], parts: dict[str, Any]) -> tuple[str, dict[str, str]]:
-    """`digest(*values, parts)`, and a digest of each part. Large parts are encoded only once."""
+    """`digest(*values, parts)`, and a digest of each part.
+
+    Parts can be large, so each is encoded only once. The JSON of the whole, which reads
+    `[value, value, {"name": part, "name": part}]`, is then fed to the hash piece by piece.
+    """
     whole = hashlib.sha256(_encoded(values).removesuffix(b"]") + b", {")
     digests: dict[str, str] = {}
     for name in sorted(parts):
         encoded = _encoded(parts[name])
-        whole.update((b", " if digests else b"") + _encoded(name) + b": ")
+        if digests:
+            whole.update(b", ")
+        whole.update(_encoded(name) + b": ")
         whole.update(encoded)
         digests[name] = hashlib.sha256(encoded).hexdigest()[:32]
     whole.update(b"}]")
@@ -38,13 +46,16 @@ def _encoded(value: Any) -> bytes:
 
 
 def in_order(value: Any) -> Any:
-    """With each mapping as pairs, since `digest` would overlook its order and its keys' types."""
+    """The value with each dict as pairs, since `digest` overlooks the order and types of keys."""
     if isinstance(value, dict):
         return {"pairs": [[in_order(key), in_order(item)] for key, item in value.items()]}
-    return [*map(in_order, value)] if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [in_order(item) for item in value]
+    return value
 
 
 def _stand_in(value: Any) -> Any:
+    """What JSON writes in place of a path or an array."""
     if isinstance(value, Path):
         return {"content": content_digest(value)}
     if hasattr(value, "tobytes") and value.dtype.hasobject:  # its bytes are addresses
@@ -65,23 +76,28 @@ def content_digest(path: Path) -> str:
 
 
 def stamp_and_digest(path: Path) -> tuple[str, str]:
+    """Both `stamp` and `content_digest`. A large file's digest is remembered under its stamp."""
     sys.audit(DIGESTED, path)
     files = _files(path)
-    note = cache_folder() / "digests" / _stamp(path, files)
-    if note.is_file() and len(remembered := note.read_text()) == 64:
-        return note.name, remembered
+    current_stamp = _stamp(path, files)
+    note = cache_folder() / "digests" / current_stamp
+    remembered = note.read_text() if note.is_file() else ""
+    if len(remembered) == _SHA256_LENGTH:
+        return current_stamp, remembered
     # A file written within the last tick could change again without changing its stamp.
     settled = all(time.time_ns() - stat.st_ctime_ns > _CLOCK_TICK_NS for stat in files.values())
     hashes = {}
     for name in files:
         with (path / name).open("rb") as file:
             hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    listing = json.dumps(hashes, sort_keys=True).encode()
-    content = hashes.get("") or hashlib.sha256(listing).hexdigest()
+    if "" in hashes:  # the path is a file itself
+        content = hashes[""]
+    else:
+        content = hashlib.sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
     if settled and sum(stat.st_size for stat in files.values()) > _WORTH_REMEMBERING:
         with staged(note) as draft:
             draft.write_text(content)
-    return note.name, content
+    return current_stamp, content
 
 
 def _files(path: Path) -> dict[str, os.stat_result]:

@@ -14,6 +14,7 @@ from sentiboard.running.pool import Pool
 
 
 def catalogue(name: str | None, plugin_files: Iterable[str | Path]) -> str:
+    """Everything that can be named, or the details of whatever has this `name`."""
     with Pool() as pool:
         registry = Registry(pool, plugin_files)
         try:
@@ -25,20 +26,25 @@ def catalogue(name: str | None, plugin_files: Iterable[str | Path]) -> str:
 def _overview(registry: Registry, pool: Pool) -> str:
     described: dict[Entry, str] = {}
     for plugin in dict.fromkeys(entry.plugin for entry in registry.entries):
-        described |= summaries(plugin) if plugin.builtin else pool.call([plugin], summaries, plugin)
-    sections: dict[str, list[tuple[str, ...]]]
-    sections = {"Boards": [(name, description_of(p)) for name, p in shipped_boards().items()]}
+        if plugin.builtin:
+            described |= summaries(plugin)
+        else:
+            described |= pool.call([plugin], summaries, plugin)
+    boards = [(name, description_of(path)) for name, path in shipped_boards().items()]
+    sections = [f"Boards\n{_indented(boards)}"]
     for kind in KINDS:
-        sections[f"{kind.title()}s"] = [
-            (registry.name_of(e), f"[{e.plugin.origin}]", text)
-            for e, text in described.items()
-            if e.kind == kind
+        lines = [
+            (registry.name_of(entry), f"[{entry.plugin.origin}]", summary)
+            for entry, summary in described.items()
+            if entry.kind == kind
         ]
-    return "\n\n".join(f"{title}\n{_indented(rows)}" for title, rows in sections.items())
+        sections.append(f"{kind.title()}s\n{_indented(lines)}")
+    return "\n\n".join(sections)
 
 
 def _details(name: str, registry: Registry, pool: Pool) -> str:
-    boards, sections = shipped_boards(), []
+    boards = shipped_boards()
+    sections = []
     if name in boards:
         sections.append(f"{name} (board)\n\n{boards[name].read_text(encoding='utf-8').strip()}")
     for entry in registry.named(name):
@@ -52,7 +58,7 @@ def _details(name: str, registry: Registry, pool: Pool) -> str:
     return "\n\n\n".join(sections)
 
 
-def _indented(rows: Sequence[Sequence[str]], headers: Sequence[str] = ()) -> str:
-    cells = [[printable(cell) for cell in row] for row in rows]
+def _indented(lines: Sequence[Sequence[str]], headers: Sequence[str] = ()) -> str:
+    cells = [[printable(cell) for cell in line] for line in lines]
     table = tabulate(cells, headers, "simple" if headers else "plain", disable_numparse=True)
     return "\n".join(f"  {line}" for line in table.split("\n"))

@@ -1,4 +1,4 @@
-"""What workers said of the built-ins, kept between invocations: asking costs seconds of imports."""
+"""Remembers the built-in components between commands, since examining them takes seconds."""
 
 import os
 import sys
@@ -17,7 +17,10 @@ from sentiboard.plugins.loading import Entry
 
 
 class Memory:
-    """Third-party plugins are never remembered, since what they offer may depend on anything."""
+    """A cache on disk of examined built-ins.
+
+    Third-party plugins are never remembered, since what they offer may depend on anything.
+    """
 
     def component(self, entry: Entry, call: Call, examine: Callable[[], Component]) -> Component:
         if not entry.plugin.builtin:
@@ -34,13 +37,14 @@ class Memory:
 
     @cached_property
     def _installation(self) -> str:
-        """Changes when anything is installed, removed or hidden by a module of the same name."""
+        """A digest that changes when a module is installed, removed, or hidden by a namesake."""
         folders = [folder for folder in map(Path, sys.path) if folder.is_dir()]
-        listings = [listing for folder in folders if (listing := _importable(folder))]
-        return digest(sys.executable, sys.version, listings)
+        listings = [_importable(folder) for folder in folders]
+        return digest(sys.executable, sys.version, [listing for listing in listings if listing])
 
 
 def _importable(folder: Path) -> dict[str, object]:
+    """The modules and packages in a folder, and when each distribution there was installed."""
     found: dict[str, object] = {}
     with os.scandir(folder) as entries:
         for entry in entries:

@@ -16,7 +16,10 @@ from sentiboard.plugins.parameters import parameters_of, settable, takes_paths
 
 
 def overridden(board: Board, resolver: Resolver) -> Board:
-    """A row or dataset that is named after its spec takes its new spec's name."""
+    """The board with its `--set` values written into its specs.
+
+    A row or dataset that the user did not name goes by its spec, so its name changes too.
+    """
     if not board.overrides:
         return board
     change = partial(_changed, board.overrides, resolver)
@@ -30,7 +33,8 @@ def overridden(board: Board, resolver: Resolver) -> Board:
         new = replace(old, calls=(*featurizer, change("model", old.calls[-1])))
         return replace(new, name=new.spec) if old.unnamed else new
 
-    datasets, systems = [*map(dataset, board.datasets)], [*map(system, board.systems)]
+    datasets = [dataset(old) for old in board.datasets]
+    systems = [system(old) for old in board.systems]
     _refuse_twins(
         (old.name, str(old.source), str(new.source))
         for old, new in zip(board.datasets, datasets, strict=True)
@@ -43,6 +47,7 @@ def overridden(board: Board, resolver: Resolver) -> Board:
 
 
 def _refuse_twins(changes: Iterable[tuple[str, str, Hashable]]) -> None:
+    """Refuse two specs that were different and are now the same. Takes (name, old, new)."""
     seen: dict[Hashable, tuple[str, str]] = {}
     for name, before, after in changes:
         twin, twin_before = seen.setdefault(after, (name, before))
@@ -51,34 +56,50 @@ def _refuse_twins(changes: Iterable[tuple[str, str, Hashable]]) -> None:
 
 
 def _changed(overrides: dict[str, Any], resolver: Resolver, kind: Kind, value: Any) -> Any:
+    """`value` with any overrides for the component that it names. Other values are untouched."""
     name = name_in(value) or ""
-    aliases = {name}.union(*(entry.names for entry in resolver.registry.named(name)))
-    own = {
-        target.rpartition(".")[2]: setting
-        for target, setting in overrides.items()
-        if target.rpartition(".")[0] in aliases
-    }
-    if not own:
+    aliases = {name}
+    for entry in resolver.registry.named(name):
+        aliases.update(entry.names)
+    settings = {}
+    for target, setting in overrides.items():
+        component, _, parameter = target.rpartition(".")
+        if component in aliases:
+            settings[parameter] = setting
+    if not settings:
         return value
+
     call = value if isinstance(value, Call) else Call(name, folder=Path.cwd())
-    # These paths are relative to the working folder, and a board's own are not.
-    absolute = {name: map_values(v, partial(_absolute, call.folder)) for name, v in own.items()}
-    elsewhere = call.folder != Path() and absolute != own
-    if not (call.args or elsewhere):
-        return call.with_values(own, [])  # which spares importing the component
+    # A path in `--set` is relative to the working folder, but one in a board is relative to the
+    # board's folder. So it is made absolute before it joins a call from a board.
+    make_absolute = partial(_absolute_if_it_exists, call.folder)
+    absolute = {parameter: map_values(one, make_absolute) for parameter, one in settings.items()}
+    has_paths_to_move = call.folder != Path() and absolute != settings
+    if not call.args and not has_paths_to_move:
+        return call.with_values(settings, [])  # no signature is needed, which spares an import
     entry = resolver.registry.find(kind, name)
-    parameters = resolver.ask([entry.plugin], _parameters, entry)
-    own |= {name: path for name, path in absolute.items() if elsewhere and parameters.get(name)}
-    return call.with_values(own, [*parameters])
+    takes_a_path = resolver.ask([entry.plugin], _parameters, entry)
+    if has_paths_to_move:
+        for parameter, path in absolute.items():
+            if takes_a_path.get(parameter):
+                settings[parameter] = path
+    return call.with_values(settings, list(takes_a_path))
 
 
-def _absolute(folder: Path, value: Any) -> Any:
+def _absolute_if_it_exists(board_folder: Path, value: Any) -> Any:
+    """A string as a path from the working folder, if it exists there or beside the board.
+
+    One that exists only beside the board is then refused as missing, and not read from the wrong
+    folder. Unlike `folders.names_a_file`, this need not beware of a word that happens to be a
+    folder's name, because the result is used only for a parameter that is annotated as a path.
+    """
     exists = os.path.exists  # unlike pathlib's, it takes any text
-    is_path = isinstance(value, str) and (exists(value) or exists(folder / value))
-    return str(Path(value).absolute()) if is_path else value
+    if isinstance(value, str) and (exists(value) or exists(board_folder / value)):
+        return str(Path(value).absolute())
+    return value
 
 
 def _parameters(entry: Entry) -> dict[str, bool]:
-    """In order, with whether each takes paths."""
+    """The parameters that a spec may give, in order, with whether each takes paths."""
     named = settable(parameters_of(entry.factory()))
     return {name: takes_paths(parameter.annotation) for name, parameter in named.items()}

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from sentiboard.boards.notation import Call, name_in, values_in
+from sentiboard.boards.notation import Call, names_in
 from sentiboard.errors import InputError, RunError, unknown
 from sentiboard.plugins.discovery import installed_plugins, plugin_in
 from sentiboard.plugins.loading import Entry, Kind, entries
@@ -14,7 +14,10 @@ log = logging.getLogger("sentiboard")
 
 
 class Registry:
-    """Third-party plugins are asked for their names in workers, so none runs in this process."""
+    """Every name that the plugins offer.
+
+    Third-party plugins are asked for their names in workers, so none of them runs in this process.
+    """
 
     def __init__(
         self, pool: Pool, files: Iterable[str | Path] = (), timeout: float | None = None
@@ -22,11 +25,10 @@ class Registry:
         self.entries: list[Entry] = []
         for plugin in dict.fromkeys([*installed_plugins(), *map(plugin_in, files)]):
             try:
-                self.entries += (
-                    entries(plugin)
-                    if plugin.builtin
-                    else pool.call([plugin], entries, plugin, timeout=timeout)
-                )
+                if plugin.builtin:
+                    self.entries += entries(plugin)
+                else:
+                    self.entries += pool.call([plugin], entries, plugin, timeout=timeout)
             except (InputError, RunError) as error:
                 if plugin.file:
                     raise InputError(f"cannot load the plugin {plugin.origin}: {error}") from None
@@ -43,12 +45,18 @@ class Registry:
         return entry.name if len(rivals) == 1 else entry.names[1]
 
     def featurizers_in(self, call: Call) -> list[Entry]:
-        """Those that its arguments name, if they are meant to."""
-        names = sorted({*filter(None, map(name_in, values_in(call)))})
-        named = [name for name in names if any(e.kind == "featurizer" for e in self.named(name))]
-        return [self.find("featurizer", name) for name in named]
+        """The featurizers whose names occur among the arguments of a call.
+
+        Only the component's signature can tell whether such a word is really meant as one.
+        """
+        found = []
+        for name in sorted(names_in(call)):
+            if any(entry.kind == "featurizer" for entry in self.named(name)):
+                found.append(self.find("featurizer", name))
+        return found
 
     def find(self, kind: Kind, name: str) -> Entry:
+        """The one entry of this kind that has this name."""
         named = self.named(name)
         matches = [entry for entry in named if entry.kind == kind]
         if len(matches) > 1:

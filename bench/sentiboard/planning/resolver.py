@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeVar
@@ -52,7 +51,10 @@ class Source:
 
 
 class Resolver:
-    """Each question about a plugin is put to a worker once, and the answer kept."""
+    """Turns calls into components, and datasets into prepared data.
+
+    That takes running a plugin's code, which a worker does. Its answers are kept for reuse.
+    """
 
     def __init__(
         self, pool: Pool, plugin_files: Sequence[str | Path] = (), timeout: float | None = None
@@ -73,6 +75,7 @@ class Resolver:
         *arguments: Any,
         **options: Any,
     ) -> T:
+        """Call a function in a worker. Before training, a plugin that fails is bad input."""
         try:
             return self.pool.call(plugins, function, *arguments, **options)
         except RunError as error:
@@ -91,12 +94,20 @@ class Resolver:
 
     def _examined(self, entry: Entry, call: Call) -> Component:
         parts = self.registry.featurizers_in(call) if entry.kind == "featurizer" else []
-        plugins = [one.plugin for one in (entry, *parts)]
-        foreign = [one for one in (entry, *parts) if not one.plugin.builtin]
-        if len({one.plugin for one in foreign}) > 1:  # in one process, one would hide the other
-            _refuse_clashes({one.names[1]: self.ask([one.plugin], code_of, one) for one in foreign})
-        ask = partial(self.ask, plugins, examine, entry, call, parts, timeout=self._patience)
-        return ask() if parts else self._memory.component(entry, call, ask)
+        used = [entry, *parts]
+        foreign = [one for one in used if not one.plugin.builtin]
+        if len({one.plugin for one in foreign}) > 1:
+            # Each is asked in a process of its own, where its modules cannot hide another's.
+            codes = {one.names[1]: self.ask([one.plugin], code_of, one) for one in foreign}
+            _refuse_clashes(codes)
+
+        def examine_in_a_worker() -> Component:
+            plugins = [one.plugin for one in used]
+            return self.ask(plugins, examine, entry, call, parts, timeout=self._patience)
+
+        if parts:
+            return examine_in_a_worker()
+        return self._memory.component(entry, call, examine_in_a_worker)
 
     def system(self, spec: RowSpec) -> System:
         with located(spec.place):
@@ -109,15 +120,18 @@ class Resolver:
             return System.of(spec.spec, featurizer, model)
 
     def metric(self, name: str) -> Component:
-        """A metric as a model's worker needs it, for stopping."""
-        entry, call = self.metrics.entry(name), Call(name)
+        """A metric as a component, so that a worker can load it to stop training early."""
+        entry = self.metrics.entry(name)
+        call = Call(name)
         if entry.plugin.builtin:
             return Component(entry, call, name, Code(), supplied=[])
         with located(name):
             return self._examined(entry, call)
 
     def source(self, spec: DatasetSpec) -> Source:
-        if isinstance(call := spec.source, Dataset):
+        """Check a dataset's spec, and set apart the parameters that say how to split it."""
+        call = spec.source
+        if isinstance(call, Dataset):
             return Source(spec, call)
         own = {name: value for name, value in call.kwargs.items() if name not in SPLIT_PARAMETERS}
         split = {}
@@ -130,7 +144,10 @@ class Resolver:
             return Source(spec, dataset, Handling(**split))
 
     def digests(self, component: Component) -> list[str]:
-        """Of the component's files, which are downloaded if need be."""
+        """The digest of each of the component's files, which are downloaded if need be.
+
+        It also notes their stamps in the component, by which a worker can see a later edit.
+        """
         paths = [file.fetch() if isinstance(file, Download) else file for file in component.files]
         for path in paths:
             if path not in self._digests:
@@ -165,7 +182,8 @@ class Resolver:
             with located(f"dataset {source.spec.name}"):
                 yield
         except Question as question:
-            if isinstance(call := source.spec.source, Call):
+            call = source.spec.source
+            if isinstance(call, Call):
                 entry = source.components[0].entry
                 parameters = self.ask([entry.plugin], parameter_names, entry)
                 question.spec = source.spec.written
@@ -188,7 +206,8 @@ class Resolver:
 
     def prepared(self, source: Source) -> Prepared:
         """Load a dataset into the cache, unless the files that it declares show it is there."""
-        origin, handling = source.origin, source.handling
+        origin = source.origin
+        handling = source.handling
         if isinstance(origin, Dataset):
             return prepare(origin, handling)
         key = digest(self.identity(origin), vars(handling), whole_harness(), harness_libraries())
@@ -224,6 +243,7 @@ def _near(choice: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _refuse_clashes(codes: dict[str, Code]) -> None:
+    """Refuse components that import different modules under one name."""
     for (a, ours), (b, theirs) in combinations(codes.items(), 2):
         for name, source in ours.sources.items():
             if theirs.sources.get(name, source) != source:
@@ -234,6 +254,9 @@ def _refuse_clashes(codes: dict[str, Code]) -> None:
 
 
 def missing_downloads(components: Iterable[Component]) -> list[Download]:
-    files = (file for component in components for file in component.files)
-    missing = {f.target: f for f in files if isinstance(f, Download) and not f.find()}
+    missing = {}
+    for component in components:
+        for file in component.files:
+            if isinstance(file, Download) and not file.find():
+                missing[file.target] = file
     return list(missing.values())

@@ -23,10 +23,12 @@ def features(phi: Callable[[Any], Any], reads: str = "text") -> "FeatureFunction
 
 class FeatureFunction:
     def __init__(self, phi: Callable[[Any], Any], reads: str) -> None:
-        self.phi, self.reads, self.__doc__ = phi, reads, phi.__doc__
+        self.phi = phi
+        self.reads = reads
+        self.__doc__ = phi.__doc__  # for `sentiboard list`
 
     def __call__(self) -> "FeatureFunction":
-        """Makes it a factory too."""
+        """An unfitted copy. Being callable lets a hook offer this object as a factory."""
         return FeatureFunction(self.phi, self.reads)
 
     def __repr__(self) -> str:
@@ -35,8 +37,8 @@ class FeatureFunction:
     def fit(self, X: Sequence[Any], y: object = None) -> Self:
         from sklearn.feature_extraction import DictVectorizer
 
-        named = isinstance(self.phi(X[0]), Mapping)
-        self.vectorizer_ = DictVectorizer().fit(map(self.phi, X)) if named else None
+        gives_dicts = isinstance(self.phi(X[0]), Mapping)
+        self.vectorizer_ = DictVectorizer().fit(map(self.phi, X)) if gives_dicts else None
         return self
 
     def transform(self, X: Sequence[Any]) -> Any:
@@ -45,7 +47,7 @@ class FeatureFunction:
             # Built anew, it takes the 32-bit indices that liblinear insists on.
             return type(matrix)((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
         try:
-            return np.array([*map(self.phi, X)], dtype=float).reshape(len(X), -1)
+            return np.array(list(map(self.phi, X)), dtype=float).reshape(len(X), -1)
         except (ValueError, TypeError) as error:
             if error.__traceback__ and error.__traceback__.tb_next:  # it came from phi
                 raise

@@ -44,7 +44,7 @@ class Plugin:
 
 
 OBJECTS = Plugin("python", "Python", "")  # stands for whatever is given as an object
-_first_imports: dict[Plugin, int] = {}
+_first_imports: dict[Plugin, int] = {}  # when each was first imported, in nanoseconds
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Entry:
 
     @property
     def names(self) -> tuple[str, str]:
-        """Bare, and with its plugin's."""
+        """Its bare name, and its full one, such as ("logreg", "builtins.logreg")."""
         return self.name, f"{self.plugin.name}.{self.name}"
 
     def factory(self) -> Callable[..., Any]:
@@ -81,24 +81,25 @@ def note_first_import(plugin: Plugin) -> None:
 
 
 def refuse_if_edited(plugin: Plugin, code: Code) -> None:
-    """A module that was edited after its import is not the one that `code` describes."""
+    """Refuse a module that was edited after its import, since `code` describes the new text."""
     loaded = {getattr(sys.modules.get(name), "__file__", None) for name in code.sources}
     for path in code.stamps:
-        if (
-            str(path) in loaded
-            and _first_imports[plugin] < path.stat().st_ctime_ns <= time.time_ns()
-        ):
+        if str(path) not in loaded:
+            continue
+        # A time in the future comes from another machine's clock, and not from an edit.
+        if _first_imports[plugin] < path.stat().st_ctime_ns <= time.time_ns():
             raise InputError(f"{path.name} changed while the board was running; run it again")
 
 
 def forget_plugins() -> None:
-    """For a process that outlives an invocation."""
+    """Make the next invocation in this process call each plugin's hooks again."""
     factories.cache_clear()
     _first_imports.clear()
 
 
 @cache
 def factories(plugin: Plugin) -> dict[Kind, hooks.Factories]:
+    """Import a plugin, call its hooks, and check what they offer."""
     note_first_import(plugin)
     # A manager for each plugin, so that every name and every fault is traced to its owner.
     manager = pluggy.PluginManager("sentiboard")
@@ -109,31 +110,43 @@ def factories(plugin: Plugin) -> dict[Kind, hooks.Factories]:
         raise unknown("hook", min(misspelt), known)
     offered: dict[Kind, hooks.Factories] = {}
     for kind, hook in zip(KINDS, known, strict=True):
-        (offered[kind],) = getattr(manager.hook, hook)() or [{}]
-        if not isinstance(offered[kind], Mapping):
-            raise InputError(f"{hook} should return a mapping from names to factories")
-        for name, factory in offered[kind].items():
-            if not (isinstance(name, str) and name.isidentifier()):
-                raise InputError(f"{hook}: the name {name!r} is not an identifier")
-            if not (callable(factory) or isinstance(factory, str) or kind == "metric"):
-                raise InputError(f"{hook}: {name!r} should map to a class or function")
+        answers = getattr(manager.hook, hook)()  # empty if the plugin lacks this hook
+        (offer,) = answers or [{}]
+        _check_offer(offer, kind, hook)
+        offered[kind] = offer
     if not any(offered.values()):
         raise InputError("it offers nothing; are its hooks marked with @sentiboard.hookimpl?")
     return offered
 
 
+def _check_offer(offer: object, kind: Kind, hook: str) -> None:
+    if not isinstance(offer, Mapping):
+        raise InputError(f"{hook} should return a mapping from names to factories")
+    for name, factory in offer.items():
+        if not (isinstance(name, str) and name.isidentifier()):
+            raise InputError(f"{hook}: the name {name!r} is not an identifier")
+        if not (callable(factory) or isinstance(factory, str) or kind == "metric"):
+            raise InputError(f"{hook}: {name!r} should map to a class or function")
+
+
 def import_afresh_if_changed(plugin: Plugin, code: Code) -> None:
-    """For the user's own process, which may have imported a plugin file before it was edited."""
+    """Import a plugin file, unless this process already has the version that `code` describes.
+
+    A notebook may have imported the file before it was edited. So each import is marked with the
+    digests of its sources, and a stale one is dropped along with the modules beside it.
+    """
     assert plugin.file is not None
-    module = sys.modules.get(plugin.module)
-    sources = getattr(module, "__sentiboard_sources__", code.sources)
-    if any(sources.get(name, digest) != digest for name, digest in code.sources.items()):
-        for name in sources:
+    module: object = sys.modules.get(plugin.module)
+    imported = getattr(module, "__sentiboard_sources__", code.sources)
+    is_stale = any(imported.get(name, digest) != digest for name, digest in code.sources.items())
+    if is_stale:
+        for name in imported:
             file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
             if file.is_relative_to(plugin.file.parent) and not file.is_relative_to(sys.prefix):
                 del sys.modules[name]
-        module = None
-    vars(module or _import(plugin))["__sentiboard_sources__"] = sources | code.sources
+    if is_stale or module is None:
+        module = _import(plugin)
+    vars(module)["__sentiboard_sources__"] = imported | code.sources
 
 
 def _import(plugin: Plugin) -> object:

@@ -34,17 +34,15 @@ def manual(entry: Entry) -> tuple[str, list[tuple[str, str, str]]]:
     factory = entry.factory()
     if entry.kind == "metric":
         return inspect.getdoc(getattr(factory, "function", factory)) or "", []
-    takes = {n: (p.annotation, p.default) for n, p in settable(parameters_of(factory)).items()}
-    takes |= SPLIT_PARAMETERS if entry.kind == "dataset" else {}
-    rows = [
-        (
-            name,
-            "(required)" if default is Parameter.empty else format_value(default),
-            describe(kind),
-        )
-        for name, (kind, default) in takes.items()
-    ]
-    return inspect.getdoc(factory) or "", rows
+    named = settable(parameters_of(factory))
+    takes = {name: (parameter.annotation, parameter.default) for name, parameter in named.items()}
+    if entry.kind == "dataset":
+        takes |= SPLIT_PARAMETERS
+    parameters = []
+    for name, (annotation, default) in takes.items():
+        shown = "(required)" if default is Parameter.empty else format_value(default)
+        parameters.append((name, shown, describe(annotation)))
+    return inspect.getdoc(factory) or "", parameters
 
 
 def _docstring_in_source(target: str) -> str | None:

@@ -16,7 +16,7 @@ from sentiboard.errors import InputError, located, unknown
 from sentiboard.folders import personal
 from sentiboard.plugins.hooks import Featurizer
 
-# The harness fills these in, so a spec may not. Each maps to the way to choose it.
+# The harness fills these in, so a spec may not. Each maps to a hint for a user who tries.
 SUPPLIED = {
     "random_state": "it is the run's seed",
     "device": "use --device",
@@ -25,7 +25,7 @@ SUPPLIED = {
     "view": "it follows from the model",
     "stop_metric": "use --metric",
 }
-# Every dataset takes these, and the harness acts on them.
+# Every dataset takes these, and the harness acts on them. Each maps to its type and default.
 SPLIT_PARAMETERS: dict[str, tuple[Any, Any]] = {
     "split_seed": (int, 0),
     "resample": (Annotated[float, msgspec.Meta(gt=0, lt=1)] | None, None),
@@ -34,7 +34,17 @@ SPLIT_PARAMETERS: dict[str, tuple[Any, Any]] = {
     "order": (tuple[str | int | float, ...], ()),
     "trees": (Literal["balanced"] | None, None),
 }
-_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_WORDS: dict[Any, str] = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    NoneType: "none",
+    Path: "a path",
+    Featurizer: "a featurizer",
+    inspect.Parameter.empty: "",
+    Any: "",
+}
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 Parameter = inspect.Parameter
@@ -42,7 +52,8 @@ Parameter = inspect.Parameter
 
 def parameters_of(factory: Callable[..., Any]) -> dict[str, Parameter]:
     """The factory's parameters, with annotations in quotes worked out where they can be."""
-    module = sys.modules.get(getattr(getattr(factory, "func", factory), "__module__", ""))
+    function = getattr(factory, "func", factory)  # of a partial
+    module = sys.modules.get(getattr(function, "__module__", ""))
     parameters = dict(inspect.signature(factory).parameters)
     for name, parameter in parameters.items():
         if isinstance(parameter.annotation, str):
@@ -58,7 +69,11 @@ def parameters_of(factory: Callable[..., Any]) -> dict[str, Parameter]:
 def settable(parameters: Mapping[str, Parameter]) -> dict[str, Parameter]:
     """The named parameters that a spec may give."""
     variadic = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
-    return {n: p for n, p in parameters.items() if n not in SUPPLIED and p.kind not in variadic}
+    return {
+        name: parameter
+        for name, parameter in parameters.items()
+        if name not in SUPPLIED and parameter.kind not in variadic
+    }
 
 
 def bind(call: Call, parameters: Mapping[str, Parameter]) -> dict[str, Any]:
@@ -92,10 +107,11 @@ def bind(call: Call, parameters: Mapping[str, Parameter]) -> dict[str, Any]:
 
 
 def check(value: Any, annotation: Any, folder: Path = Path()) -> Any:
-    """`value` as the annotated type. Paths are taken from `folder`, and must exist."""
+    """Convert `value` to the annotated type. A path is relative to `folder`, and must exist."""
     missing: list[Path] = []
 
     def convert_other(kind: type, raw: Any) -> Any:
+        """msgspec calls this for each type that it does not know."""
         if kind is Path and isinstance(raw, str):
             raw = (folder / Path(personal(raw)).expanduser()).absolute()
             if not raw.exists():
@@ -111,13 +127,15 @@ def check(value: Any, annotation: Any, folder: Path = Path()) -> Any:
         )
     if annotation is Parameter.empty or Featurizer in options:
         return value
-    for option in sorted(options, key=lambda option: option is not Path):
+    # A path is tried first. If it does not exist and text is allowed too, it is taken as text.
+    paths_first = sorted(options, key=lambda option: option is not Path)
+    for option in paths_first:
         missing.clear()
         try:
             converted = msgspec.convert(value, option, dec_hook=convert_other)
         except msgspec.ValidationError:
             continue
-        except TypeError:  # an annotation beyond checking
+        except TypeError:  # msgspec cannot check this annotation
             return value
         if not missing:
             return converted
@@ -131,28 +149,22 @@ def check(value: Any, annotation: Any, folder: Path = Path()) -> Any:
 
 def describe(annotation: Any) -> str:
     """An annotation in the words of the notation."""
-    if len(options := _options(annotation)) > 1:
+    options = _options(annotation)
+    if len(options) > 1:
         return " or ".join(map(describe, options))
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Literal:
         return " | ".join(map(format_value, arguments))
     if origin is Annotated:
-        bounds = [
-            f"{words} {bound:g}"
-            for extra in arguments[1:]
-            for name, words in _BOUNDS.items()
-            if (bound := getattr(extra, name, None)) is not None
-        ]
-        return ", ".join([describe(arguments[0]), *bounds])
-    words = {
-        **_WORDS,
-        NoneType: "none",
-        Path: "a path",
-        Featurizer: "a featurizer",
-        Parameter.empty: "",
-        Any: "",
-    }
-    return words.get(annotation, inspect.formatannotation(annotation))
+        base, *extras = arguments
+        parts = [describe(base)]
+        for extra in extras:
+            for name, relation in _BOUNDS.items():
+                bound = getattr(extra, name, None)
+                if bound is not None:
+                    parts.append(f"{relation} {bound:g}")
+        return ", ".join(parts)
+    return _WORDS.get(annotation, inspect.formatannotation(annotation))
 
 
 def takes_paths(annotation: Any) -> bool:
@@ -166,5 +178,6 @@ def choices_of(annotation: Any) -> list[Any]:
 
 
 def _options(annotation: Any) -> tuple[Any, ...]:
+    """The members of a union, or else the annotation alone."""
     is_union = typing.get_origin(annotation) in (Union, UnionType)
     return typing.get_args(annotation) if is_union else (annotation,)

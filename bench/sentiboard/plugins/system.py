@@ -17,7 +17,7 @@ class System:
 
     @staticmethod
     def of(spec: str, featurizer: Component | None, model: Component) -> "System":
-        """The view is the first of the model's that the featurizer offers."""
+        """Join the two by the first view that the model takes and the featurizer offers."""
         offers = featurizer.views if featurizer else ("text", "examples")
         for view in model.views:
             if view in offers:
@@ -43,7 +43,7 @@ class System:
 
 
 def _with_inner(components: list[Component]) -> list[Component]:
-    """With the featurizers inside them, as in `concat`, at any depth."""
+    """The components, and every featurizer inside them at any depth, as `concat` has."""
     found = list(components)
     for component in components:
         found += _with_inner(list(component.inner.values()))

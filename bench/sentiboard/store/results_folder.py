@@ -36,6 +36,8 @@ class _Versioned(msgspec.Struct):
 
 
 class Store:
+    """One results folder. It has a subfolder for each kind of record, and a file for each."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self._sound_probabilities: set[str] = set()
@@ -48,16 +50,17 @@ class Store:
         return store
 
     def create(self) -> None:
-        """Fails now, rather than after training, if the folder cannot be written to."""
+        """Make the folder, so that one that cannot be written to is refused before training."""
         if self.root.is_dir() and not os.access(self.root, os.W_OK):
             raise InputError(f"the results folder {self.root} is read-only")
         for name in (_FOLDERS[Texts], _LOGS):
-            if not (ignore := self.root / name / ".gitignore").exists():
+            ignore = self.root / name / ".gitignore"
+            if not ignore.exists():
                 with staged(ignore) as draft:
                     draft.write_text("# These can quote a dataset, which has its own licence.\n*\n")
 
     def add_log(self, text: str) -> str:
-        """Returns its name within the results folder."""
+        """Write a log, and return its path within the results folder."""
         name = f"{_LOGS}/{new_manifest_id()}.txt"
         with staged(self.root / name) as draft:
             draft.write_text(text, encoding="utf-8", errors="replace")
@@ -68,13 +71,13 @@ class Store:
 
     def names(self, kind: type[Record]) -> list[str]:
         paths = (self.root / _FOLDERS[kind]).glob("*.json")
-        return sorted(path.stem for path in paths if path.stem.replace("-", "").isalnum())
+        return sorted(path.stem for path in paths if _is_a_record_name(path.stem))
 
     def path(self, kind: type[Record], name: str) -> Path:
         return self._path_in(_FOLDERS[kind], name, ".json")
 
     def _path_in(self, folder: str, name: str, suffix: str) -> Path:
-        if not name.replace("-", "").isalnum():
+        if not _is_a_record_name(name):
             raise InputError(f"{self.root} refers to {name!r}, which is not the name of a record")
         return self.root / folder / f"{name}{suffix}"
 
@@ -102,7 +105,7 @@ class Store:
             _write(self.path(type(record), name), msgspec.json.encode(record))
 
     def add_probabilities(self, probabilities: Floats | None) -> str | None:
-        """Returns their name. It is a digest, so seeds that agree share one file."""
+        """Write probabilities, and return their name: a digest, so equal ones share a file."""
         if probabilities is None:
             return None
         content = io.BytesIO()
@@ -114,7 +117,7 @@ class Store:
         return name
 
     def has_probabilities_of(self, run: Run) -> bool:
-        """Whether whatever probabilities the run had are still there."""
+        """False if the run had probabilities, and their file is now absent or damaged."""
         return run.probabilities is None or self._is_sound(run.probabilities)
 
     def prediction_of(self, run: Run) -> Prediction:
@@ -162,6 +165,11 @@ class Store:
         return None
 
 
+def _is_a_record_name(name: str) -> bool:
+    """Only letters, digits and hyphens are allowed, so a name cannot lead out of its folder."""
+    return name.replace("-", "").isalnum()
+
+
 def _write(path: Path, content: bytes) -> None:
     with staged(path) as draft, draft.open("wb") as file:
         file.write(content)
@@ -174,14 +182,17 @@ def _name_for(content: bytes) -> str:
 
 
 def stores_in(folder: str | Path) -> list[Store]:
-    """A results folder, or else each results folder in it, as the cells of a matrix leave them."""
-    root, mark = Path(folder).expanduser(), _FOLDERS[Manifest]
-    inner = [] if (root / mark).exists() else sorted(root.glob(f"*/{mark}"))
-    return [Store(path.parent) for path in inner] or [Store(root)]
+    """The results folder, or those inside it, as when each job of a matrix fills its own."""
+    root = Path(folder).expanduser()
+    boards = _FOLDERS[Manifest]
+    if (root / boards).exists():
+        return [Store(root)]
+    inner = [Store(path.parent) for path in sorted(root.glob(f"*/{boards}"))]
+    return inner or [Store(root)]
 
 
 def new_manifest_id() -> str:
-    """Sorts by time, and does not collide when folders are merged."""
+    """An id that sorts by time, and does not collide with another when folders are merged."""
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{uuid.uuid4().hex[:6]}"
 
 
@@ -190,18 +201,29 @@ def find_manifests(stores: Sequence[Store], tags: Sequence[str]) -> list[tuple[S
     found: list[tuple[Store, Manifest]] = []
     names: dict[str, None] = {}
     for store in stores:
-        manifests = list(store.manifests() if tags else filter(None, [store.newest_manifest()]))
+        if tags:
+            manifests = list(store.manifests())
+        else:
+            newest = store.newest_manifest()
+            manifests = [newest] if newest else []
         if not manifests:
             raise InputError(f"{store.root} holds no results; `sentiboard run` makes them")
-        oldest_first = manifests[::-1]
-        # Later lines win: a board's name means its untagged run if it has one, and a tag wins.
-        newest = {m.board: m for m in oldest_first if m.board}
-        newest |= {m.board: m for m in oldest_first if m.board and not m.tag}
-        newest |= {m.tag: m for m in oldest_first if m.tag}
-        newest |= {m.id: m for m in manifests if m.id in tags}
-        names |= dict.fromkeys(newest)
-        chosen = [newest[tag] for tag in tags if tag in newest] if tags else manifests[:1]
+        by_name = _by_name(manifests, tags)
+        names |= dict.fromkeys(by_name)
+        chosen = [by_name[tag] for tag in tags if tag in by_name] if tags else manifests
         found += [(store, manifest) for manifest in chosen]
     if missing := [tag for tag in tags if tag not in names]:
         raise unknown("tag", missing[0], names)
     return found
+
+
+def _by_name(newest_first: list[Manifest], ids: Sequence[str]) -> dict[str, Manifest]:
+    """The manifest that each board's name, each tag and each of the `ids` stands for."""
+    oldest_first = newest_first[::-1]
+    # Newer manifests replace older ones, and each line here replaces those above it. So a board's
+    # name means its newest untagged invocation if it has one, and a tag beats a board's name.
+    named = {one.board: one for one in oldest_first if one.board}
+    named |= {one.board: one for one in oldest_first if one.board and not one.tag}
+    named |= {one.tag: one for one in oldest_first if one.tag}
+    named |= {one.id: one for one in newest_first if one.id in ids}
+    return named

@@ -91,8 +91,9 @@ def _split(lines: list[str], separator: str) -> list[Row]:
 
 def _parse(lines: list[str], separator: str, strict: bool = True) -> list[Row]:
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
+    ended = (_trimmed(line) + "\n" if line[-1:] == " " else line + "\n" for line in lines)
     reader = csv.reader(
-        map(_ended, lines), delimiter=separator, skipinitialspace=separator != " ", strict=strict
+        ended, delimiter=separator, skipinitialspace=separator != " ", strict=strict
     )
     rows = []
     start = 1
@@ -106,7 +107,7 @@ def _parse(lines: list[str], separator: str, strict: bool = True) -> list[Row]:
     return rows
 
 
-def _ended(line: str) -> str:
+def _trimmed(line: str) -> str:
     """A space after a closing quote would be an error, and people do type one."""
     bare = line.rstrip(" ")
-    return f"{bare}\n" if bare.endswith('"') else f"{line}\n"
+    return bare if bare.endswith('"') else line

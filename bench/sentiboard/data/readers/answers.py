@@ -14,7 +14,7 @@ from sentiboard.data.readers.escapes import unescaped
 from sentiboard.data.readers.file_kinds import read_grid
 from sentiboard.data.readers.grid import Column, Grid, Reading
 from sentiboard.data.readers.meanings import NO_CLASS, Meanings
-from sentiboard.data.readers.names import IDS, TEXTS, key_of
+from sentiboard.data.readers.names import IDS, LABELS, TEXTS, key_of
 from sentiboard.data.readers.probability_columns import (
     Floats,
     Request,
@@ -25,6 +25,7 @@ from sentiboard.data.sameness import wording
 from sentiboard.errors import InputError, Question
 
 _SAMPLE = 300  # rows that show whether a column holds the examples' texts
+_ABOUT_ANSWERS = LABELS | {"response", "explanation", "reason", "reasoning", "rationale", "notes"}
 _SAME_PROBABILITY = 0.01  # two rows for one example may differ by this much
 
 
@@ -211,8 +212,7 @@ def _without_leading_zeros(id: str) -> str:
 
 
 def _text_columns(grid: Grid, examples: Examples, taken: Sequence[int]) -> list[int]:
-    """The columns that are called text or sentence, or that hold some of the examples' texts."""
-    named = grid.matching("text") + grid.matching("sentence")
+    """The columns that are named like texts or hold some of the examples', or else any prose."""
     known = {wording(text) for text in examples.texts} - {""}
 
     def holds_known_texts(cells: Sequence[str]) -> bool:
@@ -222,7 +222,15 @@ def _text_columns(grid: Grid, examples: Examples, taken: Sequence[int]) -> list[
         return len(found) > len(sample) / 20 and len(set(sample)) > len(sample) / 2
 
     free = [column for column in range(len(grid.columns)) if column not in taken]
-    return [column for column in free if column in named or holds_known_texts(grid.columns[column])]
+    asked = [
+        column
+        for column in free
+        if not columns.is_model_output(grid, column)
+        and _ABOUT_ANSWERS.isdisjoint(columns.title_words(grid, column))
+    ]
+    named = columns.named(grid, asked, TEXTS - {"comment"})  # that may be the answerer's own
+    found = [n for n in free if n in named or holds_known_texts(grid.columns[n])]
+    return found or [column for column in asked if columns.is_prose(grid.columns[column])]
 
 
 def _refuse_other_texts(
@@ -240,11 +248,13 @@ def _refuse_other_texts(
                 theirs = wording(unescaped(cell))
             agrees = ours == theirs if theirs in known else theirs in ours or ours in theirs
             if not agrees:
+                can_match = set(map(wording, grid.columns[column])) & known
+                by_text = [{"text": grid.spec(column)}] if can_match else []
                 raise Question(
                     f"{grid.name}, line {line}: its text is not that of the dataset's id {id!r}, "
-                    "so it may answer another split or be numbered differently; rows can be "
-                    "matched by their text, or by id with no look at the text",
-                    [{"text": grid.spec(column)}, {"text": False}],
+                    "so it may answer another split or be numbered differently; text=false "
+                    f"matches by id with no look at column {grid.title(column)}",
+                    [*by_text, {"text": False}],
                 )
 
 

@@ -1,21 +1,25 @@
 """Texts whose labels stand elsewhere: in the name of their folder or file, or in another file."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
+from statistics import median, median_high
 
 from sentiboard.data.readers.columns import is_categorical
 from sentiboard.data.readers.entries import entries_of, leave_out
 from sentiboard.data.readers.file_kinds import TABLES, refuse_other_kinds, suffix_of
 from sentiboard.data.readers.grid import Grid, Reading, labelled
-from sentiboard.data.readers.names import name_of
+from sentiboard.data.readers.names import listed, name_of
 from sentiboard.data.text import read_bytes
 from sentiboard.errors import InputError, Question
 
 Files = dict[Path, list[str]]  # the lines of each
+
+_SAMPLE = 100  # texts that show what a class is like
+_FEW_TEXTS = 50
+_WORKING_FILE = re.compile(r"(note|todo|report|result|output|log)s?[ \d]*", re.IGNORECASE)
 
 
 def folder_per_class(folders: list[Path], name: str, reading: Reading) -> Grid:
@@ -38,7 +42,7 @@ def folder_per_class(folders: list[Path], name: str, reading: Reading) -> Grid:
     reading.remarks += decoding.remarks[:5]
     reading.count(name, len(decoding.remarks[5:]), "further files that are not plain UTF-8")
     grid = Grid(name, ["label", "text", "id"], [labels, texts, ids], range(1, len(ids) + 1))
-    return replace(grid, strays=_tiny_classes(labels))
+    return replace(grid, labels=[0], strays=_strays(name, labels, texts))
 
 
 def texts_beside_labels(files: Files, name: str, reading: Reading) -> Grid | None:
@@ -72,36 +76,57 @@ def file_per_class(files: Files, name: str, reading: Reading) -> Grid:
         raise Question(cause, [{"source": next(iter(files)).parent.parent}])
     labels = []
     texts = []
-    word_lists = set()
     for label, (path, lines) in zip(classes, files.items(), strict=True):
         refuse_other_kinds(path, "\n".join(lines[:10]))
         own = [line for _, line in reading.without_blanks(lines, name_of(path))]
         texts += own
         labels += [label] * len(own)
-        if not any(" " in line for line in own):
-            word_lists.add(label)
     reading.remarks.append(f"{name}: took the classes from {len(files):,} files' names.")
-    strays = _tiny_classes(labels) | (word_lists if len(word_lists) < len(files) / 2 else set())
-    return replace(labelled(name, labels, texts), strays=strays)
+    return replace(labelled(name, labels, texts), strays=_strays(name, labels, texts))
 
 
-def are_versions(files: Iterable[Sequence[str]]) -> bool:
-    """Whether most of the texts of some file are in another file too."""
-    distinct = [set(texts) for texts in files]
-    counts = Counter(text for texts in distinct for text in texts)
-    for texts in distinct:
-        shared = [text for text in texts if counts[text] > 1]
-        if len(shared) > max(5, len(texts) / 2):
-            return True
-    return False
+def copies_among(files: Mapping[str, Sequence[str]]) -> list[str]:
+    """The files whose texts are mostly in a larger file too, or in an earlier one as large."""
+    seen: set[str] = set()
+    copies = []
+    for key in sorted(files, key=lambda key: -len(files[key])):
+        texts = set(files[key])
+        if len(texts & seen) > max(5, len(texts) / 2):
+            copies.append(key)
+        seen |= texts
+    return copies
 
 
-def _tiny_classes(labels: list[str]) -> set[str]:
-    """Those far smaller than the rest, as a file of notes would be."""
-    counts = Counter(labels)
-    return {
-        label for label, count in counts.items() if count <= min(9, median(counts.values()) / 5)
-    }
+def _strays(name: str, labels: list[str], texts: list[str]) -> dict[str, str]:
+    """How each class that may be notes, a word list, a report or a copy differs from the rest."""
+    classes: dict[str, list[str]] = {}
+    for label, text in zip(labels, texts, strict=True):
+        classes.setdefault(label, []).append(text)
+    copies = copies_among(classes)
+    if copies and len(classes) - len(copies) < 2:
+        cause = f"{listed(list(classes))} in {name} hold the same texts"
+        raise InputError(f"{cause}, so they are versions of one collection and not its classes")
+    strays = dict.fromkeys(copies, "repeats the texts of another")
+    samples = {label: own[:: 1 + len(own) // _SAMPLE] for label, own in classes.items()}
+    sizes = {label: len(own) for label, own in classes.items()}
+    words = {label: median(len(text.split()) for text in own) for label, own in samples.items()}
+    letters = {label: _share_of_letters(own) for label, own in samples.items()}
+    for label in classes:
+        if sizes[label] <= min(_FEW_TEXTS, median(sizes.values()) / 5):
+            strays[label] = "is tiny beside the others"
+        elif words[label] <= median(words.values()) / 4:
+            strays[label] = "has far shorter texts than the others"
+        elif letters[label] < 0.8 * median_high(letters.values()):
+            strays[label] = "has far more figures and layout than the others"
+        elif _WORKING_FILE.fullmatch(label):
+            strays[label] = "is named like a working file"
+    return strays
+
+
+def _share_of_letters(texts: list[str]) -> float:
+    characters = "".join(text[:200] for text in texts)
+    letters = [c for c in characters if unicodedata.category(c).startswith(("L", "M"))]
+    return len(letters) / max(1, len(characters))
 
 
 def _class_names(paths: list[Path]) -> list[str]:

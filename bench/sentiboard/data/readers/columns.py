@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from sentiboard.data.readers.grid import Grid, Several
-from sentiboard.data.readers.names import IDS, LABELS, TEXTS, key_of, words_of
+from sentiboard.data.readers.names import IDS, LABELS, TEXTS, is_column_name, key_of, words_of
 from sentiboard.errors import InputError, Question
 
 _SAMPLE = 2000
@@ -19,7 +19,7 @@ _MODEL_OUTPUT = re.compile(
 
 def text_column(grid: Grid, taken: Collection[int | None] = ()) -> int:
     free = [n for n in range(len(grid.columns)) if n not in taken]
-    prose = [n for n in free if _is_prose(_sample(grid.columns[n]))]
+    prose = [n for n in free if is_prose(grid.columns[n])]
     candidates = (
         named(grid, free, {"text"}, exactly=True)
         or named(grid, prose, TEXTS, exactly=True)
@@ -57,10 +57,23 @@ def label_column(grid: Grid, taken: Collection[int | None] = ()) -> int:
             candidates, key=lambda n: (n in outputs, len(set(grid.columns[n])))
         )
         raise _which(grid, "label", likeliest_first, free)
-    if candidates[0] in outputs and not grid.labels:
-        cause = f"column {grid.title(candidates[0])} of {grid.name} may hold a model's answers"
-        raise Question(f"{cause}, not gold labels", [{"label": grid.spec(candidates[0])}])
-    return candidates[0]
+    column = candidates[0]
+    subject = f"column {grid.title(column)} of {grid.name}"
+    if column in outputs and not grid.labels:
+        cause = f"{subject} may hold a model's answers, not gold labels"
+        raise Question(cause, [{"label": grid.spec(column)}])
+    if not (grid.labels or by_name) and _may_be_metadata(grid, column, free):
+        cause = f"only {subject} holds classes, but its name does not say that it is the label"
+        raise Question(cause, [{"label": grid.spec(column)}])
+    return column
+
+
+def _may_be_metadata(grid: Grid, column: int, free: list[int]) -> bool:
+    """A column such as `lang` is not the label merely because the others hold no classes."""
+    other_words = {word for n in free if n != column for word in title_words(grid, n)}
+    if is_column_name(str(grid.spec(column))):
+        return bool(other_words & LABELS)
+    return bool(other_words - IDS - TEXTS - {"unnamed"})
 
 
 def is_model_output(grid: Grid, column: int) -> bool:
@@ -114,13 +127,14 @@ def _has_letters(grid: Grid, column: int) -> bool:
     return any(map(str.isalpha, "".join(_sample(grid.columns[column]))))
 
 
-def _is_prose(cells: Sequence[str]) -> bool:
+def is_prose(cells: Sequence[str]) -> bool:
     def is_wordy(cell: str) -> bool:
         words = [word for word in cell.split() if any(map(str.isalpha, word))]
         return len(words) >= 3 or (len(cell) >= 6 and not cell.isascii())
 
-    wordy = list(filter(is_wordy, cells))
-    return len(wordy) > 0.3 * len(cells) and len(set(cells)) > len(cells) / 4
+    sample = _sample(cells)
+    wordy = list(filter(is_wordy, sample))
+    return len(wordy) > 0.3 * len(sample) and len(set(sample)) > len(sample) / 4
 
 
 def is_categorical(cells: Sequence[str]) -> bool:

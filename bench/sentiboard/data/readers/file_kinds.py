@@ -8,7 +8,7 @@ from sentiboard.data.readers.grid import Format, Grid, Reading
 from sentiboard.data.readers.headers import SAMPLE, from_rows
 from sentiboard.data.readers.json_shapes import json_grid
 from sentiboard.data.readers.lines import fasttext_grid, final_mark, label_first_grid, treebank_grid
-from sentiboard.data.readers.names import name_of
+from sentiboard.data.readers.names import name_of, split_of, words_of
 from sentiboard.data.readers.workbooks import arrow_grid, excel_grid
 from sentiboard.data.text import read_bytes, split_lines
 from sentiboard.errors import InputError, Question
@@ -62,16 +62,25 @@ def read_grid(path: Path, reading: Reading) -> Grid:
     filled = reading.without_blanks(lines, name)
     if format == "trees":
         return treebank_grid(name, filled)
+    if reading.separator:  # it ends the label, and may recur in the text
+        filled = [(number, line.replace(reading.separator, " ", 1)) for number, line in filled]
     if format == "fasttext":
-        return fasttext_grid(name, filled)
+        return fasttext_grid(name, filled, certain=stated is not None)
     try:
         return label_first_grid(name, filled, certain=format == "lines")
     except Question as question:
-        # Files that are named alike may hold its labels, or the other classes.
-        first_word = re.split(r"[-_. ]", path.name)[0]
-        alike = [other for other in path.parent.iterdir() if other.name.startswith(first_word)]
-        folder = [{"source": path.absolute().parent}] if len(alike) > 1 else []
+        folder = [{"source": path.absolute().parent}] if _is_part_of_its_folder(path) else []
         raise Question(question.cause, [*folder, *question.choices]) from None
+
+
+def _is_part_of_its_folder(path: Path) -> bool:
+    """Whether the folder is a dataset in which files named alike hold labels or other classes."""
+    others = [other for other in path.parent.iterdir() if other.name != path.name]
+    files = [other for other in others if other.is_file() and suffix_of(other) not in NOT_READ]
+    has_splits = any(split_of(other.name) for other in others)
+    if any(suffix_of(file) in TABLES for file in files) or (has_splits and not split_of(path.name)):
+        return False
+    return any(words_of(file.name)[:1] == words_of(path.name)[:1] for file in files)
 
 
 def refuse_other_kinds(path: Path, start: str) -> None:

@@ -65,7 +65,7 @@ class Grid:
     columns: Sequence[Sequence[str]]
     lines: Sequence[int]
     labels: list[int] = field(default_factory=list)  # the columns that the format says are labels
-    strays: set[str] = field(default_factory=set)  # labels named after files that may be no class
+    strays: dict[str, str] = field(default_factory=dict)  # why a label's file may be no class
 
     def __post_init__(self) -> None:
         if not self.lines:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any
 
 from sentiboard.data.readers.grid import Reading, as_text
@@ -11,6 +12,8 @@ from sentiboard.errors import InputError, Question, unknown
 
 _MAYBE_MISSING = {"na", "n/a", "#n/a", "nan", "null", "?", "\\n", "<na>", "-", "#value!", "#ref!"}
 _MAYBE_MISSING |= {"[]"}
+# Marks between the labels of a list. The slash of `4/5` and the plus of `A+` are none.
+_JOINT = re.compile(r"\s*[,;|\n]+\s*|(?<=[^\W\d])\s*[/+&]\s*(?=[^\W\d])")
 _STRAYS = 0.03  # of the rows
 _MOST_TO_MAP = 40  # labels, in a command that a person would paste
 
@@ -43,7 +46,7 @@ class Classes:
         """The class that each key of the mapping became."""
         return {as_text(old): self.of(as_text(old)) for old in self._given}
 
-    def refuse_doubts(self, name: str, strays: set[str]) -> None:
+    def refuse_doubts(self, name: str, strays: Mapping[str, str]) -> None:
         """Ask about labels that may be no class, unless the mapping has settled them."""
         keys = set(map(key_of, self.counts))
         if self.mapping and not self.mapping.keys() & keys:
@@ -54,10 +57,9 @@ class Classes:
             [label for label in unsettled if label in joined],
             f"{name} gives an example several labels, as in %r; an example takes one",
         )
-        self._ask(
-            [label for label in unsettled if label in strays],
-            "the file or folder %r is unlike the others, and may be no class",
-        )
+        odd = [label for label in unsettled if label in strays]
+        if odd:
+            self._ask(odd, f"the file or folder %r {strays[odd[0]]}, and may be no class")
         missing = _MAYBE_MISSING - {"-"} if "+" in keys else set(_MAYBE_MISSING)
         words = [label for label in self.counts if re.search(r"[^-\d.,]", key_of(label))]
         if sum(self.counts[word] for word in words) <= self.counts.total() * _STRAYS:
@@ -100,26 +102,37 @@ class Classes:
 def _joined_labels(labels: Iterable[str]) -> set[str]:
     """The cells that list several labels, such as `['a', 'b']`, `3,12` or `joy anger`."""
     cells = {label: label.strip().casefold() for label in labels}
-    with_commas = [cell for cell in cells.values() if "," in cell]
-    are_numbers = all(re.fullmatch(r"-?\d+(,0+|,50*|(,\d00)+)", cell) for cell in with_commas)
     alone = set(cells.values())
-    lists = {cell: re.split(r"\s*[,;|\n]+\s*", cell.strip(",;|")) for cell in alone}
+    are_numbers = _commas_are_in_numbers(alone)
+    lists = {cell: _JOINT.split(cell.strip(",;|")) for cell in alone}
     # In a list a label may come first or later. In `Books|Fiction` each word keeps its place.
     firsts = {parts[0] for parts in lists.values()}
     later = {part for parts in lists.values() for part in parts[1:]}
     movable = alone | (firsts & later)
+    has_lists = any(len(parts) > 1 and movable.intersection(parts) for parts in lists.values())
     spaced = _are_spaced_lists(alone)
     joined = set()
     for label, cell in cells.items():
         if re.fullmatch(r"-?\d+\.\d+", cell) or (are_numbers and "," in cell):
             continue
         is_bracketed = re.fullmatch(r"""\[.*[^,\s][,\s]+[^,\s].*\]|[({].+,.*\w.*[)}]""", cell)
-        is_list = len(lists[cell]) > 1 and movable.intersection(lists[cell])
+        is_list = has_lists and len(lists[cell]) > 1
         splittings = [set(cell.split()) - {"and", "&"}, set(re.split(r"[\W_]+", cell))]
         is_run = any(len(words) > 1 and words <= alone - {""} for words in splittings)
         if is_bracketed or is_list or is_run or (spaced and " " in cell):
             joined.add(label)
     return joined
+
+
+def _commas_are_in_numbers(labels: set[str]) -> bool:
+    """`1,5` may list two labels, unless it stands beside `2,0` or on a full scale of halves."""
+    with_commas = [label for label in labels if "," in label]
+    if not all(re.fullmatch(r"-?\d+(,0+|,50*|(,\d00)+)", label) for label in with_commas):
+        return False
+    keys = set(map(key_of, labels))
+    numbers = sorted(float(key) for key in keys if re.fullmatch(r"-?\d+(\.\d+)?", key))
+    is_scale = all(high - low == 0.5 for low, high in pairwise(numbers))
+    return is_scale or any(label.endswith("0") for label in with_commas)
 
 
 def _are_spaced_lists(labels: set[str]) -> bool:

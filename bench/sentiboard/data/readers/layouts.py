@@ -137,8 +137,8 @@ def _read(entries: list[Path], name: str, reading: Reading) -> Grid:
     if grid:
         leave_out(name, others, reading)
         return grid
-    unmarked = [lines for lines in files.values() if not have_marked_labels(lines)]
-    may_be_classes = len(unmarked) > 1 and not class_files.are_versions(unmarked)
+    unmarked = {path.name: lines for path, lines in files.items() if not have_marked_labels(lines)}
+    may_be_classes = len(unmarked) - len(class_files.copies_among(unmarked)) > 1
     if may_be_classes and len(unmarked) == len(entries) and not _start_with_labels(unmarked):
         return class_files.file_per_class(files, name, reading)
     grid = None if folders else _joined_shards(entries, name, reading)
@@ -153,9 +153,9 @@ def _read(entries: list[Path], name: str, reading: Reading) -> Grid:
     raise Question(cause, choices)
 
 
-def _start_with_labels(files: list[list[str]]) -> bool:
+def _start_with_labels(files: dict[str, list[str]]) -> bool:
     """A class's texts too may start with a few words, but seldom with those of another class."""
-    labels = [own for own in map(leading_labels, files) if own]
+    labels = [own for own in map(leading_labels, files.values()) if own]
     return len(labels) == 1 or (len(labels) > 1 and len(set.intersection(*labels)) > 1)
 
 
@@ -169,7 +169,7 @@ def _joined_shards(files: list[Path], name: str, reading: Reading) -> Grid | Non
     if not all(map(first.is_like, shards)):
         return None
     widest = max(range(len(first.columns)), key=lambda n: len("".join(first.columns[n][:100])))
-    if class_files.are_versions([shard.columns[widest] for shard in shards]):
+    if class_files.copies_among({shard.name: shard.columns[widest] for shard in shards}):
         return None
     reading.remarks.append(f"{name}: joined {len(shards):,} numbered files.")
     columns = [[c for s in shards for c in s.columns[n]] for n in range(len(first.columns))]

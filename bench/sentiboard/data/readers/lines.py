@@ -12,6 +12,7 @@ from sentiboard.errors import InputError, Question, located
 Lines = list[tuple[int, str]]
 
 _FASTTEXT = re.compile(r"(?:^|[ \t]+)__label__([^ \t]+)")
+_GLUED = re.compile(r"(?P<head>[-+]?\w+)(?P<mark>[^\w\s.])(?P<tail>.+)")
 _SPACES = re.compile(r"[ \t]+")
 _PLAIN_LABEL = re.compile(r"[-+]?\d+(\.\d+)?|pos(itive)?|neg(ative)?|neu(tral)?|spam|ham", re.I)
 # Words that start sentences, or the lines of YAML.
@@ -23,20 +24,36 @@ _NO_LABEL = re.compile(
 )
 
 
-def fasttext_grid(name: str, lines: Lines) -> Grid:
+def fasttext_grid(name: str, lines: Lines, certain: bool) -> Grid:
     labels = []
     for number, line in lines:
         count = line.count("__label__")
         if count > 1:
             raise InputError(f"{name}, line {number} has {count} labels; an example takes one")
-        label = "".join(_FASTTEXT.findall(line)).rstrip(",;")
-        glue = re.search(r"[,;|]|:(?=[A-Z][a-z]*$)", label)
-        if glue:
-            cause = f"{name}, line {number}: a space is missing after the label, in {label[:40]!r}"
-            raise Question(cause, [{"separator": glue[0]}])
-        labels.append(label)
+        labels.append("".join(_FASTTEXT.findall(line)).rstrip(",;"))
+    if not certain:
+        _ask_about_glue(name, lines, labels, "fasttext")
     texts = [_FASTTEXT.sub("", line).lstrip(" \t") for _, line in lines]
     return labelled(name, labels, texts, [number for number, _ in lines])
+
+
+def _ask_about_glue(name: str, lines: Lines, labels: list[str], format: str) -> None:
+    """In `pos:Fine film` the label runs into the text, but `DESC:manner` is one label."""
+    parts = [match for match in map(_GLUED.fullmatch, set(labels)) if match]
+    if not parts:
+        return
+    mark = Counter(match["mark"] for match in parts).most_common(1)[0][0]
+    parts = [match for match in parts if match["mark"] == mark]
+    heads = {match["head"] for match in parts}
+    tails = Counter(match["tail"] for match in parts)
+    # A text's first word may follow any label, while a subclass keeps to its own class.
+    is_free = _are_plain(list(heads)) or len(tails) < 0.8 * len(parts)
+    is_glued = len(parts) > 3 * len(heads) and len(parts) > len(set(labels)) / 2 and is_free
+    if is_glued or (format == "fasttext" and mark in ",;|"):
+        row = next(row for row, label in enumerate(labels) if mark in label)
+        cause = f"{name}, line {lines[row][0]}: a space is missing after the label"
+        choices = [{"format": format, "separator": mark}, {"format": format}]
+        raise Question(f"{cause}, unless {labels[row][:40]!r} is one label", choices)
 
 
 def final_mark(lines: list[str], marks: str = r"[@#~^|]+|::+|=>|->") -> str | None:
@@ -57,8 +74,12 @@ def have_marked_labels(lines: list[str]) -> bool:
         line
         for line in sample
         if re.search(r'__label__|\t|^\(\S+ \(|^\{"', line)
-        or _PLAIN_LABEL.fullmatch(re.split(r"[ ,;|@]", line.replace('"', ""))[0])
+        or _PLAIN_LABEL.fullmatch(re.split(r"[ ,;|@:]", line.replace('"', ""))[0])
     ]
+    last_words = [re.split(r"[ ,;|@:]", line[-50:])[-1] for line in sample]
+    endings = list(filter(_PLAIN_LABEL.fullmatch, last_words))
+    if len(endings) > 0.9 * len(sample) and _are_few_and_plain(endings):
+        return True
     return len(marked) > 0.9 * len(sample) or bool(final_mark(sample, r"[@#~^|,;]+|::+"))
 
 
@@ -74,8 +95,9 @@ def label_first_grid(name: str, lines: Lines, certain: bool) -> Grid:
     labels, texts = _first_words([line for _, line in lines])
     if certain:
         return labelled(name, labels, texts, numbers)
+    _ask_about_glue(name, lines, labels, "lines")
     seconds, rest = _first_words(texts)
-    if len(lines) >= 20 and 2 <= len(set(seconds)) <= 10 and _are_plain(seconds) and any(rest):
+    if len(lines) >= 20 and _are_few_and_plain(seconds) and any(rest):
         ids, after_ids = _first_words(rest)
         has_ids = all(re.search(r"\d", word) for word in ids)
         columns = [labels, seconds, ids, after_ids] if has_ids else [labels, seconds, rest]
@@ -83,8 +105,7 @@ def label_first_grid(name: str, lines: Lines, certain: bool) -> Grid:
     if not _are_labels(labels, texts):
         ends = [line.rpartition(" ") for _, line in lines]
         last_words = [word for _, _, word in ends]
-        are_few = 2 <= len(set(last_words)) <= min(10, len(lines) / 2)
-        if are_few and _are_plain(last_words) and any(texts):
+        if _are_few_and_plain(last_words) and any(texts):
             return labelled(name, last_words, [text for text, _, _ in ends], numbers)
         examples = ", ".join(repr(word[:20]) for word, _ in Counter(labels).most_common(3))
         marks = [mark for mark in "@#~^:=" if all(mark in line for _, line in lines)]
@@ -106,6 +127,10 @@ def _first_words(lines: list[str]) -> tuple[list[str], list[str]]:
 
 def _are_plain(words: list[str]) -> bool:
     return all(map(_PLAIN_LABEL.fullmatch, set(words)))
+
+
+def _are_few_and_plain(words: list[str]) -> bool:
+    return 2 <= len(set(words)) <= min(10, len(words) / 2) and _are_plain(words)
 
 
 def _are_labels(words: list[str], rests: list[str]) -> bool:

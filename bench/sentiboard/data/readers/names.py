@@ -18,14 +18,18 @@ SPLITS = {
     **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
-# A comma is a decimal point unless three digits follow it, as in 1,000.
-_NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d*|,(?!\d{3}$)\d*)?(e[-+]?\d{1,2})?")
+# These name a split only on their own, since `tweet_eval` and `SemEval` are datasets.
+SPLIT_WORDS = SPLITS | {"eval": "dev", "evaluation": "dev", "holdout": "test", "heldout": "test"}
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")  # any other comma is decimal
+_NUMBER = re.compile(r"[-+]?\d{1,15}([.,]\d*)?(e[-+]?\d{1,2})?")
 
 
 def key_of(spelling: str) -> str:
     """Equal for what a person takes for one spelling: `Positive ` and `positive`, 1.0 and 1."""
     words = unicodedata.normalize("NFKC", spelling).casefold().replace("\N{MINUS SIGN}", "-")
     key = " ".join(words.replace("\N{ZERO WIDTH SPACE}", "").replace("\ufeff", "").split())
+    if _THOUSANDS.fullmatch(key):
+        key = key.replace(",", "")
     if _NUMBER.fullmatch(key):
         number = Decimal(key.replace(",", ".")).normalize()
         return f"{number:f}" if number else "0"
@@ -49,7 +53,13 @@ def is_column_name(cell: str) -> bool:
 def split_of(name: str) -> str | None:
     """The split that a file, folder or cell is named after, if it names just one."""
     splits = {SPLITS[word] for word in words_of(name) if word in SPLITS}
-    return splits.pop() if len(splits) == 1 else None
+    return splits.pop() if len(splits) == 1 else split_called(name.partition(".")[0])
+
+
+def split_called(name: str) -> str | None:
+    """The split that the whole of a name stands for, as `Test set` or `held-out` does."""
+    words = [word for word in words_of(name) if word not in ("set", "data", "split")]
+    return SPLIT_WORDS.get("".join(words))
 
 
 def name_of(path: Path) -> str:

@@ -39,7 +39,9 @@ def splits_with_roles(
         both = {"text": tuple(reading.text) or text[0], "label": label}
         raise Question(f"{cause}; naming both columns reads it anyway", [both])
 
-    splits = {"train": train} if chosen.split is None else partitions.divided(train, chosen.split)
+    splits = {"train": train}
+    if chosen.split is not None:
+        splits = partitions.divided(train, chosen.split, reading)
     roles = dict.fromkeys(splits, chosen)
     for split, grid in list(grids.items())[1:]:
         if split in splits:

@@ -88,7 +88,8 @@ def _read(
     classes = Classes(every_label, labels)
     classes.refuse_doubts(name, grids["train"].strays)
     if reading.group is None:
-        ask_about_groups(grids, roles["train"].taken(), roles["train"].label)
+        chosen = roles["train"]
+        ask_about_groups(grids, chosen.taken(), chosen.text[0], chosen.label)
     classes.remark(name, reading)
     if escapes is None:
         escapes = any(are_escaped(roles[split].texts(grid)) for split, grid in grids.items())
@@ -186,6 +187,8 @@ def _examples(
 
 
 def _differences(these: Sequence[str], those: Sequence[str]) -> int:
+    if these == those:
+        return 0
     return len([this for this, that in zip(these, those, strict=True) if this != that])
 
 

@@ -76,3 +76,18 @@ def test_an_id_means_the_same_sentence_at_every_grain_of_sst(run, write):
     pd.DataFrame({"id": fine.ids, "answer": fine.labels}).to_csv("answers.csv", index=False)
     board = run("predictions(answers.csv)", dataset=["sst2", "sst3", "sst5"])
     assert [row["accuracy"]["mean"] for row in board.rows] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("column", ["review", "tweet_text", "comment", "what was asked"])
+def test_texts_of_another_split_are_refused_under_any_title(read, column):
+    frame = ANSWERS.assign(**{column: [f"a guest wrote about room {n}" for n in range(40)]})
+    with pytest.raises(InputError, match="its text is not that of") as refusal:
+        read(frame, label="answer")
+    assert refusal.value.choices == [{"text": False}]
+    assert read(frame, text=False) == GOLD
+
+
+def test_the_answerers_own_words_are_not_taken_for_texts(read):
+    own = [f"I was unsure about case {n}" for n in range(40)]
+    assert read(ANSWERS.assign(review=TEXTS, comment=own)) == GOLD
+    assert read(ANSWERS.assign(explanation=own, label_text="good"), label="answer") == GOLD

@@ -353,3 +353,150 @@ def test_xml_files_are_not_taken_for_classes(write):
         )
     with pytest.raises(InputError, match="XML is not read"):
         table("d")
+
+
+@pytest.mark.parametrize(
+    ("stray", "reason"),
+    [
+        (lines("gathered in spring, batch {text}", texts=range(12)), "is tiny"),
+        (lines("logreg(C={text})   0.912  0.031   2", texts=range(60)), "figures"),
+        (lines("a.csv, {label}, test, 0.{text}, 0.5", texts=range(60)), "figures"),
+        (lines("{text} fine"), "repeats the texts"),
+    ],
+)
+def test_a_file_unlike_the_classes_is_asked_about(write, stray, reason):
+    write("d/pos.txt", lines("{text} fine") + lines("{text} well") + lines("{text} nicely"))
+    write("d/neg.txt", lines("{text} only") + lines("{text} alas"))
+    write("d/spare.txt", stray)
+    assert choices("d", reason)[0] == {"labels": {"spare": None}}
+
+
+def test_a_report_saved_among_the_classes_is_never_trained_on(write, cli):
+    write("pos.txt", lines("{text} fine"))
+    write("neg.txt", lines("{text} alas"))
+    command = ("run", "--dataset", ".", "--system", "ngrams + logreg", "--seeds", "2")
+    cli(*command, "--output", "first.txt")
+    assert "'first'" in cli(*command, status=2).stderr
+
+
+def test_folders_with_the_same_texts_are_not_classes(write):
+    for number, text in enumerate(TEXTS):
+        write(f"d/old/{number}.txt", text)
+        write(f"d/new/{number}.txt", text)
+    with pytest.raises(InputError, match="hold the same texts"):
+        table("d")
+
+
+def test_each_class_folder_may_number_its_files_from_one(write):
+    for number, text in enumerate(TEXTS):
+        write(f"d/{LABELS[number]}/{number // 2}.txt", text)
+    assert table("d").classes == ("bad", "good")
+
+
+def test_files_whose_lines_end_in_labels_are_not_classes(write):
+    write("d/north.txt", lines("{text} {label}", [0, 1], TEXTS[:20]))
+    write("d/south.txt", lines("{text} {label}", [0, 1], TEXTS[20:]))
+    assert [table(**choice).classes for choice in choices("d")] == [("0", "1")] * 2
+
+
+@pytest.mark.parametrize("title", ["groups", "authors", "group_key", "group_idx", "business", "id"])
+def test_groups_go_by_many_names(title):
+    frame = FRAME.assign(**{title: [n // 4 for n in range(40)]})
+    assert choices(frame) == [{"group": title}, {"group": False}]
+
+
+def test_ids_that_start_again_in_each_split_are_no_groups():
+    frame = FRAME.assign(id=[*range(30), *range(10)], split=["train"] * 30 + ["test"] * 10)
+    assert sizes(table(frame)) == {"train": 30, "test": 10}
+
+
+def test_a_few_groups_shared_with_a_given_split_can_be_dropped():
+    frame = FRAME.assign(author=[*range(30), 0, *range(31, 40)])
+    assert choices(frame[:30], test=frame[30:]) == [{"group": "author"}, {"group": False}]
+
+
+@pytest.mark.parametrize(
+    ("title", "cells", "test"),
+    [
+        ("usage", ["train"] * 30 + ["test"] * 8 + ["exclude"] * 2, 8),
+        ("test_mask", [False] * 30 + [True] * 10, 10),
+        ("is_held_out", ["no"] * 30 + ["yes"] * 10, 10),
+    ],
+)
+def test_a_column_that_hints_at_splits_is_asked_about(title, cells, test):
+    frame = FRAME.assign(**{title: cells})
+    assert choices(frame) == [{"split": title}, {"split": False}]
+    dataset = table(frame, split=title)
+    assert sizes(dataset) == {"train": 30, "test": test}
+    assert ("rows marked 'exclude' left out: 2" in str(dataset.remarks)) == ("exclude" in cells)
+
+
+@pytest.mark.parametrize("title", ["data_split", "train_test", "set"])
+def test_splits_in_code_are_not_ignored_in_silence(title):
+    assert choices(FRAME.assign(**{title: [0] * 30 + [1] * 10})) == [{"split": False}]
+
+
+def test_a_split_called_eval_is_dev(write):
+    records = FRAME.to_dict("records")
+    write("a.json", json.dumps({"train": records[:30], "eval": records[30:]}))
+    saved(FRAME[:30], "d/tweet_eval_train.csv")
+    saved(FRAME[30:], "d/eval.csv")
+    assert sizes(table("a.json")) == sizes(table("d")) == {"train": 30, "dev": 10}
+
+
+@pytest.mark.parametrize(("title", "other"), [("lang", "tone"), ("topic", "sentiment_score")])
+def test_the_only_column_of_classes_need_not_be_the_label(title, other):
+    frame = pd.DataFrame({"headline": TEXTS, other: [n / 41 for n in range(40)], title: LABELS})
+    assert choices(frame, "does not say that it is the label") == [{"label": title}]
+    assert table(frame.drop(columns=other).assign(id=range(40))).classes == ("bad", "good")
+
+
+@pytest.mark.parametrize("labels", [["pos", "neg"], ["joy", "fear"]])
+@pytest.mark.parametrize("start", ["{label}:", "__label__{label}:", "__label__{label}-"])
+def test_a_label_that_runs_into_its_text_is_asked_about(write, start, labels):
+    texts = [f"{word} so-so: day {n}" for word in ("a", "my", "our", "one", "no") for n in range(8)]
+    write("a.txt", lines(start + "{text}", labels, texts))
+    train = table("a.txt", **choices("a.txt", "a space is missing")[0]).train
+    assert (list(train.texts), list(train.labels)) == (texts, labels * 20)
+
+
+def test_a_label_may_name_a_subclass(write):
+    labels = [f"{kind}:{kind.lower()}{n}" for kind in ("TOOL", "FOOD") for n in range(5)]
+    write("a.txt", lines("{label} {text}", labels))
+    assert len(table("a.txt").classes) == 10
+
+
+@pytest.mark.parametrize(
+    "labels", [["1,5", "1", "2,5", "12"], ["joy/fear", "joy", "anger+love", "anger"]]
+)
+def test_a_list_may_hold_labels_that_never_stand_alone(labels):
+    dropped, _ = choices(FRAME.assign(label=labels * 10), "several labels")
+    assert set(dropped["labels"]) == set(labels[::2])
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        (["1", "1,5", "2", "2,5"], 4),
+        (["1/5", "5/5", "3/5", "2/5"], 4),
+        (["1000", "1,000", "1", "1.0"], 2),
+    ],
+)
+def test_numbers_with_marks_in_them_are_single_labels(labels, classes):
+    assert len(table(FRAME.assign(label=labels * 10)).classes) == classes
+
+
+def test_latex_is_not_taken_for_escapes():
+    texts = [rf"{text} at $\theta$ and $\nu + \rho$" for text in TEXTS]
+    assert list(table(FRAME.assign(text=texts)).train.texts) == texts
+    frame = FRAME.assign(text=[rf"{text} \times two" for text in TEXTS])
+    assert choices(frame) == [{"escapes": True}, {"escapes": False}]
+
+
+@pytest.mark.parametrize("neighbour", ["reviews.md", "reviews_labels.txt"])
+def test_a_neighbouring_dataset_is_not_offered(write, neighbour):
+    write("d/reviews.txt", lines("{text}"))
+    write(f"d/{neighbour}", lines("{label}"))
+    saved(FRAME[:30], "d/train.csv")
+    saved(FRAME[30:], "d/test.csv")
+    assert not any("source" in choice for choice in choices("d/reviews.txt"))

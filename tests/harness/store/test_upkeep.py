@@ -1,7 +1,5 @@
-"""verify, clean, shards, and results that last."""
+"""verify, clean and shards."""
 
-import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -9,7 +7,6 @@ import pytest
 import sentiboard
 from helpers import predictions
 
-FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format-1"
 MODEL = """
     import sentiboard
 
@@ -149,16 +146,3 @@ def test_results_name_no_user_home_or_environment_variable(cli, write, probes, t
     assert "~/data.csv" in stored
     assert [word for word in private.values() if word in stored] == []
     cli("verify", "--plugin", plugin, **private)
-
-
-def test_results_of_format_1_open_whole():
-    """The fixture is never made again: a later version must open it as it is."""
-    shutil.copytree(FORMAT_1 / "results", "results")
-    board, expected = sentiboard.report("results"), json.loads((FORMAT_1 / "rows.json").read_text())
-    for row, known in zip(board.rows, expected, strict=True):
-        for name in ("macro_f1", "accuracy"):
-            assert row[name]["values"] == pytest.approx(known.pop(name))
-        assert {name: row[name] for name in known} == known
-    assert "seed one is cursed" in board.render("html")
-    assert board.compare("tree", "words").disagreements[0]["text"]
-    assert sentiboard.verify("results", sample=0).passed

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +21,8 @@ from sentiboard.running.preparing import prepare
 from sentiboard.running.site import ThisMachine
 
 _TIME_LIMIT = 600  # seconds for one rule
-# Built-ins that keep the contract, so that any breach is the subject's. The first that trains wins.
+# A featurizer or model is checked with a built-in partner for each view. These keep the contract,
+# so any breach is not theirs. Of several featurizers, the first with which it can train is used.
 _FEATURIZERS = {"matrix": ["ngrams", "learned"], "sequences": ["learned"], "trees": ["learned"]}
 _MODELS = {"matrix": "logreg", "sequences": "numpy_attention", "trees": "numpy_tree"}
 
@@ -32,6 +32,11 @@ class Finding(NamedTuple):
     rule: str
     breach: str | None
     fix: str
+
+    def lines(self) -> list[str]:
+        if not self.breach:
+            return [f"  ok    {self.rule}"]
+        return [f"  FAIL  {self.rule}: {self.breach}", f"        Fix: {self.fix}"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,24 +48,26 @@ class Conformance:
     @property
     def broken(self) -> list[str]:
         """The names of the rules that were broken."""
-        return [*dict.fromkeys(finding.rule for finding in self.findings if finding.breach)]
+        return list(dict.fromkeys(finding.rule for finding in self.findings if finding.breach))
 
     def __repr__(self) -> str:
         lines = []
         for subject in dict.fromkeys(finding.subject for finding in self.findings):
             lines.append(subject)
-            for _, rule, breach, fix in (f for f in self.findings if f.subject == subject):
-                failed = [f"  FAIL  {rule}: {breach}", f"        Fix: {fix}"]
-                lines += failed if breach else [f"  ok    {rule}"]
-        lines.append(
-            f"Broken: {', '.join(self.broken)}." if self.broken else "It keeps every rule."
-        )
+            for finding in self.findings:
+                if finding.subject == subject:
+                    lines += finding.lines()
+        if self.broken:
+            lines.append(f"Broken: {', '.join(self.broken)}.")
+        else:
+            lines.append("It keeps every rule.")
         return "\n".join(map(printable, lines))
 
 
 def check(component: Any, *, plugins: Paths = (), skip: str | Iterable[str] = ()) -> Conformance:
     """Try each rule but those in `skip` on a dataset, featurizer, model or whole system."""
-    skipped, known = listed(skip), RULES.keys() | DATASET_RULES
+    skipped = listed(skip)
+    known = {*RULES, *DATASET_RULES}
     if strange := [name for name in skipped if name not in known]:
         raise unknown("rule", strange[0], sorted(known))
     findings: list[Finding] = []
@@ -75,8 +82,10 @@ class _Checker:
     def __init__(
         self, pool: Pool, elsewhere: Pool, plugins: list[str | Path], skipped: Collection[str]
     ) -> None:
-        self.pools, self.skipped = (pool, elsewhere), skipped
-        self.resolver, self.site = Resolver(pool, plugins), ThisMachine(pool)
+        self.pools = (pool, elsewhere)  # two, to see whether another process gives the same
+        self.skipped = skipped
+        self.resolver = Resolver(pool, plugins)
+        self.site = ThisMachine(pool)
 
     def findings(self, calls: tuple[Call, ...]) -> Iterator[Finding]:
         if len(calls) == 2:
@@ -86,25 +95,35 @@ class _Checker:
         for kind in self._kinds(call):
             if kind == "dataset":
                 yield from self._of_dataset(call)
-                continue
-            for view in self.resolver.component(kind, call).views:
-                if kind == "featurizer":
-                    yield from self._of_system(
-                        [(call, Call(_builtin(_MODELS.get(view, "majority"))))]
-                    )
-                else:
-                    partners = [(Call(_builtin(name)), call) for name in _FEATURIZERS.get(view, [])]
-                    yield from self._of_system(partners or [calls])
-                    break  # the view that it prefers
+            elif kind == "featurizer":
+                yield from self._of_featurizer(call)
+            else:
+                yield from self._of_model(call)
+
+    def _of_featurizer(self, call: Call) -> Iterator[Finding]:
+        for view in self.resolver.component("featurizer", call).views:
+            model = Call(_builtin(_MODELS.get(view, "majority")))
+            yield from self._of_system([(call, model)])
+
+    def _of_model(self, call: Call) -> Iterator[Finding]:
+        """A model is checked only in the view that it prefers, which is its first."""
+        for view in self.resolver.component("model", call).views[:1]:
+            partners = [Call(_builtin(name)) for name in _FEATURIZERS.get(view, [])]
+            if partners:
+                yield from self._of_system([(featurizer, call) for featurizer in partners])
+            else:
+                yield from self._of_system([(call,)])
 
     def _kinds(self, call: Call) -> list[Kind]:
+        """What a name stands for. An object is taken for a model if it can be one."""
         if call.pickled:
             try:
                 return [self.resolver.component("model", call).entry.kind]
             except InputError:
                 return ["featurizer"]
         registry = self.resolver.registry
-        if not (named := registry.named(call.name)):
+        named = registry.named(call.name)
+        if not named:
             raise unknown("name", call.name, map(registry.name_of, registry.entries))
         kinds: list[Kind] = [
             kind for kind in KINDS if kind != "metric" and any(e.kind == kind for e in named)
@@ -113,7 +132,8 @@ class _Checker:
             raise InputError(f"{call.name} is a metric, which a board checks before it trains")
         return kinds
 
-    def _of_system(self, candidates: list[Any]) -> Iterator[Finding]:
+    def _of_system(self, candidates: list[tuple[Call, ...]]) -> Iterator[Finding]:
+        """Try the rules on the first candidate that can be trained, or else on the very first."""
         fits = {" + ".join(map(str, calls)): self._fit(calls) for calls in candidates}
         trainable = (name for name, fit in fits.items() if not self._breach("valid-classes", fit))
         name = next(trainable, next(iter(fits)))
@@ -132,16 +152,20 @@ class _Checker:
         return planned.fits[0]
 
     def _breach(self, rule: str, fit: Fit) -> str | None:
-        ask = partial(Pool.call, timeout=_TIME_LIMIT)
+        """How the system breaks this rule, or None if it keeps it."""
+
+        def try_in(pool: Pool) -> Any:
+            return pool.call(fit.plugins, RULES[rule].breach, fit, timeout=_TIME_LIMIT)
+
         try:
             if rule != "repeatable":
-                breach: str | None = ask(self.pools[0], fit.plugins, RULES[rule].breach, fit)
+                breach: str | None = try_in(self.pools[0])
                 return breach
-            first, second = (ask(pool, fit.plugins, RULES[rule].breach, fit) for pool in self.pools)
+            first, second = (try_in(pool) for pool in self.pools)
         except (InputError, RunError) as error:
             return str(error)
         found = difference(first, second)
-        return found and f"{found} in another process with the same seed"
+        return f"{found} in another process with the same seed" if found else None
 
     def _of_dataset(self, call: Call) -> Iterator[Finding]:
         source = self.resolver.source(DatasetSpec(str(call), call))

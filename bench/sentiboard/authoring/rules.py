@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,27 +22,32 @@ def output_of(fit: Fit) -> Output:
 
 
 def difference(a: Output, b: Output, tolerance: float = 0) -> str | None:
-    parts = zip(Output._fields, a, b, strict=True)
-    return next((f"its {name} differ" for name, x, y in parts if not alike(x, y, tolerance)), None)
+    """The first part in which two outputs differ, in words, or None if they are alike."""
+    for name, ours, theirs in zip(Output._fields, a, b, strict=True):
+        if not alike(ours, theirs, tolerance):
+            return f"its {name} differ"
+    return None
 
 
 def _valid(predict: Callable[..., object], fit: Fit) -> None:
     """`predict` raises for an output that a board could not use."""
-    subject, examples = Subject(fit).trained(), close_calls()
+    subject = Subject(fit).trained()
+    examples = close_calls()
     inputs = transform(subject.featurizer, examples, fit.system.view)
     predict(subject.model, inputs, len(examples), len(CLASSES))
 
 
 def _batch_independent(fit: Fit) -> str | None:
-    subject, examples = Subject(fit).trained(), close_calls()
+    subject = Subject(fit).trained()
+    examples = close_calls()
     together = subject.output(examples)
-    backwards = Output(*(part[::-1] for part in subject.output(examples[::-1])))
+    backwards = subject.output(examples[::-1]).reversed()
     if found := difference(together, backwards, _ROUNDING):
         return f"{found} when the examples come in another order"
-    singles = [subject.output(examples[[row]]) for row in range(len(examples))]
-    alone = Output(*(list(chain(*parts)) for parts in zip(*singles, strict=True)))
+    singles = [subject.output(examples[[position]]) for position in range(len(examples))]
+    alone = Output.joined(singles)
     found = difference(together, alone, _ROUNDING)
-    return found and f"{found} when the examples come one at a time"
+    return f"{found} when the examples come one at a time" if found else None
 
 
 def _inputs_unchanged(fit: Fit) -> str | None:
@@ -53,16 +57,18 @@ def _inputs_unchanged(fit: Fit) -> str | None:
 
 
 def _fit_afresh(fit: Fit) -> str | None:
-    second = Subject(fit).trained(another_task()).trained().output(close_calls())
-    found = difference(output_of(fit), second)
-    return found and f"{found} if it was first fitted on other data"
+    used = Subject(fit).trained(another_task())
+    refitted = used.trained().output(close_calls())
+    found = difference(output_of(fit), refitted)
+    return f"{found} if it was first fitted on other data" if found else None
 
 
 def _odd_text(fit: Fit) -> str | None:
-    subject, examples = Subject(fit).trained(), odd_texts(fit.system.needs_trees)
+    subject = Subject(fit).trained()
+    examples = odd_texts(fit.system.needs_trees)
     output = subject.output(examples)
-    numbers = [np.asarray(row) for row in chain(*output)]
-    if not all(np.isfinite(row).all() for row in numbers if row.dtype.kind == "f"):
+    arrays = [np.asarray(item) for part in output for item in part]
+    if not all(np.isfinite(array).all() for array in arrays if array.dtype.kind == "f"):
         return "it gives NaN or infinity for an empty text, or one of unknown words"
     if len(output.predictions) != len(examples):
         return f"it gives {len(output.predictions)} predictions for {len(examples)} such texts"

@@ -20,13 +20,15 @@ _EXAMPLES = {
 def new_package(folder: Path, kind: str) -> str:
     """Write the package, named after its folder, and return its README."""
     name = re.sub(r"^sentiboard_", "", folder.name.replace("-", "_"))
-    if not re.fullmatch(r"[A-Za-z]\w*(?<!_)", name, re.ASCII) or keyword.iskeyword(name):
+    is_a_word = re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and not name.endswith("_")
+    if not is_a_word or keyword.iskeyword(name):
         raise InputError(f"{folder.name!r} cannot name a {kind}; use letters, digits and _")
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} exists already")
     with Pool() as pool:
-        if rivals := [entry for entry in Registry(pool).named(name) if entry.kind == kind]:
-            raise InputError(f"{rivals[0].plugin.origin} has a {kind} called {name} already")
+        rivals = [entry for entry in Registry(pool).named(name) if entry.kind == kind]
+    if rivals:
+        raise InputError(f"{rivals[0].plugin.origin} has a {kind} called {name} already")
     words = {
         "name": name,
         "kind": kind,

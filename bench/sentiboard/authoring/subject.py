@@ -14,18 +14,33 @@ from sentiboard.running.training import train_model
 
 
 class Output(NamedTuple):
-    """Each is a list with an item for each example."""
+    """What a system made of some examples. Each list has an item for each example."""
 
     features: list[Any]
     predictions: list[Any]
     probabilities: list[Any]  # empty without predict_proba
 
+    def reversed(self) -> "Output":
+        return Output(self.features[::-1], self.predictions[::-1], self.probabilities[::-1])
+
+    @staticmethod
+    def joined(outputs: list["Output"]) -> "Output":
+        whole = Output([], [], [])
+        for output in outputs:
+            whole.features.extend(output.features)
+            whole.predictions.extend(output.predictions)
+            whole.probabilities.extend(output.probabilities)
+        return whole
+
 
 class Subject:
+    """The featurizer and model under test, which can be trained again and again."""
+
     def __init__(self, fit: Fit) -> None:
         fit.reset()
-        self.fit, self.examples = fit, fit.examples()
-        self.spoilers: list[str] = []
+        self.fit = fit
+        self.examples = fit.examples()
+        self.spoilers: list[str] = []  # the names of the methods that changed their arguments
         featurizer = fit.system.featurizer
         self.featurizer = _Watched(fit.build(featurizer), self.spoilers) if featurizer else None
         self.model = _Watched(fit.build(fit.system.model), self.spoilers)
@@ -39,16 +54,16 @@ class Subject:
 
     def output(self, examples: Examples) -> Output:
         X = transform(self.featurizer, examples, self.fit.system.view)
-        features, predictions = rows_of(X), rows_of(self.model.predict(X))
-        probabilities = self.model.predict_proba(X) if hasattr(self.model, "predict_proba") else []
-        return Output(
-            features, predictions, [] if probabilities is None else rows_of(probabilities)
-        )
+        features = plain_copy(X)
+        predictions = plain_copy(self.model.predict(X))
+        given = self.model.predict_proba(X) if hasattr(self.model, "predict_proba") else None
+        probabilities = [] if given is None else plain_copy(given)
+        return Output(features, predictions, probabilities)
 
 
 @dataclass
 class _Watched:
-    """Notes each method that changes its arguments."""
+    """Stands in for a component, and notes each of its methods that changes its arguments."""
 
     component: Any
     spoilers: list[str] = field(default_factory=list)
@@ -60,28 +75,28 @@ class _Watched:
 
         def method(*arguments: Any, **named: Any) -> Any:
             given = [*arguments, *named.values()]
-            before = rows_of(given)
+            before = plain_copy(given)
             result = attribute(*arguments, **named)
-            if not alike(before, rows_of(given), 0):
+            if not alike(before, plain_copy(given), 0):
                 self.spoilers.append(name)
             return result
 
         return method
 
 
-def rows_of(value: Any) -> Any:
-    """A copy of any view as nested lists and arrays, which owes nothing to how it is stored."""
+def plain_copy(value: Any) -> Any:
+    """A copy of any view or output as nested lists and arrays, which `alike` can compare."""
     if isinstance(value, Corpus):
         table = getattr(value, "vectors", np.array(value.vocabulary))
         return np.split(table[value.ids], value.offsets[1:-1])
     if isinstance(value, Examples):
         return list(value.texts)
     if isinstance(value, list | tuple):
-        return [*map(rows_of, value)]
+        return [plain_copy(item) for item in value]
     if not hasattr(value, "shape"):
         return copy.deepcopy(value)
     array = value.toarray() if hasattr(value, "toarray") else np.asarray(value).copy()
-    return list(array) if array.ndim else array[()]
+    return list(array) if array.ndim else array[()]  # the one number of a 0-d array
 
 
 def alike(a: Any, b: Any, tolerance: float) -> bool:

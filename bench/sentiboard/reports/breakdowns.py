@@ -45,8 +45,9 @@ def class_scores(result: Result) -> list[ClassScores]:
 
 
 def slices(scored: ScoredSet) -> dict[str, Callable[[ScoredSet], Ints]]:
-    """Ways to pick rows from any scored set: by quartile of length in this one, and by cue words.
+    """Functions that pick examples from any scored set, by length and by cue words.
 
+    The lengths are divided at the quartiles of this set. A slice that is small here is left out.
     The cue words are English. In other languages they pick quotations, or unrelated words.
     """
 
@@ -57,13 +58,12 @@ def slices(scored: ScoredSet) -> dict[str, Callable[[ScoredSet], Ints]]:
     def with_cue(name: str, other: ScoredSet) -> Ints:
         return np.array(other.record.slices.get(name, []), dtype=int)
 
-    quartiles = sorted(
-        {*np.quantile(scored.record.lengths, [0.25, 0.5, 0.75], method="lower").tolist()}
-    )
+    quantiles = np.quantile(scored.record.lengths, [0.25, 0.5, 0.75], method="lower")
+    quartiles = sorted(set(quantiles.tolist()))
     pickers: dict[str, Callable[[ScoredSet], Ints]] = {}
-    for low, high in pairwise([-1, *quartiles]):
-        span = f"up to {high}" if low < 0 else f"{low + 1} to {high}" if low + 1 < high else high
-        pickers[f"{span} tokens"] = partial(of_length, low + 1, high)
+    for previous, high in pairwise([-1, *quartiles]):
+        low = previous + 1
+        pickers[f"{_span(low, high)} tokens"] = partial(of_length, low, high)
     pickers[f"over {quartiles[-1]} tokens"] = partial(of_length, quartiles[-1] + 1, np.inf)
     if is_english(scored):
         for cue in scored.record.slices:
@@ -73,66 +73,82 @@ def slices(scored: ScoredSet) -> dict[str, Callable[[ScoredSet], Ints]]:
     }
 
 
+def _span(low: int, high: int) -> str:
+    if low == 0:
+        return f"up to {high}"
+    return f"{low} to {high}" if low < high else str(high)
+
+
 def slice_score(result: Result, pick: Callable[[ScoredSet], Ints], metric: Metric) -> float | None:
+    """The mean over seeds of the score on the examples that `pick` picks."""
     scores = []
     for answers in result.answers.values():
-        rows = pick(answers.scored)
-        if len(rows):
-            prediction = answers.prediction_for(metric).at(rows)
+        positions = pick(answers.scored)
+        if len(positions):
+            prediction = answers.prediction_for(metric).at(positions)
             with suppress(InputError):  # a metric may fail on a slice that lacks a class
-                scores.append(metric.score(answers.scored.gold[rows], prediction))
+                scores.append(metric.score(answers.scored.gold[positions], prediction))
     return spread(scores).mean
 
 
 @dataclass(frozen=True)
 class Example:
     scored: ScoredSet
-    row: int
+    position: int
 
     @property
     def id(self) -> str:
         record = self.scored.record
-        return record.ids[self.row] if record.ids else record.hashes[self.row][:8]
+        return record.ids[self.position] if record.ids else record.hashes[self.position][:8]
 
     @property
     def gold(self) -> str:
-        return self.scored.record.classes[self.scored.record.gold[self.row]]
+        return self.scored.record.classes[self.scored.record.gold[self.position]]
 
     def text(self, limit: int = _EXCERPT) -> str | None:
         if not self.scored.texts:
             return None
-        text = re.sub(r"[\t\r\n]+", " ", self.scored.texts.texts[self.row])
+        text = re.sub(r"[\t\r\n]+", " ", self.scored.texts.texts[self.position])
         return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 class Panel:
-    """Every example that any of some results was scored on, in whichever of their scored sets."""
+    """One list of all the examples that some results were scored on.
+
+    Under resampling each seed scores a different set, and the sets overlap. An example is known
+    across them by its text, its label, and which repeat of those two it is within its set.
+    """
 
     def __init__(self, results: list[Result]) -> None:
         self.examples: list[Example] = []
         self.classes = [*results[0].first.scored.record.classes, NO_CLASS]
-        self._columns: dict[ScoredSet, Ints] = {}
+        self._places: dict[ScoredSet, Ints] = {}  # where each set's examples are in the list
         known: dict[tuple[str, int, int], int] = {}
-        for scored in dict.fromkeys(a.scored for r in results for a in r.answers.values()):
+        sets = [answers.scored for result in results for answers in result.answers.values()]
+        for scored in dict.fromkeys(sets):
             repeats: Counter[tuple[str, int]] = Counter()
-            columns = []
-            for row, pair in enumerate(zip(scored.record.hashes, scored.record.gold, strict=True)):
-                repeats[pair] += 1
-                columns.append(known.setdefault((*pair, repeats[pair]), len(known)))
-                if len(known) > len(self.examples):
-                    self.examples.append(Example(scored, row))
-            self._columns[scored] = np.array(columns)
+            places = []
+            labelled = zip(scored.record.hashes, scored.record.gold, strict=True)
+            for position, (text_hash, gold) in enumerate(labelled):
+                repeats[text_hash, gold] += 1
+                identity = (text_hash, gold, repeats[text_hash, gold])
+                if identity not in known:
+                    known[identity] = len(self.examples)
+                    self.examples.append(Example(scored, position))
+                places.append(known[identity])
+            self._places[scored] = np.array(places)
         self.gold = np.array([gold for _, gold, _ in known])
 
     def votes(self, result: Result) -> Floats:
         """The share of its seeds that gave each class to each example. Zeros where none saw it."""
         counts = np.zeros((len(self.examples), len(self.classes)))
-        for a in result.answers.values():
-            counts[self._columns[a.scored], a.classes] += 1
+        for answers in result.answers.values():
+            counts[self._places[answers.scored], answers.classes] += 1
         shares: Floats = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         return shares
 
     def right(self, votes: Floats) -> Floats:
+        """Each example's votes for its gold class."""
         return np.take_along_axis(votes, self.gold[:, None], axis=1)[:, 0]
 
 
@@ -146,13 +162,16 @@ class Difficulty(NamedTuple):
 def difficult_examples(results: list[Result], count: int) -> list[Difficulty]:
     """The `count` hardest and the `count` least stable, hardest first."""
     panel = Panel(results)
-    totals, agreement = np.zeros((len(panel.gold), len(panel.classes))), np.zeros(len(panel.gold))
+    totals = np.zeros((len(panel.gold), len(panel.classes)))
+    agreement = np.zeros(len(panel.gold))
     for result in results:
         votes = panel.votes(result)
         totals += votes
         agreement += votes.max(axis=1)
-    systems = totals.sum(axis=1)
-    wrong, unstable = (1 - np.array([panel.right(totals), agreement]) / systems).round(9)
+    systems = totals.sum(axis=1)  # how many saw each example
+    # Rounded, so that equal shares tie whatever order they were summed in.
+    wrong = (1 - panel.right(totals) / systems).round(9)
+    unstable = (1 - agreement / systems).round(9)
     hardest = np.argsort(-wrong, kind="stable")
     least_stable = np.argsort(-unstable, kind="stable")[:count]
     chosen = {*hardest[:count], *least_stable}

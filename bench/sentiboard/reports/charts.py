@@ -8,7 +8,10 @@ from typing import NamedTuple
 from sentiboard.reports.results import Result
 
 _CURVES = {"train_loss": "Training loss", "dev_loss": "Dev loss", "dev_score": "Dev score"}
-_LETTER, _GAP, _LEVEL = 8, 12, 22  # pixels in a drawn tree
+# Pixels in a drawn tree.
+_LETTER = 8
+_GAP = 12
+_LEVEL = 22
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Axis:
         """Round ticks, from at or below the least value to at or above the greatest."""
         ordered = sorted(values)
         low, high = ordered[0], ordered[-1]
+        # The step is the least of 1, 2, 5 or 10 times a power of ten that is large enough.
         rough = max((high - low) / intervals, finest, abs(high) * 1e-6)
         power = 10 ** math.floor(math.log10(rough))
         step = next(m * power for m in (1, 2, 5, 10) if m * power >= rough)
@@ -30,16 +34,19 @@ class Axis:
 
     @staticmethod
     def of_decades(values: Sequence[float]) -> "Axis":
-        first, last = math.floor(math.log10(min(values))), math.floor(math.log10(max(values))) + 1
+        """A logarithmic axis that covers the values, with a tick at each power of ten."""
+        first = math.floor(math.log10(min(values)))
+        last = math.floor(math.log10(max(values))) + 1
         return Axis([10.0**power for power in range(first, last + 1)], logarithmic=True)
 
     def at(self, value: float) -> float:
+        """How far along the axis a value lies, as a percentage."""
         scale = math.log10 if self.logarithmic else float
         low, high = scale(self.ticks[0]), scale(self.ticks[-1])
         return round(100 * (scale(value) - low) / (high - low), 2)
 
     def down(self, value: float) -> float:
-        """The same from the top, as pages measure."""
+        """How far from the top of a vertical axis a value lies, since a page measures downwards."""
         return round(100 - self.at(value), 2)
 
 
@@ -77,15 +84,17 @@ class TreeDrawing(NamedTuple):
 
 def draw_tree(tokens: list[str], children: list[tuple[int, int]]) -> TreeDrawing:
     """Words along the bottom, and each parent above the middle of its two children. In pixels."""
-    heights: list[int] = []
+    heights: list[int] = []  # a leaf has negative children, and the root comes last
     for left, right in children:
         heights.append(0 if left < 0 else 1 + max(heights[left], heights[right]))
     nodes: list[Node] = []
-    words, edge = iter(tokens), 0
+    words = iter(tokens)
+    edge = 0  # where the next word begins
     for (left, right), height in zip(children, heights, strict=True):
         y = _GAP + (heights[-1] - height) * _LEVEL
         if left < 0:
-            width = _LETTER * len(word := next(words)) + _GAP
+            word = next(words)
+            width = _LETTER * len(word) + _GAP
             nodes.append(Node(edge + width / 2, y, word, ()))
             edge += width
         else:

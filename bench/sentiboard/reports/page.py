@@ -69,30 +69,37 @@ def as_page(report: Report) -> str:
 
 
 def _as_text(value: object) -> object:
-    """The page may be printed to a terminal. Markup is the templates' own, and stays."""
+    """Spell out control codes, since the page may go to a terminal. Our own markup is kept."""
     return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
 
 
 def _scores(table: Table) -> dict[str, Any]:
+    """What the templates need to plot the scores of a table."""
     # A row that predicts one class would squash the plots, and says nothing about examples.
     telling = [r for r in table.scored if collapse_of(r) != "one class"] or table.scored
     scores = {result: result.scores(table.metric) for result in telling}
     intervals = {result: table.interval(result) for result in telling}
-    spans = [value for r in telling for value in [*scores[r].values, *(intervals[r] or ())]]
+    plotted: list[float] = []
+    for result in telling:
+        plotted += scores[result].values
+        plotted += intervals[result] or ()
     return {
         "table": table,
         "metric": table.metric.title,
         "scores": scores,
         "intervals": intervals,
         "left_out": [result.system for result in table.scored if result not in telling],
-        "score_axis": Axis.covering(spans),
+        "score_axis": Axis.covering(plotted),
     }
 
 
 def _section(table: Table, text: bool) -> dict[str, Any]:
+    """What the templates need for the part of the page that is about one table."""
     if not table.scored:
         return {"table": table}
-    section, finished, scored = _scores(table), table.finished, table.examples
+    section = _scores(table)
+    finished = table.finished
+    scored = table.examples
     telling = list(section["scores"])
     seconds = {result: max(result.seconds or 0, _QUICKEST) for result in telling}
     has_texts = text and scored.texts is not None
@@ -139,12 +146,17 @@ def _explained(result: Result) -> list[Explained]:
 
 
 def _colours(classes: list[str]) -> list[str]:
-    """Orange to blue for sentiment, which colour-blind readers can tell apart. Else a wheel."""
-    if {*classes} <= {*_SENTIMENT_HUES, "neutral"}:
-        return [
-            f"hsl({_SENTIMENT_HUES[c]} 75% 50%)" if c != "neutral" else "#a8adb5" for c in classes
-        ]
-    return [f"hsl({hue:.0f} 65% 50%)" for hue in np.linspace(20, 380, len(classes), endpoint=False)]
+    """A colour for each class.
+
+    Sentiments run from orange to blue, which colour-blind readers can tell apart. Other classes
+    are spread evenly round the colour wheel.
+    """
+    sentiments = {name: f"hsl({hue} 75% 50%)" for name, hue in _SENTIMENT_HUES.items()}
+    sentiments["neutral"] = "#a8adb5"
+    if all(name in sentiments for name in classes):
+        return [sentiments[name] for name in classes]
+    hues = np.linspace(20, 380, len(classes), endpoint=False)
+    return [f"hsl({hue:.0f} 65% 50%)" for hue in hues]
 
 
 def _environment(results: list[Result]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from wcwidth import wcswidth
 from sentiboard.errors import printable
 
 WIDTH = 100
-_NARROWEST = 12  # to which a column of text is wrapped
+_NARROWEST = 12  # a column of text is never wrapped to less, if the table can be split
 # An underscore inside a word is harmless in Markdown, and common in names.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = str.maketrans(
@@ -43,6 +43,7 @@ class Sheet:
     text_columns: Collection[int] = (0,)  # the others hold numbers
 
     def keeping(self, columns: Sequence[int]) -> "Sheet":
+        """The sheet with only these columns."""
         return replace(
             self,
             headers=[self.headers[column] for column in columns],
@@ -51,11 +52,18 @@ class Sheet:
         )
 
     def escaped(self, escape: Callable[[str], str] = str) -> "Sheet":
-        def safe(texts: Sequence[str]) -> list[str]:
-            return [escape(printable(text)) for text in texts]
+        """The sheet with control codes spelt out, and `escape` applied to each of its texts."""
 
-        (title,), rows = safe([self.title]), [safe(row) for row in self.rows]
-        return Sheet(title, safe(self.headers), rows, safe(self.notes), self.text_columns)
+        def safe(text: str) -> str:
+            return escape(printable(text))
+
+        return replace(
+            self,
+            title=safe(self.title),
+            headers=[safe(header) for header in self.headers],
+            rows=[[safe(cell) for cell in row] for row in self.rows],
+            notes=[safe(note) for note in self.notes],
+        )
 
     @property
     def alignment(self) -> list[str]:
@@ -67,10 +75,12 @@ def number(value: float | None, style: str = ".3f") -> str:
 
 
 def percent(share: float | None) -> str:
-    """Only none and all are shown as 0% and 100%."""
+    """A whole percentage. Only exactly none and all are shown as 0% and 100%."""
     if share and share < 0.005:
         return "<1%"
-    return ">99%" if share and 0.995 <= share < 1 else number(share, ".0%")
+    if share and 0.995 <= share < 1:
+        return ">99%"
+    return number(share, ".0%")
 
 
 def as_terminal(sheet: Sheet) -> str:
@@ -80,30 +90,36 @@ def as_terminal(sheet: Sheet) -> str:
 
 
 def _fitted(sheet: Sheet) -> str:
-    """Within the width, by wrapping text and, failing that, by continuing below."""
+    """The table within `WIDTH`. Its text is wrapped and, if that is not enough, it is split."""
     if not sheet.rows:
         return ""
-    lines = [sheet.headers, *sheet.rows]
-    widths = [max(1, *map(wcswidth, column)) for column in zip(*lines, strict=True)]
-    while sum(widths) + 2 * (len(widths) - 1) > WIDTH:
-        widest = max(sheet.text_columns, key=widths.__getitem__)
-        if widths[widest] <= _NARROWEST:
-            columns = range(len(widths))
-            if len(widths) > 2:
-                middle = len(widths) // 2 + 1
-                name = 1 if sheet.headers[0] == "rank" else 0  # the column that both halves have
-                halves = columns[:middle], [name, *columns[middle:]]
-                return _paragraphs(*(_fitted(sheet.keeping(half)) for half in halves))
-            widest = max(columns, key=widths.__getitem__)
-        widths[widest] -= 1
+    columns = zip(sheet.headers, *sheet.rows, strict=True)
+    widths = [max(1, *map(wcswidth, cells)) for cells in columns]
+    gaps = 2 * (len(widths) - 1)
+    while sum(widths) + gaps > WIDTH:
+        widest_text = max(sheet.text_columns, key=lambda column: widths[column])
+        if widths[widest_text] > _NARROWEST:
+            widths[widest_text] -= 1
+        elif len(widths) > 2:
+            left, right = _halves(sheet)
+            return _paragraphs(_fitted(left), _fitted(right))
+        else:
+            widths[widths.index(max(widths))] -= 1
     # The headers go in as a row, since tabulate would pad them by two more columns each.
     rule = ["-" * width for width in widths]
-    return tabulate(
-        [[*map(_wrapped, line, widths)] for line in [sheet.headers, rule, *sheet.rows]],
-        tablefmt="plain",
-        colalign=sheet.alignment,
-        disable_numparse=True,
-    )
+    lines = [
+        [_wrapped(cell, width) for cell, width in zip(cells, widths, strict=True)]
+        for cells in [sheet.headers, rule, *sheet.rows]
+    ]
+    return tabulate(lines, tablefmt="plain", colalign=sheet.alignment, disable_numparse=True)
+
+
+def _halves(sheet: Sheet) -> tuple[Sheet, Sheet]:
+    """The left and right columns as two sheets, which both have the column of names."""
+    columns = range(len(sheet.headers))
+    middle = len(columns) // 2 + 1
+    names = 1 if sheet.headers[0] == "rank" else 0
+    return sheet.keeping(columns[:middle]), sheet.keeping([names, *columns[middle:]])
 
 
 def _wrapped(text: str, width: int, indent: str = "") -> str:
@@ -126,22 +142,27 @@ def as_notebook(sheet: Sheet) -> str:
 
 def as_latex(sheet: Sheet) -> str:
     sheet = sheet.escaped(_latex_text)
-    header, *rows = ("    " + " & ".join(row) + r" \\" for row in [sheet.headers, *sheet.rows])
+    caption = " ".join([f"{sheet.title}.", *sheet.notes])
+    sides = "".join(side[0] for side in sheet.alignment)  # l or r for each column
     return "\n".join(
         [
             r"\begin{table}",
             r"  \centering\small",
-            rf"  \caption{{{' '.join([f'{sheet.title}.', *sheet.notes])}}}",
-            rf"  \begin{{tabular}}{{{''.join(side[0] for side in sheet.alignment)}}}",
+            r"  \caption{" + caption + "}",
+            r"  \begin{tabular}{" + sides + "}",
             r"    \toprule",
-            header,
+            _latex_line(sheet.headers),
             r"    \midrule",
-            *rows,
+            *map(_latex_line, sheet.rows),
             r"    \bottomrule",
             r"  \end{tabular}",
             r"\end{table}",
         ]
     )
+
+
+def _latex_line(cells: Sequence[str]) -> str:
+    return "    " + " & ".join(cells) + r" \\"
 
 
 def _latex_text(text: str) -> str:

@@ -25,7 +25,9 @@ class Pool:
     """Calls functions in workers. Each calling thread has a worker to itself while it waits."""
 
     def __init__(self, jobs: int = 1, threads: int = 1, folder: Path | None = None) -> None:
-        self.jobs, self.environment, self.folder = jobs, worker_environment(threads), folder
+        self.jobs = jobs
+        self.environment = worker_environment(threads)
+        self.folder = folder  # the workers' working folder, if it is not ours
         self.cards: list[str] = []  # the GPUs to spread workers over
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
@@ -42,20 +44,22 @@ class Pool:
         on_gpu: bool = False,
         purpose: str = "planning",
     ) -> T:
-        """Raises `InputError` if the function does, and `RunError` for any other mishap.
+        """Call a function in a worker that has these `plugins`, and return its result.
 
+        This raises `InputError` if the function does, and `RunError` for any other mishap.
         `warm_up` is called first in the same worker, and does not count towards the time limit.
         A worker whose plugins have read anything goes on to serve only calls of the same `purpose`.
         """
         request = pickle.dumps((function, arguments))
-        worker = self._acquire(frozenset(p for p in plugins if not p.builtin), on_gpu, purpose)
+        third_party = frozenset(plugin for plugin in plugins if not plugin.builtin)
+        worker = self._acquire(third_party, on_gpu, purpose)
         outcome = "failed"
         try:
             if timeout and warm_up:
                 worker.exchange(pickle.dumps((warm_up, ())), None)
             outcome, value = worker.exchange(request, timeout)
         except RunError as error:
-            value = str(error), ""
+            value = str(error), ""  # it died or ran out of time, so there is no traceback
         finally:
             # After a failure nobody knows what state the worker is in.
             self._release(worker, reusable=outcome != "failed")
@@ -68,29 +72,37 @@ class Pool:
         return result
 
     def _acquire(self, plugins: frozenset[Plugin], on_gpu: bool, purpose: str) -> Worker:
+        """An idle worker that suits, or else a new one. If the GPUs are full, this waits."""
         with self._lock:
-            self._lock.wait_for(lambda: self.closed or not on_gpu or self._card_for(self._busy))
+            if on_gpu:
+                self._lock.wait_for(lambda: self.closed or self._emptiest_card(self._busy))
             if self.closed:
                 raise RunError("interrupted")
             able = [worker for worker in self._idle if worker.card or not on_gpu]
-            if suitable := [w for w in able if w.suits(plugins, purpose)]:
-                self._idle.remove(worker := suitable[-1])
+            suitable = [worker for worker in able if worker.suits(plugins, purpose)]
+            if suitable:
+                worker = suitable[-1]
+                self._idle.remove(worker)
             else:
-                if on_gpu and not self._card_for([*self._busy, *self._idle]):
-                    self._dismiss(able[0])
-                elif self._idle and len(self._idle) + len(self._busy) >= self.jobs + _SPARE_WORKERS:
+                if on_gpu and not self._emptiest_card(self._workers):
+                    self._dismiss(able[0])  # an idle worker holds the place on a GPU
+                elif self._idle and len(self._workers) >= self.jobs + _SPARE_WORKERS:
                     self._dismiss(self._idle[0])
-                card = self._card_for([*self._busy, *self._idle])
+                card = self._emptiest_card(self._workers)
                 worker = Worker(plugins, card, self.environment, self.folder)
             worker.purpose = purpose
             self._busy.add(worker)
             return worker
 
-    def _card_for(self, others: Iterable[Worker]) -> str | None:
-        """The GPU that the fewest other workers have, if it has room."""
-        loads = Counter(worker.card for worker in others)
+    @property
+    def _workers(self) -> list[Worker]:
+        return [*self._busy, *self._idle]
+
+    def _emptiest_card(self, workers: Iterable[Worker]) -> str | None:
+        """The GPU that the fewest of these workers use, or None if every GPU is full."""
+        loads = Counter(worker.card for worker in workers)
         roomy = [card for card in self.cards if loads[card] < RUNS_PER_CARD]
-        return min(roomy, key=loads.__getitem__, default=None)
+        return min(roomy, key=lambda card: loads[card], default=None)
 
     def _dismiss(self, worker: Worker) -> None:
         self._idle.remove(worker)
@@ -128,7 +140,9 @@ class InProcess(Pool):
         self, plugins: Iterable[Plugin], function: Callable[..., T], *arguments: Any, **_: Any
     ) -> T:
         packages = [plugin.package for plugin in plugins if not plugin.builtin]
-        stdout = os.dup(1)  # a plugin's own subprocess writes there directly
+        # Send a plugin's prints to standard error. A subprocess of its own would bypass
+        # sys.stdout, so the file descriptor is redirected too.
+        stdout = os.dup(1)
         try:
             os.dup2(2, 1)
             with redirect_stdout(sys.stderr), watching(packages):

@@ -26,14 +26,15 @@ _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 
 
 def worker_environment(threads: int) -> dict[str, str]:
+    """Our own variables, and those that limit a worker's threads and make it repeatable."""
     return {
         **os.environ,
         **{f"{library}_NUM_THREADS": str(threads) for library in _THREAD_VARIABLES},
         "VECLIB_MAXIMUM_THREADS": str(threads),
         "CUBLAS_WORKSPACE_CONFIG": ":4096:8",
-        # glibc would hand each batch's buffers back, to be faulted in again for the next.
-        "MALLOC_MMAP_THRESHOLD_": str(1 << 25),
-        "MALLOC_TRIM_THRESHOLD_": str(1 << 28),
+        # Otherwise glibc gives each batch's memory back to the system, and must ask for it again.
+        "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+        "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
         "PYTHONHASHSEED": "0",
         "PYTHONIOENCODING": "utf-8:backslashreplace",
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
@@ -41,6 +42,8 @@ def worker_environment(threads: int) -> dict[str, str]:
 
 
 class Worker:
+    """Starts a process that runs `worker.serve`, sends it calls, and relays what it prints."""
+
     def __init__(
         self,
         plugins: frozenset[Plugin],
@@ -48,23 +51,28 @@ class Worker:
         environment: Mapping[str, str],
         folder: Path | None,
     ) -> None:
-        self.plugins, self.card = plugins, card
+        self.plugins = plugins
+        self.card = card
         self.output = ""  # the end of what its latest call printed, complete once it is stopped
         self.has_read = False  # a file or a variable, which its plugins may have kept
         self.purpose = ""  # of its latest call
         self._timed_out = False
         packages = " ".join(plugin.package for plugin in plugins)
         command = [sys.executable, "-P", "-u", "-m", "sentiboard.running.worker", packages]
-        # Nothing is ever written to this pipe. It closes when we die, however we die.
-        lifeline, held = os.pipe()
-        self._lifeline, inherited = os.fdopen(held, "wb"), [lifeline] * (os.name == "posix")
-        with os.fdopen(lifeline, "rb"):
+        if card:
+            environment = {**environment, "CUDA_VISIBLE_DEVICES": card}
+        # Nothing is ever written to this pipe. It closes when we die, however we die, and the
+        # worker watches for that.
+        workers_end, our_end = os.pipe()
+        self._lifeline = os.fdopen(our_end, "wb")
+        inherited = [workers_end] if os.name == "posix" else []
+        with os.fdopen(workers_end, "rb"):  # closes our copy once the worker has its own
             self.process = subprocess.Popen(
                 [*command, *map(str, inherited)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={**environment, **({"CUDA_VISIBLE_DEVICES": card} if card else {})},
+                env=environment,
                 cwd=folder,
                 pass_fds=inherited,
                 start_new_session=True,  # so that whatever it starts can be killed with it
@@ -77,13 +85,15 @@ class Worker:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         while chunk := os.read(self.process.stderr.fileno(), 1 << 16):
             text = decoder.decode(chunk)
-            self.output = (self.output + text).rpartition(NEW_CALL)[2][-_KEPT_OUTPUT:]
+            _, _, of_latest_call = (self.output + text).rpartition(NEW_CALL)
+            self.output = of_latest_call[-_KEPT_OUTPUT:]
             if shown := text.replace(NEW_CALL, ""):
                 with suppress(OSError, ValueError):  # a closed stderr must not block the worker
                     print(shown, end="", file=sys.stderr, flush=True)
         self.process.stderr.close()
 
     def exchange(self, request: bytes, timeout: float | None) -> tuple[str, Any]:
+        """Send a call, and wait for its outcome ("done", "bad input" or "failed") and value."""
         assert self.process.stdin
         assert self.process.stdout
         timer = threading.Timer(min(timeout or 0, threading.TIMEOUT_MAX), self._time_out)
@@ -112,7 +122,11 @@ class Worker:
         self.kill()
 
     def suits(self, plugins: frozenset[Plugin], purpose: str) -> bool:
-        """What was read for one purpose would count as read for any later one."""
+        """Whether it can take a call with these plugins and this purpose.
+
+        Once it has read a file or variable, it keeps to one purpose. Otherwise that read would be
+        counted among the inputs of an unrelated fit.
+        """
         is_free = not self.has_read or self.purpose == purpose
         return self.plugins == plugins and is_free and self.alive
 
@@ -140,4 +154,6 @@ def _cause(status: int | None) -> str:
     if status is None or status >= 0:
         return f"exit status {status}"
     name = signal.strsignal(-status) or "unknown"
-    return f"signal {-status}: {name.lower()}" + ", as when memory runs out" * (status == -9)
+    cause = f"signal {-status}: {name.lower()}"
+    was_killed = status == -9  # SIGKILL, which the `signal` module lacks on Windows
+    return f"{cause}, as when memory runs out" if was_killed else cause

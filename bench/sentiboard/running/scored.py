@@ -31,38 +31,48 @@ _LEGIBLE_LENGTHS = range(6, 21)  # tokens
 
 
 def describe(examples: Examples, classes: Sequence[str]) -> tuple[str, Scored, Texts]:
-    """The two records, and the name that they are stored under."""
-    numbers: dict[str, int] = {}
+    """A name to store the examples under, their record without texts, and their texts."""
+    group_numbers: dict[str, int] = {}
+    groups = [group_numbers.setdefault(name, len(group_numbers)) for name in group_names(examples)]
     scored = Scored(
         classes=list(classes),
         gold=examples.class_indices(classes).tolist(),
-        groups=[numbers.setdefault(name, len(numbers)) for name in group_names(examples)],
+        groups=groups,
         lengths=examples.corpus.lengths.tolist(),
         ids=None if examples.ids is None else list(examples.ids),
         hashes=list(examples.hashes),
-        slices={name: _rows_with(cues, examples) for name, cues in _CUES.items()},
+        slices={name: _positions_with(cues, examples) for name, cues in _CUES.items()},
     )
     texts = Texts(texts=list(examples.texts), specimens=_specimens(examples, scored))
     return digest(msgspec.to_builtins([scored, texts])), scored, texts
 
 
-def _rows_with(cues: set[str], examples: Examples) -> list[int]:
+def _positions_with(cues: set[str], examples: Examples) -> list[int]:
+    """The positions of the examples that have any of these words."""
     corpus = examples.corpus
     is_cue = np.array([word.lower() in cues for word in corpus.vocabulary], dtype=bool)
-    rows = np.searchsorted(corpus.offsets, np.flatnonzero(is_cue[corpus.ids]), side="right") - 1
-    return [*map(int, np.unique(rows))]
+    cue_tokens = np.flatnonzero(is_cue[corpus.ids])
+    their_examples = np.searchsorted(corpus.offsets, cue_tokens, side="right") - 1
+    return [int(position) for position in np.unique(their_examples)]
 
 
 def _specimens(examples: Examples, scored: Scored) -> list[Specimen]:
-    """Examples of a length that can be drawn, picked by hash: neither label nor result counts."""
+    """A few examples on which to show what a model does, of a legible length if there are any.
 
-    def preference(row: int) -> tuple[int, str]:
-        length = scored.lengths[row]
-        return 0 if length in _LEGIBLE_LENGTHS else length, scored.hashes[row]
+    They are picked by hash, so that neither their labels nor any result sways the choice.
+    """
 
+    def preference(position: int) -> tuple[int, str]:
+        length = scored.lengths[position]
+        penalty = 0 if length in _LEGIBLE_LENGTHS else length
+        return penalty, scored.hashes[position]
+
+    not_empty = np.flatnonzero(scored.lengths).tolist()
     specimens = []
-    for row in nsmallest(_SPECIMENS, np.flatnonzero(scored.lengths).tolist(), key=preference):
-        one = examples.corpus[[row]]
-        children = None if one.children is None else [(a, b) for a, b in one.children.tolist()]
-        specimens.append(Specimen(row=row, tokens=next(one.tokens()), children=children))
+    for position in nsmallest(_SPECIMENS, not_empty, key=preference):
+        one = examples.corpus[[position]]
+        children = None
+        if one.children is not None:
+            children = [(left, right) for left, right in one.children.tolist()]
+        specimens.append(Specimen(row=position, tokens=next(one.tokens()), children=children))
     return specimens

@@ -1,4 +1,4 @@
-"""Process-wide state that could carry over from one run into the next."""
+"""Process-wide state that could carry over from one fit into the next."""
 
 import gc
 import os
@@ -19,7 +19,7 @@ from sentiboard.plugins.components import Component
 
 def import_for_good(components: Iterable[Component]) -> None:
     """Import their code, and spare the garbage collector from searching it in every later fit."""
-    modules = len(sys.modules)
+    modules_before = len(sys.modules)
     gc.disable()
     try:
         for component in components:
@@ -28,12 +28,13 @@ def import_for_good(components: Iterable[Component]) -> None:
             if "torch" in component.code.libraries:
                 import_module("torch")  # it cannot be seeded if fit is the first to import it
     finally:
-        if len(sys.modules) > modules:
+        if len(sys.modules) > modules_before:
             gc.freeze()
         gc.enable()
 
 
 def reset(seed: int, threads: int) -> None:
+    """Seed every global generator, and put the libraries' settings back to their defaults."""
     random.seed(seed)
     np.random.seed(seed)
     np.seterr(all="warn", under="ignore")
@@ -73,7 +74,8 @@ def _reset_backends(torch: Any) -> None:
 @contextmanager
 def restored() -> Iterator[None]:
     """Undo changes to the working folder, environment, warnings and scikit-learn's settings."""
-    environment, sklearn = dict(os.environ), sys.modules.get("sklearn")
+    environment = dict(os.environ)
+    sklearn = sys.modules.get("sklearn")
     settings = sklearn.config_context(**sklearn.get_config()) if sklearn else nullcontext()
     try:
         with chdir("."), settings, warnings.catch_warnings():
@@ -86,12 +88,16 @@ def restored() -> Iterator[None]:
 
 @lru_cache(1)
 def _thread_pools(modules_loaded: int) -> ThreadpoolController:
-    """Finding them takes longer than many a run, and only an import brings a new one."""
+    """The thread pools of the libraries that are loaded.
+
+    Finding them takes longer than many a fit, and only an import can add one. So the answer is
+    kept until `modules_loaded` changes.
+    """
     return ThreadpoolController()
 
 
 def generator_states() -> list[Any]:
-    """Equal before and after some code ran only if it drew no global random number."""
+    """The states of the global generators. They change whenever code draws from one."""
     _, key, *position = np.random.get_state()
     states = [random.getstate(), np.asarray(key).tobytes(), position]
     if torch := sys.modules.get("torch"):

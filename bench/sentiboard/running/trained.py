@@ -61,15 +61,18 @@ class TrainedSystem:
     def _examples(self, texts: Iterable[Any] | Examples) -> Examples:
         if isinstance(texts, str) or hasattr(texts, "label"):
             raise InputError("predict takes a list of texts or trees, even for one")
-        if not isinstance(texts, Examples):
+        if isinstance(texts, Examples):
+            examples = texts
+        else:
             items = list(texts)
-            parsed = all(hasattr(item, "label") or self._is_bracketed(item) for item in items)
-            texts = Examples(trees=items) if parsed else Examples(texts=items)
+            # An nltk.Tree is known by its `label` method, which spares importing nltk.
+            are_trees = all(hasattr(item, "label") or self._is_bracketed(item) for item in items)
+            examples = Examples(trees=items) if are_trees else Examples(texts=items)
         if self.balanced_trees:
-            return texts.with_balanced_trees()
-        if self.needs_trees and not texts.parsed:
+            return examples.with_balanced_trees()
+        if self.needs_trees and not examples.parsed:
             raise InputError(f"{self.spec} needs parses: give nltk.Trees or bracketed strings")
-        return texts
+        return examples
 
     def _is_bracketed(self, item: object) -> bool:
         needs_parses = self.needs_trees and not self.balanced_trees
@@ -89,6 +92,7 @@ def _unpickle(plugin_files: dict[Plugin, Code], state: bytes) -> TrainedSystem:
 
 
 def train(fit: Fit, balanced_trees: bool) -> TrainedSystem:
+    """Carry out a fit, and return its featurizer and model instead of scoring them."""
     featurizer, features = featurize(fit, fit.examples()._replace(scored={}))
     fit.reset()
     system = fit.system

@@ -20,7 +20,8 @@ from sentiboard.running.process import NEW_CALL
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     # Keep the pipes to ourselves: whatever a plugin prints, even from C, goes to standard error.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     faulthandler.enable()
@@ -46,7 +47,10 @@ def _disconnect(*pipes: BinaryIO) -> None:
 
 
 def _die_with_parent(lifeline: int) -> None:
-    """The kernel kills our group when the pipe closes, even if a plugin holds the GIL."""
+    """Have the kernel kill this process group when the parent's end of the pipe closes.
+
+    `_listen` does so too, but it cannot act while a plugin holds the GIL.
+    """
     import fcntl
 
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
@@ -66,13 +70,14 @@ def _listen(requests: BinaryIO, inbox: SimpleQueue[bytes]) -> None:
 
 
 def _answer(request: bytes) -> bytes:
+    """Make the call, and pickle its outcome with its result or error."""
     try:
         os.write(2, NEW_CALL.encode())
         function, arguments = pickle.loads(request)
         return pickle.dumps(("done", function(*arguments)))
     except Question as question:
         return pickle.dumps(("bad input", Question(question.cause, question.choices)))
-    except InputError as error:  # the parent could not load a plugin's own subclass
+    except InputError as error:  # made anew, since the parent cannot load a plugin's subclass
         return pickle.dumps(("bad input", InputError(str(error))))
     except BaseException as error:
         return pickle.dumps(("failed", (_summary(error), traceback.format_exc())))
@@ -83,7 +88,8 @@ def _summary(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     # The last frame outside libraries and the harness is the likeliest place of the fault.
     elsewhere = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), "<")
-    if own := [frame for frame in frames if not frame.filename.startswith(elsewhere)]:
+    own = [frame for frame in frames if not frame.filename.startswith(elsewhere)]
+    if own:
         summary += f" ({Path(own[-1].filename).name}, line {own[-1].lineno})"
     return summary
 

@@ -1,4 +1,4 @@
-"""A Dask cluster as a site. Dask places the runs, and moves those of a worker that is lost."""
+"""A Dask cluster as a site. Dask places the fits, and moves those of a worker that is lost."""
 
 import logging
 import pickle
@@ -21,20 +21,25 @@ from sentiboard.running.fit import Fit
 from sentiboard.running.site import Trained
 
 _FEWEST_AT_ONCE = 64  # so that workers who join later, or an adaptive cluster, see a demand
-_CONNECT_SECONDS, _POLL_SECONDS = 15, 1
+_CONNECT_SECONDS = 15
+_POLL_SECONDS = 1
 
 log = logging.getLogger("sentiboard")
 
 
 class Cluster:
     def __init__(self, scheduler: Any, jobs: int | None, timeout: float | None) -> None:
-        self._scheduler, self._jobs, self._timeout = scheduler, jobs, timeout
-        self._id, self._closed = uuid.uuid4().hex, False
-        self._orders: dict[str, bytes] = {}
-        self._refusals: dict[str, dict[str, str]] = defaultdict(dict)  # by row, then by worker
+        self._scheduler = scheduler  # an address, or the user's own client
+        self._jobs = jobs
+        self._timeout = timeout
+        self._id = uuid.uuid4().hex
+        self._closed = False
+        self._orders: dict[str, bytes] = {}  # a pickled `Order` for each family of fits
+        self._refusals: dict[str, dict[str, str]] = defaultdict(dict)  # by family, then by worker
         self._absent: dict[str, str] = {}  # workers that cannot even import Sentiboard
-        self._waiting: set[threading.Event] = set()
-        self._lock, self._sending = threading.Lock(), threading.Lock()
+        self._waiting: set[threading.Event] = set()  # one for each task that a thread waits on
+        self._lock = threading.Lock()
+        self._sending = threading.Lock()  # files go to one worker at a time
 
     @cached_property
     def _client(self) -> Any:
@@ -60,12 +65,14 @@ class Cluster:
 
     @cached_property
     def card(self) -> str | None:
-        """The kind that most workers have."""
+        """The kind of GPU that most workers have, if any has one."""
         self._await_a_worker()
         answers = self._client.run(host.card, on_error="ignore").values()
-        return next((kind for kind, _ in Counter(filter(None, answers)).most_common(1)), None)
+        counts: Counter[str] = Counter(kind for kind in answers if kind)
+        return max(counts, key=lambda kind: counts[kind], default=None)
 
     def open(self, fits: list[Fit]) -> int:
+        """Note the workers that lack Sentiboard, and say how many fits to submit at once."""
         self._await_a_worker()
         for worker, answer in self._client.run(host.greet, on_error="return").items():
             if isinstance(answer, Exception) and worker not in self._absent:
@@ -80,17 +87,18 @@ class Cluster:
                 self._client.submit(int, pure=False).result()  # an adaptive cluster needs a task
 
     def train(self, fit: Fit) -> Trained:
-        name = fit.family
+        """Submit the fit until a worker trains it. One may first ask for files, or decline."""
+        family = fit.family
         with self._lock:
-            if name not in self._orders:
+            if family not in self._orders:
                 order = Order.of(fit, self.card if fit.device == "cuda" else None)
-                self._orders[name] = pickle.dumps(order)
+                self._orders[family] = pickle.dumps(order)
         # As bytes, or Dask would look inside for tasks of its own.
-        own = pickle.dumps((fit.seed, fit.fold))
-        arguments = self._id, name, self._orders[name], own, self._timeout
+        seed_and_fold = pickle.dumps((fit.seed, fit.fold))
+        arguments = self._id, family, self._orders[family], seed_and_fold, self._timeout
         while not self._closed:
             with self._connected():
-                reply = self._ask(arguments, self._able(name))
+                reply = self._ask(arguments, self._able(family))
             match reply:
                 case Trained():
                     return reply
@@ -99,25 +107,34 @@ class Cluster:
                 case host.Lacking():
                     self._supply(reply)
                 case host.Unfit(worker, reason):
-                    with self._lock:
-                        if not any(r.get(worker) == reason for r in self._refusals.values()):
-                            log.warning("Refusing the worker %s: %s", worker, printable(reason))
-                        self._refusals[name][worker] = reason
+                    self._refuse(worker, family, reason)
         raise RunError("interrupted")
 
-    def _able(self, name: str) -> set[str] | None:
-        """The workers that a row may go to, or None for any."""
+    def _refuse(self, worker: str, family: str, reason: str) -> None:
+        """Keep this family away from this worker, and warn of each reason only once."""
         with self._lock:
-            refused = self._absent | self._refusals[name]
-        workers = set(self._client.nthreads()) if refused else set()
-        if workers and workers <= refused.keys():
+            known_reasons = [refused.get(worker) for refused in self._refusals.values()]
+            if reason not in known_reasons:
+                log.warning("Refusing the worker %s: %s", worker, printable(reason))
+            self._refusals[family][worker] = reason
+
+    def _able(self, family: str) -> set[str] | None:
+        """The workers that this family of fits may go to, or None for any."""
+        with self._lock:
+            refused = self._absent | self._refusals[family]
+        if not refused:
+            return None
+        workers = set(self._client.nthreads())
+        able = workers - refused.keys()
+        if workers and not able:
             reasons = "".join(f"\n  {worker}: {refused[worker]}" for worker in sorted(workers))
             raise InputError(f"no worker can run it:{reasons}")
-        return workers - refused.keys() or None
+        return able or None
 
     def _ask(self, arguments: tuple[Any, ...], workers: set[str] | None) -> host.Reply | None:
-        """None if it is worth asking again."""
-        future, done = None, threading.Event()
+        """Submit one task and wait for its reply. None means that its workers left, or we did."""
+        future = None
+        done = threading.Event()
         self._waiting.add(done)
         try:
             future = self._client.submit(host.fulfil, *arguments, pure=False, workers=workers)
@@ -157,11 +174,13 @@ class Cluster:
         return self._client.run(*call, workers=[worker])[worker]
 
     def close(self) -> None:
-        if self._closed or "_client" not in vars(self):
+        has_connected = "_client" in vars(self)
+        if self._closed or not has_connected:
             return
-        self._closed, deadline = True, time.monotonic() + _POLL_SECONDS
+        self._closed = True
+        deadline = time.monotonic() + _POLL_SECONDS
         while self._waiting and time.monotonic() < deadline:  # their futures need the client
-            for done in [*self._waiting]:
+            for done in list(self._waiting):
                 done.set()
             time.sleep(0.01)
         with suppress(Exception):  # workers also notice by themselves

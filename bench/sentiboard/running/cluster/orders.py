@@ -1,4 +1,4 @@
-"""What a worker is told about a row, and how it makes that row its own.
+"""What a Dask worker is told about a family of fits, and how it sets them up for itself.
 
 The client's files are laid out again under a folder on the worker, so relative paths still work.
 """
@@ -18,13 +18,15 @@ from sentiboard.keys.digests import content_digest, digest, stamp
 from sentiboard.keys.own_code import harness_libraries, whole_harness
 from sentiboard.plugins.components import Component
 from sentiboard.plugins.examining import examine
-from sentiboard.plugins.loading import Entry
+from sentiboard.plugins.loading import Entry, Plugin
 from sentiboard.running.cluster import parcels
 from sentiboard.running.devices import platform_name
 from sentiboard.running.fit import Fit
 
 
 class Parcel(NamedTuple):
+    """A file or folder that a worker needs."""
+
     path: Path  # on the client
     digest: str
     download: Download | None = None
@@ -32,6 +34,8 @@ class Parcel(NamedTuple):
 
 @dataclass(frozen=True)
 class Order:
+    """A fit as the client has it, and what a worker needs in order to train the same."""
+
     fit: Fit
     card: str | None
     folder: Path  # the client's working folder
@@ -41,17 +45,18 @@ class Order:
 
     @staticmethod
     def of(fit: Fit, card: str | None) -> "Order":
-        files = [fit.data.path, *(file for part in fit.components for file in _files_to_send(part))]
-        needed = [
-            Parcel(
-                path := _path_of(f), content_digest(path), f if isinstance(f, Download) else None
-            )
-            for f in files
-        ]
+        needed = [_parcel_of(fit.data.path)]
+        for component in fit.components:
+            needed += [_parcel_of(file) for file in _files_to_send(component)]
         order = Order(fit, card, Path.cwd(), Path.home(), needed, _facts(fit))
         for component in fit.components:
             component.check_unchanged()
         return order
+
+
+def _parcel_of(file: Path | Download) -> Parcel:
+    path = _path_of(file)
+    return Parcel(path, content_digest(path), file if isinstance(file, Download) else None)
 
 
 def _path_of(file: Path | Download) -> Path:
@@ -63,7 +68,8 @@ def _files_to_send(component: Component) -> Iterator[Path | Download]:
     yield from component.files
     folders = [plugin.file.parent for plugin in component.plugins if plugin.file]
     for source in component.code.stamps:
-        if any(map(source.is_relative_to, folders)) and not source.is_relative_to(sys.prefix):
+        is_beside_a_plugin = any(source.is_relative_to(folder) for folder in folders)
+        if is_beside_a_plugin and not source.is_relative_to(sys.prefix):
             yield source
 
 
@@ -73,12 +79,15 @@ def _facts(fit: Fit) -> dict[str, str]:
     for part in fit.components:
         facts |= part.code.libraries
         facts |= {f"module {name}": source[:12] for name, source in part.code.sources.items()}
-        facts[f"the files of {part.call.name}"] = digest([*map(_path_of, part.files)])[:12]
+        paths = [_path_of(file) for file in part.files]
+        facts[f"the files of {part.call.name}"] = digest(paths)[:12]
     return facts
 
 
 @dataclass(frozen=True)
 class Mirror:
+    """A folder on a worker that stands for the client's whole file system."""
+
     root: Path
 
     @property
@@ -86,33 +95,35 @@ class Mirror:
         return self.root / "data"
 
     def of(self, path: Path) -> Path:
+        """Where an absolute path of the client's is on this worker."""
         return self.root.joinpath("client", *Path(os.path.normpath(path)).parts[1:])
 
     def lay_out(self, order: Order) -> list[Parcel]:
-        """Returns the parcels that are not here yet."""
+        """Put each parcel that this worker has in its place, and return the others."""
         missing = []
         for parcel in order.parcels:
             download = parcel.download
             place = self.data_folder / download.target if download else self.of(parcel.path)
-            own = download and download.find()
-            if (
-                held := own
-                if own and content_digest(own) == parcel.digest
-                else parcels.received(parcel.digest)
-            ):
+            if held := _copy_here(parcel):
                 _link(held, place)
             else:
                 missing.append(parcel)
         return missing
 
+    def plugin(self, plugin: Plugin) -> Plugin:
+        return replace(plugin, file=self.of(plugin.file)) if plugin.file else plugin
+
     def entry(self, entry: Entry) -> Entry:
-        file = entry.plugin.file
-        return replace(entry, plugin=replace(entry.plugin, file=file and self.of(file)))
+        return replace(entry, plugin=self.plugin(entry.plugin))
 
     def adopt(self, order: Order) -> Fit:
-        """In a worker process. Raises `InputError` unless the fit here is the same as there."""
+        """The order's fit with this worker's paths. Call it in a worker process.
+
+        It raises `InputError` unless the code, libraries and files here equal the client's.
+        """
         theirs = order.fit
-        featurizer, stop_metric = theirs.system.featurizer, theirs.stop_metric
+        featurizer = theirs.system.featurizer
+        stop_metric = theirs.stop_metric
         if stop_metric and not stop_metric.entry.plugin.builtin:
             stop_metric = self._adopt(stop_metric, order)
         system = replace(
@@ -127,6 +138,8 @@ class Mirror:
         return fit
 
     def _adopt(self, theirs: Component, order: Order) -> Component:
+        """Examine the client's component again here, with its paths moved into the mirror."""
+
         def moved(value: Any) -> Any:
             if isinstance(value, Call):
                 folder = self.of(order.folder / value.folder)
@@ -137,10 +150,18 @@ class Mirror:
             path = order.home / value[2:] if value.startswith("~/") else Path(value)
             return str(self.of(path)) if path.is_absolute() and path in theirs.files else value
 
-        entry, parts = self.entry(theirs.entry), [*map(self.entry, theirs.parts)]
-        ours = examine(entry, map_values(theirs.call, moved), parts)
+        parts = [self.entry(part) for part in theirs.parts]
+        ours = examine(self.entry(theirs.entry), map_values(theirs.call, moved), parts)
         ours.stamps = ours.code.stamps | {path: stamp(path) for path in map(_path_of, ours.files)}
         return ours
+
+
+def _copy_here(parcel: Parcel) -> Path | None:
+    """This worker's own download of a parcel, or else the copy that it was sent, if any."""
+    downloaded = parcel.download.find() if parcel.download else None
+    if downloaded and content_digest(downloaded) == parcel.digest:
+        return downloaded
+    return parcels.received(parcel.digest)
 
 
 def _link(source: Path, place: Path) -> None:

@@ -13,12 +13,14 @@ from sentiboard.folders import cache_folder
 from sentiboard.keys import cache
 from sentiboard.keys.digests import content_digest
 
-_CHUNK = 1 << 23
+_CHUNK = 8 * 2**20  # bytes
 _NAME = "content"
 
 
 @dataclass
 class _Upload:
+    """Stands in for a file, and appends whatever is written to it to a file on the worker."""
+
     call: Callable[..., object]
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -27,7 +29,7 @@ class _Upload:
 
 
 def send(path: Path, digest: str, call: Callable[..., object]) -> None:
-    """`call(function, *arguments)` runs a function on the worker."""
+    """Send a parcel, unless it is there. `call(function, *arguments)` runs on the worker."""
     if not call(_has_arrived, digest):
         upload = _Upload(call)
         with tarfile.open(None, "w|", upload, _CHUNK, dereference=True) as tar:  # type: ignore[call-overload]
@@ -39,7 +41,9 @@ def received(digest: str) -> Path | None:
     """Where a parcel is on this worker, if it has come and is sound."""
     folder = _folder() / digest
     with cache.lock(folder):
-        if fresh := (packed := folder.with_suffix(".tar")).exists():
+        packed = folder.with_suffix(".tar")
+        has_just_come = packed.exists()
+        if has_just_come:
             shutil.rmtree(folder, ignore_errors=True)
             with tarfile.open(packed) as tar, tempfile.TemporaryDirectory(dir=_folder()) as draft:
                 tar.extraction_filter = getattr(tarfile, "data_filter", None)
@@ -49,7 +53,7 @@ def received(digest: str) -> Path | None:
         if (folder / _NAME).exists() and content_digest(folder / _NAME) == digest:
             return folder / _NAME
         shutil.rmtree(folder, ignore_errors=True)
-    if fresh:
+    if has_just_come:
         raise InputError("a file changed while the board was running; run it again")
     return None
 

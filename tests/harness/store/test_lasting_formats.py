@@ -39,7 +39,7 @@ def test_both_formats_share_a_table_under_any_metric():
     assert rows["words"]["mcc"]["mean"] == rows["words #2"]["mcc"]["mean"] > 0
     assert rows["words"]["log_loss"]["mean"] is None
     assert rows["words #2"]["log_loss"]["mean"] > 0
-    assert board.compare("words", "tree #2").p_value is not None
+    assert board.compare("words", "tree").p_value is not None
 
 
 def test_format_1_guards_format_2():

@@ -168,9 +168,22 @@ def _joined_shards(files: list[Path], name: str, reading: Reading) -> Grid | Non
     first = shards[0]
     if not all(map(first.is_like, shards)):
         return None
+    if any(_spell_labels_otherwise(first, shard) for shard in shards[1:]):
+        return None
     widest = max(range(len(first.columns)), key=lambda n: len("".join(first.columns[n][:100])))
     if class_files.copies_among({shard.name: shard.columns[widest] for shard in shards}):
         return None
     reading.remarks.append(f"{name}: joined {len(shards):,} numbered files.")
     columns = [[c for s in shards for c in s.columns[n]] for n in range(len(first.columns))]
     return replace(first, name=name, columns=columns, lines=range(1, len(columns[0]) + 1))
+
+
+def _spell_labels_otherwise(a: Grid, b: Grid) -> bool:
+    """Whether a column has a few words in one table, and digits in the other."""
+    for columns in zip(a.columns, b.columns, strict=True):
+        samples = [set(column[:1000]) - {""} for column in columns]
+        if all(0 < len(cells) <= 20 for cells in samples):
+            kinds = [{cell.isdigit() for cell in cells} for cells in samples]
+            if kinds[0].isdisjoint(kinds[1]):
+                return True
+    return False

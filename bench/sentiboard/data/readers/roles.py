@@ -47,8 +47,17 @@ def splits_with_roles(
         if split in splits:
             raise Question(f"both a column and a file give the {split} split", [{"split": False}])
         splits[split] = grid
-        roles[split] = chosen if grid.is_like(train) else _as_in_train(grid, text, label, reading)
+        if not grid.is_like(train):
+            roles[split] = _as_in_train(grid, text, label, reading)
+        elif grid.header or _shares_a_label(grid, train, chosen.label):
+            roles[split] = chosen
+        else:  # without a header, its columns may be in another order
+            roles[split] = _as_in_train(grid, [], "", reading)
     return splits, roles
+
+
+def _shares_a_label(grid: Grid, train: Grid, column: int) -> bool:
+    return not set(grid.columns[column]).isdisjoint(train.columns[column])
 
 
 def _as_in_train(grid: Grid, text: list[Column], label: Column, reading: Reading) -> Roles:

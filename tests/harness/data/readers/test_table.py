@@ -302,3 +302,16 @@ def test_classes_are_named_after_files_or_folders(write, files, classes):
 def test_a_key_of_labels_that_no_row_has_is_named():
     remarks = table(FRAME, labels={"positive": "good", "negativ": "bad"}).remarks
     assert "the data frame: labels= names negativ, which no row has." in remarks
+
+
+def test_splits_without_headers_may_order_their_columns_differently(write):
+    write("d/train.tsv", lines("{text}\t{label}\n"))
+    write("d/test.tsv", lines("{label}\t{text} again\n"))
+    assert list(table("d").test.labels) == LABELS
+
+
+def test_numbered_files_that_spell_their_labels_differently_are_not_joined(write):
+    write("d/reviews_2023.csv", as_csv())
+    write("d/reviews_2024.csv", as_csv(FRAME.assign(text=FRAME.text + " too", label=[1, 0] * 8)))
+    with pytest.raises(InputError, match="several tables"):
+        table("d")

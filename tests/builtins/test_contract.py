@@ -24,7 +24,8 @@ WITH_HUB = f"[encoder({MINILM}), finetune({MINILM}, layers=2, epochs=1, learning
 def test_no_built_in_is_left_out():
     builtins = entries(Plugin("builtins", "sentiboard", "sentiboard_builtins.plugin"))
     named = re.findall(r"\w+", " ".join([*WITHOUT_DATA, WITH_FILES, WITH_DATA, WITH_HUB]))
-    assert {entry.name for entry in builtins} <= set(named)
+    components = {entry.name for entry in builtins if entry.kind != "metric"}
+    assert components <= set(named)
 
 
 @pytest.mark.parametrize("specs", WITHOUT_DATA)

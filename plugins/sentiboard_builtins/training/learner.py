@@ -87,5 +87,6 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         log_probabilities = log_softmax(self.logits(X))
         is_gold = np.asarray(y)[:, None] == self.classes_  # (examples, classes)
         dev_loss = float(-log_probabilities[is_gold].mean())
-        dev_score = score(self.stop_metric, y, np.exp(log_probabilities), classes=self.classes_)
+        probabilities = np.exp(log_probabilities)
+        dev_score = score(self.stop_metric, y, probabilities, classes=self.classes_.tolist())
         return {"dev_loss": dev_loss, "dev_score": dev_score}

@@ -1,10 +1,10 @@
 """How often the verdicts are wrong, on simulated systems whose true scores are known.
 
-python tests/simulation.py [TRIALS]
+error_rates.py runs this on many cells, and prints the figures of docs/verdicts.md.
 """
 
 from collections import defaultdict
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 import simulated
 from sentiboard.scoring import estimates, resampling
 from sentiboard.scoring.estimates import LEVEL, Estimate, Evidence, Grouping
+from sentiboard.scoring.prediction import Prediction
 from sentiboard.scoring.small_counts import allowance
 from simulated import KINDS, TASKS, System
 
@@ -40,13 +41,13 @@ class Outcome(NamedTuple):
 class FixedSplit:
     """Near-copies of a text share its label, and every run gives them one answer."""
 
-    def __init__(self, task, near_copies=False):
+    def __init__(self, task, rng, near_copies=False):
         self.task = task
         self.originals = self.groups = np.arange(task.examples)
         if near_copies:
             self.originals, self.groups = simulated.retweets(task.examples)
         self.grouping = Grouping.of(self.groups)
-        self.weights = resampling.draw(self.groups, RESAMPLES, np.random.default_rng(0))
+        self.weights = resampling.draw(self.groups, RESAMPLES, rng)
 
     def draw(self, seeds, rng):
         """The labels of a pool of examples, and those of them that each seed is scored on."""
@@ -85,7 +86,7 @@ def rival_separates(replicates, rng):
 class ResampledSplits:
     """Each seed scores a stratified share of one pool."""
 
-    def __init__(self, task):
+    def __init__(self, task, rng):
         self.task = task
 
     def draw(self, seeds, rng):
@@ -114,11 +115,6 @@ SPLITS = {
     "near-copies": partial(FixedSplit, near_copies=True),
     "resampled": ResampledSplits,
 }
-
-
-@cache
-def split_for(name, task):
-    return SPLITS[name](task)
 
 
 def trial(split, kinds, seeds, metrics_by_level, rng):
@@ -152,8 +148,8 @@ def simulate(cell, names, trials):
     for metric, level in levels.items():
         metrics_by_level[level].append(metric)
 
-    split = split_for(cell.split, task)
-    rng = np.random.default_rng(list(str(tuple(cell)).encode()))  # so cells are independent
+    rng = np.random.default_rng(list(f"{tuple(cell)} {trials}".encode()))  # draws of its own
+    split = SPLITS[cell.split](task, rng)
     kinds = kind, other, other
     outcomes = [trial(split, kinds, cell.seeds, metrics_by_level, rng) for _ in range(trials)]
 
@@ -178,3 +174,22 @@ def rates_of(outcomes, true_score, true_gap):
         "rival false wins": rival_false_wins,
         "rival power": rival_power,
     }
+
+
+def coverage_of_ece(examples, trials):
+    """A calibrated model's mean `ece`, and how often an interval would hold its true one, 0."""
+    metric = simulated.metric_for(TASKS["3 classes"], "ece")
+    rng, groups = np.random.default_rng(0), np.arange(examples)
+    weights = resampling.draw(groups, RESAMPLES, rng)
+    found = []
+    for _ in range(trials):
+        probabilities = rng.dirichlet([1, 1, 1], examples)
+        gold = rng.multinomial(1, probabilities).argmax(axis=1)
+        run = Prediction(probabilities.argmax(axis=1), probabilities)
+        resampled = resampling.bootstrap([metric], gold, groups, [[run]], weights)
+        (replicates,), freedom = resampled["ece"]
+        score = np.array([metric.score(gold, run)])
+        evidence = Evidence(score, replicates, allowance(metric, [(gold, run)], 1), freedom)
+        found.append(estimates.on_fixed_split(Grouping.of(groups), evidence))
+    mean_score = np.mean([estimate.value for estimate in found])
+    return mean_score, np.mean([estimate.value <= estimate.margin for estimate in found])

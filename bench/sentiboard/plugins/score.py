@@ -35,19 +35,21 @@ def score(
     if probabilities is None:
         predicted = _labels("predicted", predicted)
     else:
-        columns = columns if len(columns) else np.arange(probabilities.shape[1])
+        columns = _columns(columns, probabilities.shape[1], gold)
         predicted = columns[probabilities.argmax(axis=1)]
     if len(gold) != len(predicted):
         raise InputError(f"there are {len(gold):,} gold labels but {len(predicted):,} predictions")
 
     known = metric.source.classes if isinstance(metric, StopMetric) else ()
-    names, (gold, predicted, columns) = _numbered([gold, predicted, columns], known)
+    # Columns labelled 1 and 2 are two classes, and not the last two of three.
+    may_be_indices = bool(known) or classes is None or probabilities is None
+    names, (gold, predicted, columns) = _numbered([gold, predicted, columns], known, may_be_indices)
     source = metric.source if isinstance(metric, StopMetric) else _builtin(metric, names)
     found = loaded(source)
-    if probabilities is not None:
+    if found.needs_probabilities:
+        if probabilities is None or (probabilities < 0).any():
+            raise InputError(f"{source.name} needs probabilities; pass those of predict_proba")
         probabilities = _widened(probabilities, columns, len(source.classes))
-    elif found.needs_probabilities:
-        raise InputError(f"{source.name} needs probabilities; pass those of predict_proba")
     value = found.score(gold, Prediction(predicted, probabilities))
     return found.sign * value if isinstance(metric, StopMetric) else value
 
@@ -80,7 +82,20 @@ def _probabilities(given: ArrayLike) -> Floats | None:
     return matrix.astype(float)
 
 
-def _numbered(lists: list[NDArray[Any]], known: Sequence[str]) -> tuple[list[str], list[Ints]]:
+def _columns(given: NDArray[Any], count: int, gold: NDArray[Any]) -> NDArray[Any]:
+    """The label of each column of probabilities."""
+    if len(given) == count:
+        return _labels("classes", given)
+    if len(given):
+        raise InputError(f"{len(given)} classes were named for {count} columns")
+    if isinstance(gold[0], str):
+        raise InputError("the gold labels are names, so give each column's name in classes=[...]")
+    return np.arange(count)
+
+
+def _numbered(
+    lists: list[NDArray[Any]], known: Sequence[str], may_be_indices: bool
+) -> tuple[list[str], list[Ints]]:
     """The names of the classes, and each list of labels as indices. The first list is the gold."""
     ends = np.cumsum([len(labels) for labels in lists])[:-1]
     labels = np.concatenate([labels for labels in lists if len(labels)])
@@ -89,7 +104,7 @@ def _numbered(lists: list[NDArray[Any]], known: Sequence[str]) -> tuple[list[str
         raise InputError("the labels mix names and class indices; give both lists in one form")
     if True not in are_names:
         labels = labels.astype(np.int64)
-        if lists[0].min() >= 0 and labels.max() <= _LARGEST_INDEX:
+        if may_be_indices and lists[0].min() >= 0 and labels.max() <= _LARGEST_INDEX:
             names = list(known) or [str(index) for index in range(labels.max() + 1)]
             is_a_class = (labels >= 0) & (labels < len(names))
             return names, np.split(np.where(is_a_class, labels, len(names)), ends)
@@ -102,8 +117,8 @@ def _numbered(lists: list[NDArray[Any]], known: Sequence[str]) -> tuple[list[str
 
 def _widened(probabilities: Floats, columns: Ints, classes: int) -> Floats:
     """With a column for every class. One that the model never met has probability zero."""
-    if len(columns) != probabilities.shape[1]:
-        raise InputError(f"{len(columns)} classes were named for {probabilities.shape[1]} columns")
+    if columns.max() >= classes:
+        raise InputError(f"a column of the probabilities is for none of the {classes} classes")
     wide = np.zeros((len(probabilities), classes))
     wide[:, columns] = probabilities
     return wide

@@ -88,8 +88,9 @@ class Grouping(NamedTuple):
         shares = np.bincount(groups) / len(groups)
         squares, cubes, fourths = (float(np.sum(shares**power)) for power in (2, 3, 4))
         seen = 1 - 2 * cubes / squares + squares  # a group's error is hidden by its own weight
+        count = np.count_nonzero(shares)
         return Grouping(
-            scale=(1 - 1 / len(shares)) / seen**2 if len(shares) > 1 else np.inf,
+            scale=float((1 - 1 / count) / seen**2) if count > 1 else np.inf,
             freedom=max(squares**2 / fourths - 1, 1),
             size=squares * len(groups),
         )
@@ -122,8 +123,10 @@ def on_fixed_split(groups: Grouping, a: Evidence, b: Evidence | None = None) -> 
     from_seeds = sum(variance for variance, _ in seeds)
     seed_freedom = _freedom(seeds)
     # A few seeds that happen to agree would pass for a well-known variance, so the degrees of
-    # freedom are worked out with the seeds' variance at its upper 75% confidence bound.
-    doubted = float(from_seeds * seed_freedom / chdtri(seed_freedom, 0.75)) if from_seeds else 0.0
+    # freedom are worked out with the seeds' variance at an upper confidence bound. Two seeds
+    # need a higher bound than three or more do, to keep false wins at the level.
+    bound = 0.85 if any(variance and freedom == 1 for variance, freedom in seeds) else 0.75
+    doubted = float(from_seeds * seed_freedom / chdtri(seed_freedom, bound)) if from_seeds else 0.0
     example_freedom = min(groups.freedom, *(side.freedom for side in sides))
     freedom = _freedom([(examples, example_freedom), (doubted, seed_freedom)])
     return Estimate(float(value), examples + from_seeds, freedom)

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
@@ -63,6 +64,8 @@ class Metric:
             with located(name):
                 keywords["scale"] = scale_of(classes, order)
         in_scikit_learn_style = _takes_scores(self.function)
+        if in_scikit_learn_style and "labels" in parameters:
+            keywords.setdefault("labels", np.arange(len(classes)))  # gold may lack a class
 
         def function(*inputs: Any) -> Any:
             if in_scikit_learn_style and len(classes) == 2:
@@ -102,7 +105,9 @@ class Metric:
             probabilities = prediction.probabilities.astype(float)
             inputs = gold, probabilities / probabilities.sum(axis=1, keepdims=True)
         try:
-            values = np.asarray(self.function(*inputs), dtype=float)
+            # scikit-learn warns of a class that is never predicted, on each of thousands of calls.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                values = np.asarray(self.function(*inputs), dtype=float)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
         except Exception as error:
@@ -117,10 +122,10 @@ class Metric:
         count = len(self.classes)
         gold = np.arange(max(61, 2 * count + 1)) % count
         guesses = np.random.default_rng(0).permutation(gold)
-        good = self.score(gold, _confident(gold, count))
+        good = self.score(gold, Prediction.confident(gold, count))
         if self.higher_is_better is not None:
             return self.higher_is_better
-        bad = self.score(gold, _confident(guesses, count))
+        bad = self.score(gold, Prediction.confident(guesses, count))
         if not (good > bad or good < bad):
             raise InputError(
                 f"the metric {self.name} scores right answers like random ones, so its direction "
@@ -132,12 +137,6 @@ class Metric:
 def metric(**properties: Any) -> Callable[[Callable[..., Any]], Metric]:
     """A decorator that makes a function a `Metric` with these properties."""
     return lambda function: Metric(function, **properties)
-
-
-def _confident(classes: Ints, count: int) -> Prediction:
-    probabilities = np.full((len(classes), count), 0.1 / count)
-    probabilities[np.arange(len(classes)), classes] += 0.9
-    return Prediction(classes, probabilities)
 
 
 def _parameters_of(function: Callable[..., Any]) -> list[str]:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sentiboard.scoring.counts import Counts
+from sentiboard.scoring.estimates import Grouping
 from sentiboard.scoring.metric import Metric
 from sentiboard.scoring.prediction import Floats, Ints, Prediction
 
@@ -14,9 +16,10 @@ RESAMPLES = 2000
 _WEIGHTS_AT_ONCE = 25_000_000
 _COUNTS_AT_ONCE = 1_500_000
 # These bound the calls of a metric that can only be called, to a few dozen for each run.
-_MOST_CLASSES_BY_CELL = 7
+_MOST_CLASSES_BY_CELL = 6
 _BLOCKS = 32
 _GRAIN = 2.0**-28
+_LEAST_FREEDOM = 4  # since the allowance for small counts imagines four further examples
 
 Runs = Sequence[Prediction]  # of one system, a seed each
 
@@ -52,9 +55,8 @@ def bootstrap(
         for name, (own, _) in shares.items():
             pieces[name].append(_weighted_means(own, some))
     freedoms = {name: freedom for name, (_, freedom) in shares.items()}
-    return {
-        name: Replicates(np.hstack(own), freedoms.get(name, np.inf)) for name, own in pieces.items()
-    }
+    freedoms |= {metric.name: _freedom_of_classes(metric, gold, groups) for metric in counted}
+    return {name: Replicates(np.hstack(own), freedoms[name]) for name, own in pieces.items()}
 
 
 def draw(groups: Ints, resamples: int, rng: np.random.Generator) -> Floats:
@@ -108,6 +110,23 @@ def _resampled_counts(
     return Counts(hits, support, claimed, np.array([len(own) > 0 for own in by_class]))
 
 
+def _freedom_of_classes(metric: Metric, gold: Ints, groups: Ints) -> float:
+    """A score such as `recall(negative)` rests on one class's groups, however many others exist.
+
+    The classes that a metric heeds are found by spoiling each in turn, in a perfect prediction.
+    """
+    perfect = Counts.of(gold, gold, len(metric.classes))
+    size = len(perfect.hits)
+    support = np.broadcast_to(perfect.support[:, None], (size, size))  # classes, spoilt class
+    hits = support - np.diag(perfect.hits / 2)
+    scores = metric.function(Counts(hits, support, support, perfect.scored))
+    unspoilt = scores[-1]  # no example has the last class, which is "no class"
+    is_heeded = (scores != unspoilt)[gold]
+    if is_heeded.all() or not is_heeded.any():
+        return np.inf
+    return max(Grouping.of(groups[is_heeded]).freedom, _LEAST_FREEDOM)
+
+
 def _weighted_means(shares: Floats, weights: Floats) -> Floats:
     """(systems, examples) and (examples, resamples) give (systems, resamples)."""
     rounded = np.round(shares / _GRAIN) * _GRAIN  # so sums are exact on any number of threads
@@ -144,15 +163,25 @@ def _influence_by_cell(metric: Metric, gold: Ints, run: Prediction, score: float
     cells = gold * (len(metric.classes) + 1) + run.classes
     _, firsts, kinds = np.unique(cells, return_index=True, return_inverse=True)
     rows = np.arange(len(gold))
-    without = np.array([metric.score(gold[rows != row], run.at(rows != row)) for row in firsts])
+    without = np.array([_score_without(rows == row, metric, gold, run) for row in firsts])
     return np.asarray((len(gold) - 1) * (score - without)[kinds])
 
 
 def _influence_by_block(metric: Metric, gold: Ints, run: Prediction, groups: Ints) -> Floats:
     """Groups are dealt into blocks, and one example of each block carries its whole influence."""
-    blocks = groups % _BLOCKS
+    shuffled = np.random.default_rng(0).permutation(groups.max() + 1)  # files are often sorted
+    blocks = shuffled[groups] % _BLOCKS
     names, firsts = np.unique(blocks, return_index=True)
-    without = np.array([metric.score(gold[blocks != b], run.at(blocks != b)) for b in names])
+    without = np.array([_score_without(blocks == name, metric, gold, run) for name in names])
     influence = np.zeros(len(gold))
     influence[firsts] = len(gold) * (without.mean() - without) * (1 - 1 / len(names)) ** 0.5
     return influence
+
+
+def _score_without(
+    left_out: NDArray[np.bool_], metric: Metric, gold: Ints, run: Prediction
+) -> float:
+    """A class's last examples stay in, since many functions fail or change meaning without it."""
+    remaining = np.bincount(gold[~left_out], minlength=len(metric.classes))
+    kept = ~left_out | (remaining[gold] == 0)
+    return metric.score(gold[kept], run.at(kept))

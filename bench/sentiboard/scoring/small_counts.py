@@ -2,6 +2,7 @@
 
 A class whose three examples were all missed looks certain to a bootstrap. The allowance is how much
 larger a score's variance would be with two more hits and two more errors. It fades as counts grow.
+For a loss with no upper bound, the errors are as costly as the worst that was seen.
 """
 
 import math
@@ -17,6 +18,7 @@ from sentiboard.scoring.resampling import is_scored_by_cell
 _FURTHER = np.array([[2], [1], [1]])  # hits, misses and false alarms
 _NUDGE = 1e-6  # of a count, to find a metric's slope
 _CLASSES_AT_ONCE = 100
+_RAREST_CLASSES = 5  # each costs two calls of a metric
 
 
 def allowance(metric: Metric, runs: Sequence[tuple[Ints, Prediction]], group_size: float) -> float:
@@ -27,10 +29,15 @@ def allowance(metric: Metric, runs: Sequence[tuple[Ints, Prediction]], group_siz
     values = metric.values(gold, first)
     if values.ndim:
         values = np.concatenate([metric.values(*run) for run in runs])
-    pooled = _at_the_bounds(metric, values, len(gold) / group_size)
-    if values.ndim or not is_scored_by_cell(metric):
-        return pooled
-    return pooled + group_size * _for_empty_cells(metric, gold, first, float(values))
+    variance = _at_the_bounds(metric, values, len(gold) / group_size)
+    is_one_number = values.ndim == 0
+    if is_one_number and is_scored_by_cell(metric):
+        return variance + group_size * _for_empty_cells(metric, gold, first, float(values))
+    if is_one_number and metric.needs_probabilities:
+        variance += _for_confident_mistakes(metric, gold, first, round(group_size))
+    if is_one_number or metric.needs_probabilities:
+        variance += _for_rare_classes(metric, gold, first, round(group_size))
+    return variance
 
 
 def _by_class(metric: Metric, runs: Sequence[tuple[Ints, Prediction]], group_size: float) -> float:
@@ -83,9 +90,50 @@ def _for_empty_cells(metric: Metric, gold: Ints, run: Prediction, score: float) 
     table = confusion(gold, run.classes, classes + 1)[:classes, :classes]
     variance = 0.0
     for label, predicted in np.argwhere((table == 0) & table.any(axis=1, keepdims=True)):
-        further = metric.score(
-            np.append(gold, label), Prediction(np.append(run.classes, predicted))
-        )
+        further = _score_with(label, Prediction(np.array([predicted])), 1, metric, gold, run)
         weight = 1 if label == predicted else 1 / (classes - 1)
         variance += weight * (further - score) ** 2
     return variance
+
+
+def _for_confident_mistakes(metric: Metric, gold: Ints, run: Prediction, group_size: int) -> float:
+    """Two more groups of the run's worst mistake, which `_at_the_bounds` cannot see in a total."""
+    assert run.probabilities is not None
+    row = run.probabilities[np.arange(len(gold)), gold].argmin()
+    further = _score_with(gold[row], run.at(np.array([row])), group_size, metric, gold, run)
+    return 2 * (further - metric.score(gold, run)) ** 2
+
+
+def _for_rare_classes(metric: Metric, gold: Ints, run: Prediction, group_size: int) -> float:
+    """What a further hit and miss do in each rare class, beyond what they do in the commonest.
+
+    That is nothing for a plain mean over examples, and much for a mean over classes such as `auc`.
+    """
+    classes = len(metric.classes)
+    labels, sizes = np.unique(gold, return_counts=True)
+    *rarer, commonest = labels[np.argsort(sizes, kind="stable")]
+    score = metric.score(gold, run)
+
+    def variance(label: int, mistaken_for: int) -> float:
+        answers = [Prediction.confident(np.array([one]), classes) for one in (label, mistaken_for)]
+        scores = [_score_with(label, one, group_size, metric, gold, run) for one in answers]
+        return sum((further - score) ** 2 for further in scores)
+
+    if not rarer:
+        return 0.0
+    usual = variance(commonest, rarer[-1])
+    return sum(max(0.0, variance(label, commonest) - usual) for label in rarer[:_RAREST_CLASSES])
+
+
+def _score_with(
+    label: int, answer: Prediction, copies: int, metric: Metric, gold: Ints, run: Prediction
+) -> float:
+    """The run's score with so many copies of one further example, which has this gold label."""
+    further = answer.at(np.zeros(copies, dtype=int))
+    probabilities = None
+    if metric.needs_probabilities:
+        assert run.probabilities is not None
+        assert further.probabilities is not None
+        probabilities = np.vstack([run.probabilities, further.probabilities])
+    longer = Prediction(np.append(run.classes, further.classes), probabilities)
+    return metric.score(np.append(gold, [label] * copies), longer)

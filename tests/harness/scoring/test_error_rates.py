@@ -3,7 +3,7 @@ import pytest
 from scipy.special import ndtr
 
 import simulated
-from simulation import Cell, simulate
+from simulation import Cell, coverage_of_ece, simulate
 
 TRIALS = 600
 
@@ -34,6 +34,26 @@ def test_verdicts_hold_their_level_in_simulation(cell):
     assert min(rates["row covered"], rates["gap covered"]) >= 0.95 - error(0.95)
     if (cell.split, cell.task, cell.seeds) == ("fixed", "3 classes", 10):
         assert rates["power"] >= rates["rival power"] - 0.05 > 0.4
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        Cell("fixed", "TREC", "deterministic", 2),
+        Cell("near-copies", "3 classes", "deterministic", 2),
+        Cell("resampled", "TREC", "unstable", 3),
+    ],
+    ids=lambda cell: cell.split,
+)
+def test_so_do_those_of_other_metrics(cell):
+    for name, rates in simulate(cell, ["mcc", "recall", "log_loss"], TRIALS).items():
+        assert rates["false wins"] <= 0.05 + error(0.05), name
+        assert min(rates["row covered"], rates["gap covered"]) >= 0.95 - error(0.95), name
+
+
+def test_an_interval_for_ece_would_mislead():
+    _, coverage = coverage_of_ece(examples=500, trials=50)
+    assert coverage < 0.8
 
 
 @pytest.mark.parametrize("name", simulated.TASKS)

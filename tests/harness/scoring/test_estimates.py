@@ -32,6 +32,17 @@ def test_the_variance_is_the_paired_bootstraps_plus_the_seeds():
     )
 
 
+def test_two_seeds_make_at_most_one_false_win_in_twenty():
+    """The worst case is when seeds add about 16 times the variance that examples do."""
+    from_examples = np.array([-1, 1]) / 2**0.5
+    gaps_between_seeds = 8 * stats.halfnorm.ppf((np.arange(500) + 0.5) / 500)
+    margins = [
+        estimates.on_fixed_split(HUNDRED, Evidence(np.array([0, gap]), from_examples, 0)).margin
+        for gap in gaps_between_seeds
+    ]
+    assert 2 * stats.norm.sf(margins, scale=17**0.5).mean() < 0.05
+
+
 def test_resampled_splits_get_nadeau_and_bengios_variance():
     estimate = estimates.on_resampled_splits(np.array([1.0, 2, 3]), 3 / 7, allowance=0)
     assert estimate == Estimate(2, pytest.approx(1 / 3 + 3 / 7), 2)

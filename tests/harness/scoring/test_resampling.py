@@ -65,3 +65,23 @@ def test_the_allowance_matters_only_for_small_counts(name):
 
     assert margin([5, 0, 0, 5]) > 0.1
     assert margin([400, 100, 100, 400]) < 0.002
+
+
+@pytest.mark.parametrize(
+    ("name", "freedom"), [("recall(1)", 9), ("f1(2)", 4), ("macro_f1", np.inf), ("mcc", np.inf)]
+)
+def test_a_score_of_one_class_rests_on_the_groups_of_that_class(name, freedom):
+    gold = np.repeat([0, 1, 2], [100, 20, 2])
+    groups = np.arange(len(gold)) // 2
+    found = resampling.bootstrap([builtin(name, 3)], gold, groups, [[Prediction(gold)]])
+    assert found[name].freedom == pytest.approx(freedom)
+
+
+def test_a_rare_class_widens_a_mean_over_classes_but_not_a_mean_over_examples():
+    def margin(name, sizes):
+        gold = np.repeat([0, 1, 2], sizes)
+        return 2 * allowance(builtin(name, 3), [(gold, Prediction.confident(gold, 3))], 1) ** 0.5
+
+    balanced, skewed = [100, 100, 100], [150, 148, 2]
+    assert margin("auc", skewed) > 10 * margin("auc", balanced)
+    assert margin("brier", skewed) == pytest.approx(margin("brier", balanced))

@@ -1,6 +1,6 @@
 """`sentiboard.score`: one metric of one set of predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any
 
@@ -21,7 +21,7 @@ _LARGEST_INDEX = 1000  # a larger number is a label
 
 
 def score(
-    metric: str, gold: ArrayLike, predicted: ArrayLike, *, classes: Sequence[Any] | None = None
+    metric: str, gold: ArrayLike, predicted: ArrayLike, *, classes: Iterable[Any] | None = None
 ) -> float:
     """A built-in metric, or a model's `stop_metric`, of label names or of class indices.
 

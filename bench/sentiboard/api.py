@@ -217,7 +217,7 @@ def fit(
         rows = plan(board, resolver, card_for(device, ThisMachine(pool)), scoring=False)
         _tell_how_data_was_read(rows)
         planned = _only_one(rows)
-        if planned.options:
+        if planned.candidates:
             raise InputError("fit takes one setting; a board's row says which `tune` chose")
         balanced_trees = bool(resolver.source(board.datasets[0]).handling.trees)
         only = replace(planned.fits[0], seed=seed)

@@ -90,7 +90,9 @@ class Invocation:
             command=anonymous(self.command),
             working_folder=working_folder(self._store.root),
             computed=len(self.runner.computed),
-            rows=[self._untuned(one) if one.options else self._so_far(one) for one in rows],
+            rows=[
+                self._awaiting_choice(one) if one.candidates else self._so_far(one) for one in rows
+            ],
         )
 
     def _so_far(self, planned: PlannedRow) -> Row:
@@ -102,16 +104,16 @@ class Invocation:
                 failures[fit.seed] = failure
         return structs.replace(planned.row, runs=runs, reads=reads, failures=failures)
 
-    def _untuned(self, planned: PlannedRow) -> Row:
+    def _awaiting_choice(self, planned: PlannedRow) -> Row:
         """Until its setting is chosen, a row's seeds have keys that no run is stored under."""
         runs = {seed: digest("untuned", planned.row.key_parts, seed) for seed in planned.seeds}
         failure = self._failed_trial(planned)
-        failures = dict.fromkeys(planned.seeds, failure) if failure else {}
+        failures = dict.fromkeys(planned.seeds, failure) if failure else planned.row.failures
         return structs.replace(planned.row, runs=runs, failures=failures)
 
     def _failed_trial(self, planned: PlannedRow) -> Failure | None:
-        for option in planned.options:
-            for failure in filter(None, map(self.runner.failure_of, option.trials)):
-                message = f"the trial {option.setting}: {failure.message}"
+        for candidate in planned.candidates:
+            for failure in filter(None, map(self.runner.failure_of, candidate.trials)):
+                message = f"the trial {candidate.setting}: {failure.message}"
                 return structs.replace(failure, message=message)
         return None

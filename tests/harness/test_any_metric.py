@@ -126,6 +126,21 @@ def test_a_model_without_probabilities_cannot_be_tuned_by_them(run):
         run("dice(sides=tune(1, 2))", metric="auc")
 
 
+def test_a_row_whose_trials_have_no_score_fails_alone(run):
+    def examples(name, labels):
+        return sentiboard.Examples(texts=[f"{name} {n}" for n in range(30)], labels=labels)
+
+    splits = [
+        examples("train", "abc" * 10),
+        examples("dev", "ab" * 15),
+        examples("test", "abc" * 10),
+    ]
+    systems = {"tuned": "answer(tune(0, 1))", "plain": "answer(2)"}
+    board = run(systems=systems, dataset=sentiboard.Dataset(*splits), metric="recall(c)")
+    assert [row["status"] for row in board.rows] == ["ok", "failed"]
+    assert "the trial answer.1=0 has no recall(c) to be chosen by" in board.render()
+
+
 @pytest.fixture
 def ratings():
     def save(labels):

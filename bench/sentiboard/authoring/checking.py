@@ -147,7 +147,7 @@ class _Checker:
     def _fit(self, calls: tuple[Call, ...]) -> Fit:
         board = Board(None, [DatasetSpec("the easy task", easy_task())], [RowSpec("", "", calls)])
         (planned,) = plan(board, self.resolver, lambda: self.site.card)
-        if planned.options:
+        if planned.candidates:
             raise InputError("check takes no tune; a list, as in C=[0.1, 1], checks each setting")
         return planned.fits[0]
 

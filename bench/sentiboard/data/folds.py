@@ -60,7 +60,7 @@ class Fold:
     phrases: bool = False  # each labelled phrase of a training example is an example too
 
     def training_identity(self, digests: Mapping[str, str]) -> list[Any]:
-        """All that decides what a fit learns from. The scored sets are no part of it."""
+        """All that decides what a fit learns from. A scored set counts only if its copies go."""
         stop = self.stop.identity(digests) if self.stop else None
         return [self.train.identity(digests), stop, self.phrases]
 

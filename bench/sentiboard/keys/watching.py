@@ -157,7 +157,8 @@ class _Watch:
         command = arguments[1] if len(arguments) > 1 else arguments[0]
         words = [os.fsdecode(word) for word in (command if type(command) is list else [command])]
         for_a_shell = [word.strip("'\"") for word in _WORDS_OF_A_COMMAND.findall(words[-1])]
-        for path in filter(os.path.isfile, _paths([*words, *for_a_shell])):
+        folder = Path(os.fsdecode(arguments[2] or ".")) if len(arguments) > 2 else Path()
+        for path in filter(os.path.isfile, _paths(folder / w for w in [*words, *for_a_shell])):
             self.note("file", path, opened=False)
 
     def _on_mkdir(self, arguments: tuple[Any, ...], frame: FrameType) -> None:

@@ -45,15 +45,10 @@ def fits_of(
     first_fold = fold(0)
     splits = digest(repr(first_fold), data.renamed)
 
+    is_one_fold_for_every_seed = fold(1) == first_fold
     features_key = None
-    if fold(1) == first_fold and not (system.featurizer and system.featurizer.seeded):
-        asks_for_metric = system.featurizer and "stop_metric" in system.featurizer.supplied
-        features_key = digest(
-            [data.digest, splits, system.view, recipe["device"], system.model.uses_node_labels],
-            identities[0] if system.featurizer else None,
-            recipe["metric"] if asks_for_metric else None,
-            sorted(repr(p) for one in system.components for p in one.plugins if not p.builtin),
-        )
+    if is_one_fold_for_every_seed:
+        features_key = _features_key(system, identities[0], recipe, digest(data.digest, splits))
 
     first = Fit(
         system=system,
@@ -72,26 +67,45 @@ def fits_of(
     return tuple(replace(first, seed=seed, fold=fold(seed)) for seed in seeds)
 
 
+def _features_key(
+    system: System, first_identity: dict[str, str], recipe: dict[str, str], examples: str
+) -> str | None:
+    """All that decides a fit's features. None if its seed does too."""
+    featurizer = system.featurizer
+    if featurizer and featurizer.seeded:
+        return None
+    plugins = [plugin for component in system.components for plugin in component.plugins]
+    return digest(
+        [examples, system.view, recipe["device"], system.model.uses_node_labels],
+        first_identity if featurizer else None,
+        recipe["metric"] if featurizer and "stop_metric" in featurizer.supplied else None,
+        sorted(repr(plugin) for plugin in plugins if not plugin.builtin),
+    )
+
+
 def _fold_for_system(
     fold: Fold, board: Board, source: Source, data: Prepared, system: System, trial: bool
 ) -> Fold:
-    """With examples to stop on only if the model asks, and none of a scored text's labels."""
+    """Fit the fold to a system, which has examples to stop on only if its model asks for them."""
+    sees_phrases = fold.phrases or system.model.uses_node_labels
     if system.model.wants_dev or trial:
         fold = fold.stopping_on(float(board.stop_fraction), source.handling.split_seed)
-    fold = _guarded(fold, source.handling, data, fold.phrases or system.model.uses_node_labels)
+    fold = _without_copies(fold, source.handling, data, sees_phrases)
     if trial:
-        fold = fold.as_trial()
+        fold = _without_copies(fold.as_trial(), source.handling, data, sees_phrases)
     return fold if system.model.wants_dev else replace(fold, stop=None)
 
 
-def _guarded(fold: Fold, handling: Handling, data: Prepared, sees_phrases: bool) -> Fold:
-    """The dataset itself keeps these copies, since they matter only for certain scored sets."""
+def _without_copies(fold: Fold, handling: Handling, data: Prepared, sees_phrases: bool) -> Fold:
+    """Remove copies of the scored examples from those to stop on, and from the training phrases."""
     if handling.overlap == "keep":
         return fold
     for name, scored in fold.scored.items():
         if fold.stop and name == "test" and data.dev_meets_test:
             fold = replace(fold, stop=Part(fold.stop, without=scored))
-        if sees_phrases and (data.phrase_overlaps or name not in data.split_digests):
+        # Overlaps were counted for the dataset's own splits. Any other set may have some.
+        may_overlap = data.phrase_overlaps or name not in data.split_digests
+        if sees_phrases and may_overlap:
             fold = replace(fold, train=Part(fold.train, without_phrases_of=scored))
     return fold
 

@@ -66,8 +66,8 @@ def _why(planned: PlannedRow, lacking: list[Fit], earlier: Row | None, stored: S
     row = planned.row
     if row.skipped:
         return f"skipped: {row.skipped}"
-    if planned.options:
-        return f"after trials of {len(planned.options)} settings"
+    if planned.candidates:
+        return f"after trials of {len(planned.candidates)} settings"
     if planned.missing:
         return f"after downloading {', '.join(planned.missing)}"
     if not lacking:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from sentiboard.boards.board import Board, RowSpec
-from sentiboard.boards.candidates import candidates
+from sentiboard.boards.settings import settings_to_try
 from sentiboard.errors import InputError, located
 from sentiboard.planning.fits import fits_of
 from sentiboard.planning.overrides import overridden
@@ -27,20 +27,20 @@ _TRIAL_SEEDS = 3
 class PlannedRow:
     """One system on one dataset.
 
-    It has no fits if it is skipped, if its setting is still to be chosen from its `options`, or if
-    a dry run finds downloads `missing`.
+    It has no fits if it is skipped, if its setting is still to be chosen from its `candidates`, or
+    if a dry run finds downloads `missing`.
     """
 
     row: Row  # all that will be stored about it, but for how its runs went
     seeds: tuple[int, ...]
     fits: tuple[Fit, ...] = ()  # one for each seed
-    options: tuple["Option", ...] = ()
+    candidates: tuple["Candidate", ...] = ()
     missing: tuple[str, ...] = ()
     data: Prepared | None = None
     metric: Metric | None = None  # the board's, on this dataset's classes
 
 
-class Option(NamedTuple):
+class Candidate(NamedTuple):
     """One setting of a tuned row: the fits that try it, and the row that follows if it wins."""
 
     setting: str
@@ -67,7 +67,7 @@ def check_board(board: Board, resolver: Resolver) -> CheckedBoard:
     systems = []
     for spec in board.systems:
         with located(spec.place):
-            settings = candidates(spec, board.budget)
+            settings = settings_to_try(spec, board.budget)
         systems.append((spec, {name: resolver.system(one) for name, one in settings.items()}))
     return CheckedBoard(sources, systems, metric)
 
@@ -120,21 +120,21 @@ class _RowPlanner:
                 self.metric = self.resolver.metrics.load(self.board.metric, classes, order)
 
     def row(self, spec: RowSpec, systems: dict[str, System]) -> PlannedRow:
-        if "" in systems:
-            return self._untuned(spec, systems[""])
+        if untuned := systems.get(""):
+            return self._with_one_setting(spec, untuned)
         self._refuse_unfair_tuning(spec, list(systems.values()))
-        options = []
+        candidates = []
         for setting, system in systems.items():
-            final = self._untuned(spec, system)
+            final = self._with_one_setting(spec, system)
             if not final.fits:
                 return replace(final, row=structs.replace(final.row, spec=spec.spec))
             trials = self._fits(system, final.row.phrases, final.seeds[:_TRIAL_SEEDS], trial=True)
-            options.append(Option(setting, trials, final))
-        first = options[0].final
+            candidates.append(Candidate(setting, trials, final))
+        first = candidates[0].final
         row = structs.replace(first.row, spec=spec.spec, choices=spec.choices)
-        return replace(first, row=row, fits=(), options=tuple(options))
+        return replace(first, row=row, fits=(), candidates=tuple(candidates))
 
-    def _untuned(self, spec: RowSpec, system: System) -> PlannedRow:
+    def _with_one_setting(self, spec: RowSpec, system: System) -> PlannedRow:
         row = describe_row(self.board, self.source, spec, system, self.data)
         seeds = self._seeds(spec, system)
         components = [*self.source.components, *system.components]

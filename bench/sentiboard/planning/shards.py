@@ -42,7 +42,7 @@ def share_of(rows: list[PlannedRow], shard: Shard | None) -> list[PlannedRow]:
         if planned.row.skipped:
             continue
         seeds = tuple(seed for seed in planned.seeds if next(turns) == shard.number)
-        if seeds or planned.options:  # every shard runs the trials
+        if seeds or planned.candidates:  # every shard runs the trials
             own = set(seeds)
             fits = tuple(fit for fit in planned.fits if fit.seed in own)
             share.append(replace(planned, seeds=seeds, fits=fits))

@@ -7,36 +7,40 @@ from statistics import fmean
 import numpy as np
 from msgspec import structs
 
-from sentiboard.errors import InputError
 from sentiboard.planning.plan import PlannedRow
 from sentiboard.running.fit import Fit
 from sentiboard.running.stored import StoredRuns
 from sentiboard.scoring.metric import Metric
-from sentiboard.store.records import Scored, Trial
+from sentiboard.store.records import Failure, Scored, Trial
 
 
 def trials_of(rows: list[PlannedRow]) -> list[Fit]:
-    return [fit for planned in rows for option in planned.options for fit in option.trials]
+    return [fit for planned in rows for candidate in planned.candidates for fit in candidate.trials]
 
 
 def settled(planned: PlannedRow, stored: StoredRuns) -> PlannedRow:
     """The row under its best setting. With any trial missing there is no choice, and no fit."""
-    if not planned.options:
+    if not planned.candidates:
         return planned
     assert planned.metric
     trials = [
         Trial(
-            setting=option.setting,
-            runs={fit.seed: stored.key_and_reads(fit, "trial")[0] for fit in option.trials},
-            score=_mean_score(option.trials, planned.metric, stored),
+            setting=candidate.setting,
+            runs={fit.seed: stored.key_and_reads(fit, "trial")[0] for fit in candidate.trials},
+            score=_mean_score(candidate.trials, planned.metric, stored),
         )
-        for option in planned.options
+        for candidate in planned.candidates
     ]
+    for trial in trials:
+        if trial.score is not None and not math.isfinite(trial.score):
+            message = f"the trial {trial.setting} has no {planned.metric.name} to be chosen by"
+            failures = dict.fromkeys(planned.seeds, Failure(message=message))
+            return replace(planned, row=structs.replace(planned.row, failures=failures))
     scores = [trial.score for trial in trials if trial.score is not None]
     if len(scores) < len(trials):
         return replace(planned, row=structs.replace(planned.row, trials=trials))
     best = min(scores) if planned.row.lower_is_better else max(scores)
-    final = planned.options[scores.index(best)].final
+    final = planned.candidates[scores.index(best)].final
     row = structs.replace(
         final.row,
         spec=planned.row.spec,
@@ -55,9 +59,4 @@ def _mean_score(fits: tuple[Fit, ...], metric: Metric, stored: StoredRuns) -> fl
         if not (run and examples):
             return None
         scores.append(metric.score(np.array(examples.gold), stored.store.prediction_of(run)))
-    if not all(map(math.isfinite, scores)):
-        raise InputError(
-            f"{fits[0].system.spec} has no {metric.name} on the examples to tune on, so no setting "
-            "can be chosen; it may lack probabilities, or they may lack a class"
-        )
     return fmean(scores)

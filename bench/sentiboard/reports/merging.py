@@ -80,7 +80,7 @@ class _Reader:
         if not scored.record.admits(classes):
             message = f"its predictions do not fit its examples; delete runs/{key}.json"
             return Failure(message=message)
-        run.predictions = []
+        run.predictions = []  # the array replaces the list, which takes far more memory
         run.examples = sys.intern(run.examples)
         run.environment = self._shared(tuple(run.environment.items()))
         run.key_parts = self._shared(tuple(run.key_parts.items()))
@@ -109,11 +109,21 @@ def _add(result: Result, seed: int, news: Answers | Failure | None) -> None:
     elif not known:
         result.answers[seed] = news
         result.failures.pop(seed, None)
-    elif not np.array_equal(known.classes, news.classes):
+    elif not _predict_the_same(known, news):
         del result.answers[seed]  # neither can be preferred
         clues = differences(known.run.environment, news.run.environment)
         places = f"{known.scored.store.root.name} and {news.scored.store.root.name}"
         result.failures[seed] = Failure(message="; ".join([f"{_CONFLICT}: {places}", *clues]))
+
+
+def _predict_the_same(a: Answers, b: Answers) -> bool:
+    """Two processors may round probabilities differently, and that is no conflict."""
+    if not np.array_equal(a.classes, b.classes):
+        return False
+    if a.run.probabilities == b.run.probabilities:
+        return True
+    ours, theirs = (one.scored.store.prediction_of(one.run).probabilities for one in (a, b))
+    return ours is None or theirs is None or bool(np.allclose(ours, theirs, atol=1e-4))
 
 
 def _result_for(row: Row, results: list[Result]) -> Result:

@@ -117,7 +117,7 @@ class Result:
         return [(one.scored.gold, one.prediction_for(metric)) for one in self.answers.values()]
 
     def scores(self, metric: Metric) -> Spread:
-        """Worked out afresh from the predictions. There are none unless every seed has one."""
+        """Worked out from the predictions. There are none unless every seed has one."""
         if metric.name not in self._scores:
             values = [metric.score(gold, prediction) for gold, prediction in self.runs_for(metric)]
             self._scores[metric.name] = spread(values)

@@ -70,7 +70,7 @@ class Sheet:
         return ["left" if c in self.text_columns else "right" for c in range(len(self.headers))]
 
 
-def number(value: float | None, style: str = ".3f") -> str:
+def number(value: float | None, style: str = "z.3f") -> str:
     return "-" if value is None else format(value, style)
 
 

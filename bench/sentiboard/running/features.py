@@ -4,6 +4,7 @@ import pickle
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,7 +77,7 @@ def featurize(fit: Fit, examples: FoldExamples, featurizer: Any = None) -> tuple
         stop=labelled(examples.stop) if examples.stop else None,
         node_labels=train.node_labels(classes) if system.model.uses_node_labels else None,
         scored={name: unlabelled(part) for name, part in examples.scored.items()},
-        coverage=float(coverage) if isinstance(coverage, float) else None,
+        coverage=float(coverage) if isinstance(coverage, Real) else None,
         train_counts=train_counts.tolist(),
         drew_random_numbers=generator_states() != generators,
         seconds=time.perf_counter() - started,

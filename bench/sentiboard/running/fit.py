@@ -21,6 +21,16 @@ from sentiboard.running.preparing import Prepared
 
 @dataclass(frozen=True, kw_only=True)
 class Fit:
+    """Several digests name a fit, or what it has in common with others.
+
+    recipe        Each thing that decides the result, but for the examples and the seed.
+    key           The recipe, the training examples and the seed.
+    run_keys      The key and one scored set. A prediction is stored under this.
+    key_parts     The recipe, the whole dataset and its division. Reports merge rows that share it.
+    family        One digest of the key's parts, which is the same for every seed of a row.
+    features_key  What decides the features, if fits may share them.
+    """
+
     system: System
     data: Prepared
     fold: Fold
@@ -28,11 +38,10 @@ class Fit:
     stop_metric: Component | None  # if the system asks for one
     device: str
     threads: int
-    # A digest of each thing that decides the result, but for the examples and the seed.
     recipe: Mapping[str, str]
-    features_key: str | None  # the same for fits that can share their features
-    # These change no result. They are stored beside it, to explain how it differs from another.
     key_parts: Mapping[str, str]
+    features_key: str | None
+    # These two change no result, and are only stored beside it.
     dataset_spec: str
     environment: Mapping[str, str]
 
@@ -44,7 +53,7 @@ class Fit:
 
     @cached_property
     def run_keys(self) -> dict[str, str]:
-        """For each scored set, the key under which the fit's prediction for it is stored."""
+        """By the name of the scored set."""
         return {
             name: digest(self.key, part.identity(self.data.split_digests))
             for name, part in self.fold.scored.items()
@@ -52,7 +61,6 @@ class Fit:
 
     @cached_property
     def family(self) -> str:
-        """The same for the fits of one row, which differ only in their seeds and folds."""
         return digest(self.key_parts)
 
     @property

@@ -14,12 +14,13 @@ log = logging.getLogger("sentiboard")
 
 
 def predict(model: Any, inputs: Any, count: int, classes: int) -> Prediction:
-    """Unusable probabilities are left out, since they are not worth the model's classes."""
+    """If the classes come from `predict`, unusable probabilities are left out and fail nothing."""
     started = time.perf_counter()
     probabilities: Floats | None
     if _predicts_likeliest(model):
         probabilities = predict_probabilities(model, inputs, count, classes)
-        assert probabilities is not None
+        if probabilities is None:
+            raise ValueError("predicts_likeliest needs a predict_proba that gives probabilities")
         predicted: Ints = probabilities.argmax(axis=1)
     else:
         predicted = predict_classes(model, inputs, count, classes)

@@ -72,19 +72,18 @@ class Runner:
                 tick()
 
     def _attempt(self, fit: Fit) -> None:
-        if fit.family not in self.refusals:
-            try:
-                trained = self.site.train(fit)
-            except InputError as error:  # the user can mend it, and other seeds would meet it too
-                self.refusals[fit.family] = _with_specs(error, fit)
-            except RunError as error:
-                if not self._stopping:
-                    self._failures[_task(fit)] = self._logged(error, fit)
-                return
-            else:
-                self._store(fit, trained)
-                return
-        self._failures[_task(fit)] = Failure(message=_discreet(self.refusals[fit.family]))
+        try:
+            if fit.family in self.refusals:  # bad input that one seed met, the others would meet
+                raise self.refusals[fit.family].with_traceback(None)
+            trained = self.site.train(fit)
+        except InputError as error:
+            self.refusals[fit.family] = _with_specs(error, fit)
+            self._failures[_task(fit)] = Failure(message=_discreet(error))
+        except RunError as error:
+            if not self._stopping:
+                self._failures[_task(fit)] = self._logged(error, fit)
+        else:
+            self._store(fit, trained)
 
     def _store(self, fit: Fit, trained: Trained) -> None:
         outcome, store = trained.outcome, self.stored.store
@@ -162,5 +161,7 @@ def _with_specs(error: InputError, fit: Fit) -> InputError:
 
 
 def _discreet(error: Exception) -> str:
-    """For a file that git tracks. A few words in quotes may be an example."""
+    """For a file that git tracks, so with any quoted example cut: `bad text: 'so very dull'`
+    becomes `bad text: '…'`.
+    """
     return anonymous(re.sub(r"""(?<!\w)(['"])(?:[^\s'"]+ ){2}.*\1""", r"\1…\1", str(error)))

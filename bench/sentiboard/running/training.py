@@ -30,7 +30,8 @@ class Outcome(NamedTuple):
 
 def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
     fit.import_code()
-    with restored():  # by itself, since a fit that finds its features stored skips this
+    # A block of its own, so that the model starts from one state whether or not features are made.
+    with restored():
         features = shared_features(fit, features_path)
     with restored():
         fit.reset()

@@ -101,6 +101,10 @@ def test_a_phrase_that_is_a_scored_sentence_is_not_trained_on(run, write):
     dropped, kept = (set(seen["train"]) for seen in sightings("dice"))
     assert kept - dropped == {"old3 film"}
 
+    write("d/dev.txt", "\n".join([*trees("other", 20), "(b (a (a old5) (a film)) (a ?))"]))
+    run("dice(sides=tune(1))", dataset="table(d, phrases=true)", seeds=1)
+    assert kept - set(sightings("dice")[2]["train"]) == {"old3 film", "old5 film"}
+
 
 def test_phrases_do_not_narrow_the_interval_of_resampled_splits(run):
     sentences, phrases = (

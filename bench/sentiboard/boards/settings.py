@@ -9,7 +9,7 @@ from sentiboard.boards.notation import Call, format_value, map_values
 from sentiboard.errors import InputError
 
 
-def candidates(row: RowSpec, budget: int) -> dict[str, RowSpec]:
+def settings_to_try(row: RowSpec, budget: int) -> dict[str, RowSpec]:
     """The row under each setting to try, keyed by that setting in words, such as "C=10".
 
     An untuned row has one setting, called "". If there are more settings than the budget allows,

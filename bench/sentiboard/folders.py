@@ -2,7 +2,6 @@
 
 import errno
 import getpass
-import hashlib
 import os
 import re
 import shutil
@@ -65,6 +64,8 @@ def working_folder(results: Path) -> str:
 
     It is empty for the folder that holds `results`, so that the two can be moved together.
     """
+    import hashlib  # slow to import, and `--help` loads this module
+
     here = Path.cwd().resolve()
     if results.absolute().parent.resolve() == here:
         return ""

@@ -23,9 +23,21 @@ METRICS = """
     def neutrals(gold, predicted):
         return (predicted == 1).mean()
 
+    def top(gold, y_proba, k):
+        return (y_proba > y_proba[range(len(gold)), gold, None]).sum(axis=1) < k
+
+    def fussy(gold, predicted):
+        assert predicted.any(), "all alike"
+        gold[:] = gold == predicted
+        return gold.mean()
+
     @sentiboard.hookimpl
     def sentiboard_metrics():
         return {
+            "top": top,
+            "fussy": fussy,
+            "mcc": metrics.accuracy_score,
+            "total": sentiboard.Metric(lambda counts: counts.hits.sum(), from_counts=True),
             "kappa": metrics.cohen_kappa_score,
             "misses": metrics.zero_one_loss,
             "entropy": metrics.log_loss,
@@ -154,7 +166,7 @@ def ratings():
     ("labels", "order", "distance"),
     [
         ([1, 2, 5], "", 5 / 3),
-        (["negative", "very negative", "positive"], "", 2 / 3),
+        (["negative", "very negative", "very positive"], "", 4 / 3),
         (["fair", "good", "poor"], ", order=(good, poor, fair)", 1),
     ],
 )
@@ -216,3 +228,47 @@ def test_a_plugins_metric_stops_a_network_and_its_edit_trains_only_that(write):
     with pytest.raises(InputError, match="needs --plugin"):
         sentiboard.report()
     assert sentiboard.report(metric="accuracy").rows[0]["status"] == "ok"
+
+
+def test_an_edit_to_a_module_beside_a_metric_is_seen_in_the_same_process(three_rows, write):
+    offer = "def sentiboard_metrics(): return {'hits': beside.hits}"
+    plugin = write("mine.py", f"import sentiboard, beside\n@sentiboard.hookimpl\n{offer}")
+    means = []
+    for factor in (1, 2):
+        write("beside.py", f"def hits(gold, predicted): return {factor} * (gold == predicted)")
+        means.append(sentiboard.report(metric="hits", plugins=plugin).rows[0]["hits"]["mean"])
+    assert means[1] == pytest.approx(2 * means[0])
+
+
+def test_a_lone_number_reaches_a_metric_as_a_number(three_rows, write):
+    best = sentiboard.report(metric="top(1)", plugins=write("mine.py", METRICS)).rows[0]
+    assert best["top(1)"]["mean"] == pytest.approx(best["accuracy"]["mean"])
+
+
+def test_a_metric_that_fails_on_one_row_still_scores_the_others(write, caplog):
+    stored(GOLD, {"fair": noisy(GOLD, 0.2, 2), "lazy": [0 * GOLD] * 2})
+    fair, lazy = sentiboard.report(metric="fussy", plugins=write("mine.py", METRICS)).rows
+    assert fair["fussy"]["mean"] == pytest.approx(fair["accuracy"]["mean"])
+    assert lazy["fussy"]["mean"] is None
+    assert caplog.text.count("all alike") == 1
+
+
+def test_a_metric_of_counts_must_score_many_at_once(three_rows, write):
+    with pytest.raises(InputError, match="only the first axis"):
+        sentiboard.report(metric="total", plugins=write("mine.py", METRICS))
+
+
+def test_a_builtins_name_means_the_builtin(three_rows, write, caplog):
+    row = sentiboard.report(show=["mcc", "mine.mcc"], plugins=write("mine.py", METRICS)).rows[0]
+    assert row["mcc"]["mean"] < row["mine.mcc"]["mean"] == pytest.approx(row["accuracy"]["mean"])
+    assert "write mine.mcc" in caplog.text
+
+
+def test_rows_that_differ_only_in_probabilities_are_told_apart_by_them():
+    gold = (np.arange(600) % 10 == 0).astype(int)
+    rare = {"informed": 0.05 + 0.4 * gold, "misled": 0.45 - 0.4 * gold}
+    stored(gold, {name: [np.column_stack([1 - p, p])] * 2 for name, p in rare.items()})
+    informed, misled = sentiboard.report(metric="log_loss").rows
+    assert informed["marks"] == ["deterministic", "one class"]
+    assert misled["marks"] == ["deterministic", "one class", "below majority"]
+    assert "predicts as misled" in rows(sentiboard.report())["informed"]["marks"]

@@ -1,5 +1,6 @@
 """The metrics that an invocation can name."""
 
+import logging
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import redirect_stdout
@@ -7,10 +8,13 @@ from pathlib import Path
 
 from sentiboard.errors import InputError
 from sentiboard.planning.registry import Registry
-from sentiboard.plugins.loading import Entry, forget_plugins
+from sentiboard.plugins.loading import Entry
 from sentiboard.plugins.metrics import bare_name, builtin_metrics, load_metric
+from sentiboard.plugins.reloading import forget_edited_code, note_import
 from sentiboard.running.pool import Pool
-from sentiboard.scoring.metric import USUAL_METRICS, Metric
+from sentiboard.scoring.metric import Metric
+
+log = logging.getLogger("sentiboard")
 
 
 class Metrics:
@@ -21,27 +25,32 @@ class Metrics:
     ) -> None:
         self._files, self._registry = list(plugin_files), registry
         self._has_loaded_plugins = False
+        self._checked_names: set[str] = set()
 
     def entry(self, name: str) -> Entry:
+        """A built-in's name always means the built-in, whatever else is installed."""
         bare = bare_name(name)
-        if bare in USUAL_METRICS or (bare in builtin_metrics() and not self._files):
+        if bare in builtin_metrics():
+            if self._registry or self._files:
+                self._warn_of_namesakes(bare)
             return builtin_metrics()[bare]
-        if self._registry is None:
-            with Pool() as pool:
-                self._registry = Registry(pool, self._files)
+        registry = self._all_plugins()
         try:
-            return self._registry.find("metric", bare)
+            return registry.find("metric", bare)
         except InputError as error:
-            hint = "" if self._registry.named(bare) else ". One from a file needs --plugin FILE"
+            hint = "" if registry.named(bare) else ". One from a file needs --plugin FILE"
             raise InputError(f"{error}{hint}") from None
 
     def load(self, name: str, classes: Sequence[str] | None, order: Sequence[str] = ()) -> Metric:
         entry = self.entry(name)
-        if not entry.plugin.builtin and not self._has_loaded_plugins:
-            forget_plugins()  # this process may have loaded a file before it was edited
+        if entry.plugin.builtin:
+            return load_metric(entry, name, classes, order)
+        if not self._has_loaded_plugins:
+            forget_edited_code()
             self._has_loaded_plugins = True
         with redirect_stdout(sys.stderr):
-            return load_metric(entry, name, classes, order)
+            note_import(entry)
+            return load_metric(entry, name, classes, order).forgiving()
 
     def refuse_unusable(
         self, names: Iterable[str], datasets: Collection[tuple[Sequence[str], Sequence[str]]]
@@ -57,3 +66,17 @@ class Metrics:
                     errors.append(error)
             if errors and len(errors) == len(datasets):
                 raise errors[0]
+
+    def _all_plugins(self) -> Registry:
+        if self._registry is None:
+            with Pool() as pool:
+                self._registry = Registry(pool, self._files)
+        return self._registry
+
+    def _warn_of_namesakes(self, name: str) -> None:
+        if name in self._checked_names:
+            return
+        self._checked_names.add(name)
+        for other in self._all_plugins().named(name):
+            if other.kind == "metric" and not other.plugin.builtin:
+                log.warning("%s is the built-in metric; for the other, write %s", *other.names)

@@ -40,14 +40,14 @@ def load_metric(
     if classes is None:
         return replace(metric, name=name, title=metric.title or name)
     with located(name):
-        args, kwargs = _arguments(name, classes)
+        args, kwargs = _arguments(name, classes if metric.takes_class_names else None)
     return metric.for_classes(name, classes, order, args, kwargs)
 
 
-def _arguments(name: str, classes: Sequence[str]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+def _arguments(name: str, classes: Sequence[str] | None) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """A class needs no quotes, whatever is in its name: `f1(very good)`, `f1(1)` and `f1(true)`."""
     inside = name.partition("(")[2].rstrip().removesuffix(")").strip()
-    if inside and (inside in classes or not re.search(r"""[=,'"]""", inside)):
+    if classes and inside and (inside in classes or not re.search(r"""[=,'"]""", inside)):
         return (inside,), {}
     variants = parse_spec(name)
     if len(variants) > 1:

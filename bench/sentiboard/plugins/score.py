@@ -1,5 +1,6 @@
 """`sentiboard.score`: one metric of one set of predictions."""
 
+import math
 from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any
@@ -29,6 +30,7 @@ def score(
     `classes` gives each column's label, as a model's `classes_` does. Macro-F1 averages over the
     classes in `gold`, and any other prediction is simply wrong.
     """
+    known = metric.source.classes if isinstance(metric, StopMetric) else ()
     gold = _labels("gold", gold)
     probabilities = _probabilities(predicted)
     columns = np.array([] if classes is None else list(classes), dtype=object)
@@ -36,11 +38,12 @@ def score(
         predicted = _labels("predicted", predicted)
     else:
         columns = _columns(columns, probabilities.shape[1], gold)
+        if classes is None and not known and gold.max() >= len(columns):
+            raise InputError(f"no column is for class {gold.max()}; name each one in classes=[...]")
         predicted = columns[probabilities.argmax(axis=1)]
     if len(gold) != len(predicted):
         raise InputError(f"there are {len(gold):,} gold labels but {len(predicted):,} predictions")
 
-    known = metric.source.classes if isinstance(metric, StopMetric) else ()
     # Columns labelled 1 and 2 are two classes, and not the last two of three.
     may_be_indices = bool(known) or classes is None or probabilities is None
     names, (gold, predicted, columns) = _numbered([gold, predicted, columns], known, may_be_indices)
@@ -51,7 +54,11 @@ def score(
             raise InputError(f"{source.name} needs probabilities; pass those of predict_proba")
         probabilities = _widened(probabilities, columns, len(source.classes))
     value = found.score(gold, Prediction(predicted, probabilities))
-    return found.sign * value if isinstance(metric, StopMetric) else value
+    if not isinstance(metric, StopMetric):
+        return value
+    if math.isnan(value):
+        raise InputError(f"{source.name} has no value on the examples to stop on; choose another")
+    return found.sign * value
 
 
 def _builtin(name: str, classes: list[str]) -> MetricOnClasses:

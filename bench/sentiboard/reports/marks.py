@@ -1,18 +1,18 @@
 """A few words on whatever is odd about a row's predictions."""
 
-import numpy as np
-
 from sentiboard.reports.results import Result
-from sentiboard.reports.verdicts import Table, answers_as_majority
+from sentiboard.reports.verdicts import Table
 from sentiboard.scoring.estimates import LEVEL
+from sentiboard.scoring.metric import Metric
 
 
 def marks_of(table: Table) -> dict[Result, list[str]]:
     marks: dict[Result, list[str]] = {result: [] for result in table.results}
     for result in table.finished:
-        twin = next((r for r in table.finished if r is not result and _alike(r, result)), None)
+        others = [other for other in table.finished if other is not result]
+        twin = next((other for other in others if _alike(other, result, table.metric)), None)
         found = [
-            "deterministic" if result.churn == 0 else "",
+            "deterministic" if _is_deterministic(result, table.metric) else "",
             collapse_of(result),
             f"predicts as {twin.system}" if twin else "",
             _beside_majority(result, table),
@@ -30,7 +30,7 @@ def collapse_of(result: Result) -> str:
 
 
 def _beside_majority(result: Result, table: Table) -> str:
-    if not table.majority or result not in table.judged or answers_as_majority(result):
+    if not table.majority or result not in table.judged or table.is_as_majority(result):
         return ""
     # The table's own verdict if it has one, so that the mark and the ranks agree.
     verdict = table.verdicts.get((result, table.majority))
@@ -42,10 +42,15 @@ def _beside_majority(result: Result, table: Table) -> str:
     return "below majority" if table.metric.sign * gap.value < 0 else ""
 
 
-def _alike(a: Result, b: Result) -> bool:
+def _is_deterministic(result: Result, metric: Metric) -> bool:
+    answers = result.answers.values()
+    return result.churn == 0 and all(one.is_like(result.first, metric) for one in answers)
+
+
+def _alike(a: Result, b: Result, metric: Metric) -> bool:
     pairs = [(a.answers[seed], b.answers[seed]) for seed in a.answers.keys() & b.answers.keys()]
-    if a.churn == b.churn == 0:
+    if _is_deterministic(a, metric) and _is_deterministic(b, metric):
         pairs = [(a.first, b.first)]
     elif len(pairs) < 2 and (a.churn or b.churn):
         return False  # one seed does not speak for the others
-    return bool(pairs) and all(np.array_equal(x.classes, y.classes) for x, y in pairs)
+    return bool(pairs) and all(x.is_like(y, metric) for x, y in pairs)

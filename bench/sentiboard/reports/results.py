@@ -73,6 +73,15 @@ class Answers:
             self.prediction = replace(self.prediction, probabilities=probabilities)
         return self.prediction
 
+    def is_like(self, other: "Answers", metric: Metric) -> bool:
+        """Whether two runs agree in their classes, and in probabilities if the metric uses them."""
+        if not np.array_equal(self.classes, other.classes):
+            return False
+        ours, theirs = (one.prediction_for(metric).probabilities for one in (self, other))
+        if not metric.needs_probabilities or (ours is None and theirs is None):
+            return True
+        return ours is not None and theirs is not None and np.allclose(ours, theirs)
+
 
 @dataclass(eq=False)
 class Result:

@@ -116,7 +116,9 @@ class Table:
     @cached_property
     def verdicts(self) -> dict[tuple[Result, Result], Verdict]:
         """For each pair that was tested, in both orders."""
-        pairs = [pair for pair in combinations(self.judged, 2) if self.against in (None, *pair)]
+        pairs = list(combinations(self.judged, 2))
+        if self.against:
+            pairs = [pair for pair in pairs if self.against in pair]
         gaps = {pair: gap for pair in pairs if (gap := self.estimate(*pair))}
         adjusted = estimates.holm([gap.p_value for gap in gaps.values()])
         verdicts = {}
@@ -163,11 +165,14 @@ class Table:
         """The row that always predicts the commonest training class, imagined if there is none."""
         if not self.judged:
             return None
-        if real := next(filter(answers_as_majority, self.judged), None):
+        if real := next(filter(self.is_as_majority, self.judged), None):
             return real
         model = max(self.judged, key=lambda result: len(result.answers))
         answers = {seed: _as_majority(answers) for seed, answers in model.answers.items()}
         return Result(model.row, "majority", answers)
+
+    def is_as_majority(self, result: Result) -> bool:
+        return all(one.is_like(_as_majority(one), self.metric) for one in result.answers.values())
 
     def _on_resampled_splits(self, sides: list[Result], metric: Metric) -> Estimate | None:
         if len(sides) == 1:
@@ -196,25 +201,17 @@ class Table:
                 batches[results].append(metric)
         evidence = {}
         for results, metrics in batches.items():
+            # `obstacle` has scored each metric, which loaded any probabilities that it needs.
             systems = [[answers.prediction for answers in r.answers.values()] for r in results]
             found = bootstrap(metrics, self.examples.gold, self.examples.groups, systems)
             for metric in metrics:
                 replicates, freedom = found[metric.name]
                 for result, own in zip(results, replicates, strict=True):
-                    values, more = (
-                        np.array(result.scores(metric).values),
-                        self._allowance(result, metric),
-                    )
-                    if np.isfinite(own).all() and np.isfinite(more):
-                        evidence[result, metric.name] = Evidence(values, own, more, freedom)
+                    scores = np.array(result.scores(metric).values)
+                    extra = self._allowance(result, metric)
+                    if np.isfinite(own).all() and np.isfinite(extra):
+                        evidence[result, metric.name] = Evidence(scores, own, extra, freedom)
         return evidence
-
-
-def answers_as_majority(result: Result) -> bool:
-    return all(
-        (answers.classes == np.argmax(answers.run.training.train_counts)).all()
-        for answers in result.answers.values()
-    )
 
 
 def _as_majority(answers: Answers) -> Answers:

@@ -74,16 +74,18 @@ def _reset_backends(torch: Any) -> None:
 @contextmanager
 def restored() -> Iterator[None]:
     """Undo changes to the working folder, environment, warnings and scikit-learn's settings."""
-    environment = dict(os.environ)
+    # The variables before decoding, which for two copies takes longer than a small fit.
+    variables: dict[Any, Any] = vars(os.environ)["_data"]
+    before = dict(variables)
     sklearn = sys.modules.get("sklearn")
     settings = sklearn.config_context(**sklearn.get_config()) if sklearn else nullcontext()
     try:
         with chdir("."), settings, warnings.catch_warnings():
             yield
     finally:
-        if os.environ != environment:
+        if variables != before:
             os.environ.clear()
-            os.environ.update(environment)
+            os.environ.update({os.fsdecode(name): os.fsdecode(before[name]) for name in before})
 
 
 @lru_cache(1)

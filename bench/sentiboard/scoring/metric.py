@@ -1,6 +1,7 @@
 """A metric: a function of gold labels and a prediction, with a direction and bounds."""
 
 import inspect
+import logging
 import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +19,8 @@ USUAL_METRICS = ("macro_f1", "accuracy")  # every report has these
 # What scikit-learn calls the second argument of a metric that takes probabilities.
 _SCIKIT_LEARN_NAMES = ("y_score", "y_prob", "y_proba")
 
+log = logging.getLogger("sentiboard")
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -26,6 +29,7 @@ class Metric:
     It may instead return a number for each example, whose mean is then the score. Arguments in a
     metric's name, as in `recall(negative)`, are passed after those two. A parameter called
     `classes` gets the class names, and one called `scale` gets each class's place in their order.
+    An answer that is no class has the index after the last class.
 
     higher_is_better: If None, it is found by scoring a good and a bad prediction.
     bounds: The least and greatest score there can be. Intervals stay within them.
@@ -80,7 +84,29 @@ class Metric:
             name=name,
             classes=tuple(classes),
         )
+        if ready.from_counts:
+            ready._refuse_unless_it_scores_many_at_once()
         return replace(ready, higher_is_better=ready._direction())
+
+    def forgiving(self) -> "Metric":
+        """The metric, but with no score where its function fails. One row then spoils no report."""
+        has_warned = False
+
+        def function(*inputs: Any) -> Any:
+            nonlocal has_warned
+            try:
+                return self.function(*inputs)
+            except Exception as error:
+                if not has_warned:
+                    log.warning("%s lacks a score or an interval: %s", self.name, _cause(error))
+                has_warned = True
+                return math.nan
+
+        return self if self.from_counts else replace(self, function=function)
+
+    @property
+    def takes_class_names(self) -> bool:
+        return "classes" in _parameters_of(self.function)
 
     @property
     def sign(self) -> int:
@@ -97,25 +123,37 @@ class Metric:
         if self.from_counts:
             inputs = (Counts.of(gold, prediction.classes, len(self.classes)),)
         elif not self.needs_probabilities:
-            inputs = gold, prediction.classes.astype(np.int64)
+            inputs = gold.copy(), prediction.classes.astype(np.int64)
         elif prediction.probabilities is None:
             return np.array(np.nan)
         else:
             # They are stored in single precision, so their sums have drifted from 1.
             probabilities = prediction.probabilities.astype(float)
-            inputs = gold, probabilities / probabilities.sum(axis=1, keepdims=True)
-        try:
-            # scikit-learn warns of a class that is never predicted, on each of thousands of calls.
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                values = np.asarray(self.function(*inputs), dtype=float)
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}") from None
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise InputError(f"the metric {self.name} failed: {cause}") from error
+            inputs = gold.copy(), probabilities / probabilities.sum(axis=1, keepdims=True)
+        values = self._called_with(*inputs)
         if values.shape not in ((), gold.shape):
             raise InputError(f"the metric {self.name} gave shape {values.shape}, not a number")
         return values
+
+    def _called_with(self, *inputs: Any) -> Floats:
+        try:
+            # scikit-learn warns of a class that is never predicted, on each of thousands of calls.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                return np.asarray(self.function(*inputs), dtype=float)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        except Exception as error:
+            raise InputError(f"the metric {self.name} failed: {_cause(error)}") from error
+
+    def _refuse_unless_it_scores_many_at_once(self) -> None:
+        labels = np.arange(len(self.classes))
+        one = Counts.of(labels, labels, len(labels))
+        hits = np.tile(one.hits[:, None, None], (1, 2, 3))  # classes, runs, resamples
+        if self._called_with(Counts(hits, hits, hits, one.scored)).shape != (2, 3):
+            raise InputError(
+                f"the metric {self.name} must reduce only the first axis of its counts, "
+                "as sum(axis=0) does"
+            )
 
     def _direction(self) -> bool:
         """Scoring made-up examples also brings out any mistake before anything is trained."""
@@ -124,7 +162,7 @@ class Metric:
         guesses = np.random.default_rng(0).permutation(gold)
         good = self.score(gold, Prediction.confident(gold, count))
         if self.higher_is_better is not None:
-            return self.higher_is_better
+            return bool(self.higher_is_better)
         bad = self.score(gold, Prediction.confident(guesses, count))
         if not (good > bad or good < bad):
             raise InputError(
@@ -137,6 +175,10 @@ class Metric:
 def metric(**properties: Any) -> Callable[[Callable[..., Any]], Metric]:
     """A decorator that makes a function a `Metric` with these properties."""
     return lambda function: Metric(function, **properties)
+
+
+def _cause(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"
 
 
 def _parameters_of(function: Callable[..., Any]) -> list[str]:

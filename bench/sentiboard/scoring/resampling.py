@@ -14,10 +14,12 @@ from sentiboard.scoring.prediction import Floats, Ints, Prediction
 RESAMPLES = 2000
 # These bound the memory of the bootstrap.
 _WEIGHTS_AT_ONCE = 25_000_000
-_COUNTS_AT_ONCE = 1_500_000
+_COUNTS_AT_ONCE = 400_000
+_EXAMPLES_AT_ONCE = 64
 # These bound the calls of a metric that can only be called, to a few dozen for each run.
 _MOST_CLASSES_BY_CELL = 6
 _BLOCKS = 32
+# Sums of multiples of this are exact, and so the same on any number of threads.
 _GRAIN = 2.0**-28
 _LEAST_FREEDOM = 4  # since the allowance for small counts imagines four further examples
 
@@ -129,9 +131,11 @@ def _freedom_of_classes(metric: Metric, gold: Ints, groups: Ints) -> float:
 
 def _weighted_means(shares: Floats, weights: Floats) -> Floats:
     """(systems, examples) and (examples, resamples) give (systems, resamples)."""
-    rounded = np.round(shares / _GRAIN) * _GRAIN  # so sums are exact on any number of threads
-    slices = np.array_split(weights, 1 + weights.size // _COUNTS_AT_ONCE, axis=1)
-    sums = np.hstack([rounded @ some.astype(float) for some in slices])
+    rounded = np.round(shares / _GRAIN) * _GRAIN
+    sums = np.zeros((len(shares), weights.shape[1]))
+    for start in range(0, len(weights), _EXAMPLES_AT_ONCE):
+        some = slice(start, start + _EXAMPLES_AT_ONCE)
+        sums += rounded[:, some] @ weights[some].astype(float)
     return np.asarray(sums / weights.sum(axis=0))
 
 

@@ -8,9 +8,13 @@ import numpy as np
 from sentiboard.errors import InputError
 from sentiboard.scoring.prediction import Floats
 
+# Classes lie on the first of these scales that has them all.
 _SENTIMENTS = (
-    ("very negative", "negative", "neutral", "positive", "very positive"),
+    ("negative", "positive"),
+    ("neg", "pos"),
+    ("negative", "neutral", "positive"),
     ("neg", "neu", "pos"),
+    ("very negative", "negative", "neutral", "positive", "very positive"),
 )
 
 
@@ -26,7 +30,7 @@ def scale_of(classes: Sequence[str], order: Sequence[str] = ()) -> Floats:
     names = [name.lower().replace("_", " ") for name in classes]
     for degrees in _SENTIMENTS:
         if set(names) <= set(degrees):
-            return scale_of(names, [degree for degree in degrees if degree in names])
+            return scale_of(names, degrees)
     if len(classes) == 2:
         return np.array([0.0, 1.0])
     raise InputError(

@@ -41,6 +41,8 @@ class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._sound_probabilities: set[str] = set()
+        self._damaged_probabilities: set[str] = set()
+        self._folders = {name: root / name for name in (*_FOLDERS.values(), _PROBABILITIES)}
 
     @staticmethod
     def temporary() -> "Store":
@@ -79,7 +81,7 @@ class Store:
     def _path_in(self, folder: str, name: str, suffix: str) -> Path:
         if not _is_a_record_name(name):
             raise InputError(f"{self.root} refers to {name!r}, which is not the name of a record")
-        return self.root / folder / f"{name}{suffix}"
+        return self._folders[folder] / f"{name}{suffix}"
 
     def read(self, kind: type[Record], name: str) -> Record | None:
         """The record, or None if it is absent or damaged."""
@@ -144,7 +146,9 @@ class Store:
         except FileNotFoundError:
             return None
         if _name_for(content) != name:
-            log.warning("Ignoring %s, which is damaged", path)
+            if name not in self._damaged_probabilities:
+                log.warning("Ignoring %s, which is damaged", path)
+            self._damaged_probabilities.add(name)
             return None
         return content
 

@@ -91,3 +91,8 @@ def test_two_columns_are_two_classes_whatever_their_numbers():
 def test_what_a_metric_cannot_score_is_refused(metric, gold, predicted, classes, message):
     with pytest.raises(InputError, match=message):
         score(metric, gold, predicted, classes=classes)
+
+
+def test_labels_that_count_from_one_need_their_columns_named():
+    with pytest.raises(sentiboard.InputError, match="no column is for class 2"):
+        sentiboard.score("accuracy", [1, 2], [[0.9, 0.1], [0.2, 0.8]])

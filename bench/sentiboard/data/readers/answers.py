@@ -1,5 +1,6 @@
 """Matching a table of answers that were made elsewhere to the scored examples."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,10 +17,12 @@ from sentiboard.data.readers.grid import Column, Grid, Reading
 from sentiboard.data.readers.meanings import NO_CLASS, Meanings
 from sentiboard.data.readers.names import IDS, LABELS, TEXTS, key_of
 from sentiboard.data.readers.probability_columns import (
+    ADVICE,
     Floats,
     Request,
     find_columns,
     read_probabilities,
+    refuse_confidences,
 )
 from sentiboard.data.sameness import wording
 from sentiboard.errors import InputError, Question
@@ -27,6 +30,8 @@ from sentiboard.errors import InputError, Question
 _SAMPLE = 300  # rows that show whether a column holds the examples' texts
 _ABOUT_ANSWERS = LABELS | {"response", "explanation", "reason", "reasoning", "rationale", "notes"}
 _SAME_PROBABILITY = 0.01  # two rows for one example may differ by this much
+
+log = logging.getLogger("sentiboard")
 
 
 def read_answers(
@@ -80,10 +85,16 @@ def read_predictions(
         match = _by_text(grid, examples, key)
     rows, owners = _rows(grid, match)
 
+    others = _possible_answers(grid, [*match.columns, *likelihoods])
     table = None
     if likelihoods and probabilities is not False:
-        table = read_probabilities(grid, likelihoods, rows, meanings)
-    others = _possible_answers(grid, [*match.columns, *likelihoods])
+        try:
+            table = read_probabilities(grid, likelihoods, rows, meanings)
+        except Question as question:
+            if probabilities is not None or not named:
+                raise
+            # Nobody asked for them, and the answers can be scored without.
+            log.warning("Ignoring the p_ columns: %s", question.cause.removesuffix(ADVICE))
     if table is not None and (label is False or not (named or others)):
         answers = table.argmax(axis=1)
     elif named:
@@ -97,6 +108,8 @@ def read_predictions(
     else:
         raise _which_column(grid, others, has_probabilities=table is not None)
 
+    if table is not None and len(likelihoods) == 1:
+        refuse_confidences(grid, table, answers)
     differs = answers != answers[owners]
     if table is not None:
         differs |= np.abs(table - table[owners]).max(axis=1) > _SAME_PROBABILITY

@@ -1,6 +1,7 @@
 """The columns of probabilities in a table of answers."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from sentiboard.errors import InputError, Question, unknown
 Request = Column | bool | Mapping[Any, Column] | None
 Floats = NDArray[np.float64]
 
+ADVICE = "; mend the file, or ignore them"
 _PREFIX = "p_"
 _ROUNDING = 0.005  # how far a number that was cut to two decimals can be off
 _MOST_ROUNDING = 0.05  # of a whole row, however many classes there are
@@ -75,6 +77,7 @@ def read_probabilities(
     numbers = np.array([[_number(grid.columns[c][row]) for c in columns] for row in rows])
     missing = [index for index in range(len(meanings.classes)) if index not in targets]
     if len(targets) == 1 and len(missing) == 1:  # one of two classes implies the other
+        _refuse_a_sibling(grid, next(iter(columns)), meanings)
         numbers = np.hstack([numbers, 1 - numbers])
         targets += missing
     elif missing:
@@ -105,6 +108,26 @@ def read_probabilities(
     return normalised
 
 
+def _refuse_a_sibling(grid: Grid, column: int, meanings: Meanings) -> None:
+    """With classes 1 and 2, a `p_0` beside `p_1` shows that the columns count from elsewhere."""
+    numbered = [re.fullmatch(r"(\D*)(\d+)", title) for title in grid.header or []]
+    own = numbered[column] if numbered else None
+    for other in numbered:
+        if own and other and other[1] == own[1] and not meanings.knows(other[2]):
+            raise _refusal(f"{grid.name} has a column {other[0]!r}, but {other[2]} is no class")
+
+
+def refuse_confidences(grid: Grid, table: Floats, answers: NDArray[np.intp]) -> None:
+    """A lone column often says how sure each answer is, and not how likely one class is."""
+    first, second = table[answers == 0, 1], table[answers == 1, 1]
+    is_one_sided = (table[:, 1] >= 0.5).all() or (table[:, 1] <= 0.5).all()
+    if is_one_sided and len(first) and len(second) and first.max() > second.min():
+        raise _refusal(
+            f"the probabilities in {grid.name} favour one class even where the answer is the "
+            "other, so they look like the confidence in each answer"
+        )
+
+
 def _number(cell: str) -> float:
     try:
         return float(cell.replace(",", "."))
@@ -113,4 +136,4 @@ def _number(cell: str) -> float:
 
 
 def _refusal(cause: str) -> Question:
-    return Question(f"{cause}; mend the file, or ignore them", [{"probabilities": False}])
+    return Question(cause + ADVICE, [{"probabilities": False}])

@@ -57,6 +57,27 @@ def test_what_is_no_probability_is_refused_with_its_line(cells, fault):
     assert read(content, **refusal.value.choices[0]) == ([0, 1], None)
 
 
+def test_unusable_columns_that_nobody_asked_for_leave_the_named_answers_alone(caplog):
+    content = "id,answer,p_bad,p_good\n1,bad,80,20\n2,good,30,70"
+    assert read(content, label="answer") == ([0, 1], None)
+    assert "percentages" in caplog.text
+    with pytest.raises(InputError, match="percentages"):
+        read(content, label="answer", probabilities="p_")
+
+
+def test_columns_that_count_from_zero_are_not_taken_for_classes_that_count_from_one():
+    with pytest.raises(InputError, match="0 is no class"):
+        read("id,p_0,p_1\n1,.8,.2\n2,.3,.7", classes=("1", "2"))
+
+
+def test_the_confidence_in_each_answer_is_not_taken_for_a_probability():
+    options = {"label": "label", "probabilities": "score"}
+    with pytest.raises(InputError, match="confidence in each answer"):
+        read("id,label,score\n1,bad,.8\n2,good,.7", **options)
+    by_a_low_threshold = read("id,label,score\n1,bad,.1\n2,good,.3", **options)
+    assert by_a_low_threshold[0] == [0, 1]
+
+
 def test_a_class_without_a_column_is_named():
     with pytest.raises(InputError, match="for the class 'c'"):
         read("id,p_a,p_b\n1,.5,.5\n2,.5,.5", classes="abc")

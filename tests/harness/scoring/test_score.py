@@ -94,5 +94,5 @@ def test_what_a_metric_cannot_score_is_refused(metric, gold, predicted, classes,
 
 
 def test_labels_that_count_from_one_need_their_columns_named():
-    with pytest.raises(sentiboard.InputError, match="no column is for class 2"):
-        sentiboard.score("accuracy", [1, 2], [[0.9, 0.1], [0.2, 0.8]])
+    with pytest.raises(InputError, match="no column is for class 2"):
+        score("accuracy", [1, 2], [[0.9, 0.1], [0.2, 0.8]])

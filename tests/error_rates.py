@@ -27,6 +27,13 @@ OTHER_CELLS = [
     Cell("resampled", "3 classes", "deterministic", 10),
 ]
 
+# The two places where the method has least to spare: large groups, and two unstable seeds.
+HARD_CELLS = [
+    Cell("near-copies", "3 classes", "deterministic", 2),
+    Cell("near-copies", "3 classes", "mixed", 10),
+    Cell("fixed", "3 classes", "mixed", 2),
+]
+
 RATES = ["false wins", "row covered", "gap covered", "power", "rival false wins", "rival power"]
 
 
@@ -69,10 +76,12 @@ def main(trials):
     show("Every cell", table)
     show("By split", pooled(table, ["metric", "split"]))
     show("The worst cells, again", worst_again(table, 10 * trials))
+    show("Hard cells", measure(HARD_CELLS, ["macro_f1"], 20 * trials))
 
     others = measure(OTHER_CELLS, OTHER_METRICS, trials)
     show("Other metrics, every cell", others)
     show("Other metrics", pooled(others, ["metric"]))
+    show("Their worst cells, again", worst_again(others, 5 * trials))
 
     for examples in (500, 2210):
         score, coverage = coverage_of_ece(examples, trials)

@@ -2,9 +2,13 @@
 
 import ast
 import hashlib
+import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from sentiboard.errors import InputError
+from sentiboard.folders import cache_folder, staged
 from sentiboard.keys.digests import digest
 from sentiboard.keys.libraries import with_requirements
 
@@ -48,13 +52,13 @@ def whole_harness() -> str:
 
 @cache
 def training_code() -> str:
-    return digest([behaviour_of(_HARNESS / name) for name in _TRAINING], harness_libraries())
+    return digest(_behaviour_of_all([_HARNESS / name for name in _TRAINING]), harness_libraries())
 
 
 @cache
 def reading_code() -> str:
     paths = [_HARNESS / "data/packing.py", *sorted(_HARNESS.glob("data/readers/*.py"))]
-    return digest([behaviour_of(path) for path in paths])
+    return _behaviour_of_all(paths)
 
 
 @cache
@@ -63,6 +67,19 @@ def harness_libraries() -> dict[str, str]:
     for name in _LIBRARIES:
         with_requirements(name, versions)
     return versions
+
+
+def _behaviour_of_all(paths: list[Path]) -> str:
+    """Parsing them takes a tenth of a stored board's time, so the answer is kept in the cache."""
+    contents = [path.read_bytes() for path in (*paths, Path(__file__))]
+    name = hashlib.sha256(b"\0".join([*contents, sys.version.encode()])).hexdigest()
+    note = cache_folder() / "digests" / name
+    if note.is_file() and (remembered := note.read_text()):
+        return remembered
+    behaviour = digest([behaviour_of(path) for path in paths])
+    with suppress(InputError, OSError), staged(note) as draft:  # the cache may be read-only
+        draft.write_text(behaviour)
+    return behaviour
 
 
 def behaviour_of(path: Path) -> str:

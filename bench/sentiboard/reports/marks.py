@@ -30,7 +30,7 @@ def collapse_of(result: Result) -> str:
 
 
 def _beside_majority(result: Result, table: Table) -> str:
-    if not table.majority or result not in table.judged or table.is_as_majority(result):
+    if not table.majority or result not in table.judged or result in table.like_majority:
         return ""
     # The table's own verdict if it has one, so that the mark and the ranks agree.
     verdict = table.verdicts.get((result, table.majority))

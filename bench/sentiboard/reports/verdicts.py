@@ -165,14 +165,20 @@ class Table:
         """The row that always predicts the commonest training class, imagined if there is none."""
         if not self.judged:
             return None
-        if real := next(filter(self.is_as_majority, self.judged), None):
-            return real
+        if self.like_majority:
+            return self.like_majority[0]
         model = max(self.judged, key=lambda result: len(result.answers))
         answers = {seed: _as_majority(answers) for seed, answers in model.answers.items()}
         return Result(model.row, "majority", answers)
 
-    def is_as_majority(self, result: Result) -> bool:
-        return all(one.is_like(_as_majority(one), self.metric) for one in result.answers.values())
+    @cached_property
+    def like_majority(self) -> list[Result]:
+        """The judged rows that, as far as the metric can see, answer as that row does."""
+        return [
+            result
+            for result in self.judged
+            if all(_is_like_majority(one, self.metric) for one in result.answers.values())
+        ]
 
     def _on_resampled_splits(self, sides: list[Result], metric: Metric) -> Estimate | None:
         if len(sides) == 1:
@@ -212,6 +218,13 @@ class Table:
                     if np.isfinite(own).all() and np.isfinite(extra):
                         evidence[result, metric.name] = Evidence(scores, own, extra, freedom)
         return evidence
+
+
+def _is_like_majority(answers: Answers, metric: Metric) -> bool:
+    if metric.needs_probabilities:
+        return answers.is_like(_as_majority(answers), metric)
+    counts = answers.run.training.train_counts
+    return bool((answers.classes == counts.index(max(counts))).all())
 
 
 def _as_majority(answers: Answers) -> Answers:

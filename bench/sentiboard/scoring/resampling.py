@@ -13,9 +13,9 @@ from sentiboard.scoring.prediction import Floats, Ints, Prediction
 
 RESAMPLES = 2000
 # These bound the memory of the bootstrap.
-_WEIGHTS_AT_ONCE = 25_000_000
-_COUNTS_AT_ONCE = 400_000
-_EXAMPLES_AT_ONCE = 64
+_WEIGHTS_AT_ONCE = 18_000_000
+_COUNTS_AT_ONCE = 1_000_000
+_EXAMPLES_AT_ONCE = 256
 # These bound the calls of a metric that can only be called, to a few dozen for each run.
 _MOST_CLASSES_BY_CELL = 6
 _BLOCKS = 32

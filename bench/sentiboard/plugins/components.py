@@ -44,13 +44,17 @@ class Component:
         return [entry.plugin for entry in (self.entry, *self.parts)]
 
     @property
+    def is_builtin(self) -> bool:
+        return all(plugin.builtin for plugin in self.plugins)
+
+    @property
     def purpose(self) -> str:
         """A text that is equal for components that may take turns in one worker.
 
         A plugin may keep what it has read, so a worker is not reused for another plugin's
         component, or for other files. All the built-ins share one purpose.
         """
-        if all(plugin.builtin for plugin in self.plugins):
+        if self.is_builtin:
             return ""
         return repr([[entry.names for entry in (self.entry, *self.parts)], self.files])
 

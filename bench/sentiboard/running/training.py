@@ -43,7 +43,9 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         predictions = {n: predict(model, one.inputs, one.size, classes) for n, one in sets.items()}
         explanations = {name: _explanations(fit, model, one) for name, one in sets.items()}
     for component in fit.components:
-        component.check_unchanged()
+        # A built-in featurizer was checked when it made the features, and reads nothing later.
+        if not (component is fit.system.featurizer and component.is_builtin):
+            component.check_unchanged()
     training = Training(
         history=history_of(model),
         seconds={"features": features.seconds, "fit": seconds},

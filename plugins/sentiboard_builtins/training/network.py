@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -108,7 +109,7 @@ class Network(Learner):
     def _table_for(self, X: Sequences) -> Array:
         """A vector for each word of `X`: the trained one if training met it, or else its own."""
         place = self.net_.place
-        trained_rows = np.array([self.rows_.get(word, -1) for word in X.vocabulary])
+        trained_rows = np.fromiter(map(self.rows_.get, X.vocabulary, repeat(-1)), np.intp)
         met = np.flatnonzero(trained_rows >= 0)
         table = place(X.vectors - self.origin_)
         table[place(met)] = self.table_[place(trained_rows[met])]

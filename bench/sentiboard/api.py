@@ -12,13 +12,16 @@ from sentiboard.boards.options import Options, Paths, board_from, command_line, 
 from sentiboard.boards.specs import parse_datasets
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
+from sentiboard.data.folds import TRAIN, Fold
+from sentiboard.data.parts import Picker
 from sentiboard.errors import InputError, printable, unknown
 from sentiboard.folders import DEFAULT_RESULTS
 from sentiboard.invocation import Invocation
 from sentiboard.keys import cache
 from sentiboard.planning.forecast import Forecast, forecast
 from sentiboard.planning.metrics import Metrics
-from sentiboard.planning.plan import PlannedRow, check_board, plan
+from sentiboard.planning.plan import check_board, plan
+from sentiboard.planning.planned import PlannedRow
 from sentiboard.planning.resolver import Resolver, Source
 from sentiboard.planning.shards import parse_shard, refuse_unmergeable
 from sentiboard.plugins.system import System
@@ -119,11 +122,13 @@ def run(
 
 def _tell_how_data_was_read(rows: list[PlannedRow]) -> None:
     datasets = {planned.row.dataset: planned.data for planned in rows if planned.data}
+    lines = []
     for data in datasets.values():
-        for remark in data.remarks:
-            log.warning("%s", printable(remark))
+        lines += [remark for one in (data, *data.tests.values()) for remark in one.remarks]
         if data.giveaways:
-            log.warning("%s", printable(giveaway_note(data.giveaways)))
+            lines.append(giveaway_note(data.giveaways))
+    for line in dict.fromkeys(lines):  # each size of a curve was read from the same file
+        log.warning("%s", printable(line))
 
 
 @contextmanager
@@ -151,6 +156,7 @@ def report(
     tag: str | Iterable[str] | None = None,
     metric: str | None = None,
     show: str | Iterable[str] = (),
+    by: str | Iterable[str] = (),
     against: str | None = None,
     baseline: str | Path | None = None,
     tolerance: float = 0.01,
@@ -158,20 +164,21 @@ def report(
 ) -> Leaderboard:
     """The newest stored leaderboard of each folder, or the one with `tag`. Nothing is trained.
 
-    `metric` ranks it in place of the board's own, and `show` adds further metrics. With a
-    `baseline` folder, `regressions` lists the rows that may have got worse by `tolerance`.
+    `metric` ranks it in place of the board's own, `show` adds further metrics, and `by` scores each
+    value of a column. With a `baseline` folder, `regressions` lists the rows that may have got
+    worse by `tolerance`.
     """
     stores = [store for folder in folders or [DEFAULT_RESULTS] for store in stores_in(folder)]
     sources = find_manifests(stores, [str(name) for name in listed(tag)])
     metrics = Metrics(listed(plugins))
     if baseline is None:
-        return Leaderboard(sources, metrics, metric, listed(show), against)
+        return Leaderboard(sources, metrics, metric, listed(show), against, listed(by))
     earlier = find_manifests(stores_in(baseline), [])
     own = {(store.root.resolve(), manifest.id) for store, manifest in earlier}
     sources = [(store, one) for store, one in sources if (store.root.resolve(), one.id) not in own]
     if not sources:
         raise InputError("there are no results to judge but those of the baseline itself")
-    leaderboard = Leaderboard(sources, metrics, metric, listed(show), against)
+    leaderboard = Leaderboard(sources, metrics, metric, listed(show), against, listed(by))
     leaderboard.hold_to(Leaderboard(earlier, metrics, metric), tolerance)
     return leaderboard
 
@@ -182,18 +189,22 @@ def fetch(board: str | Path | None = None, **options: Unpack[Options]) -> list[P
         resolver = Resolver(pool, listed(options.get("plugins")))
         checked = check_board(board_from(board, options), resolver)
     systems = [system for _, settings in checked.systems for system in settings.values()]
-    parts: list[Source | System] = [*checked.sources, *systems]
+    parts: list[Source | System] = [*checked.sources, *checked.tests, *systems]
     files = [file for part in parts for component in part.components for file in component.files]
     return list(dict.fromkeys(file.fetch() for file in files if isinstance(file, Download)))
 
 
 def load(dataset: Any, *, plugins: Paths = ()) -> Dataset:
-    """A dataset by its spec, split as a board would split it."""
+    """A dataset by its spec, split as a board would split it. `train_size` is seed 0's sample."""
     spec = _only_one(parse_datasets(None, dataset))
     with Pool() as pool:
         resolver = Resolver(pool, listed(plugins))
-        prepared = resolver.prepared(resolver.source(spec))
-    loaded: Dataset = cache.load(prepared.path)
+        source = resolver.source(spec)
+        prepared = resolver.prepared(source)
+    loaded: Dataset = cache.load(prepared.full_path)
+    if source.handling.train_size:
+        fold = Fold(TRAIN, None, {}).sampled(source.handling, seed=0, share=0, stops=False)
+        loaded.train = Picker(loaded.splits).pick(fold.train)
     # Files that differ only in how they were saved share a cache.
     loaded.remarks = (*prepared.remarks, *prepared.cautions)
     return loaded
@@ -216,6 +227,8 @@ def fit(
         resolver = Resolver(pool, listed(plugins))
         rows = plan(board, resolver, card_for(device, ThisMachine(pool)), scoring=False)
         _tell_how_data_was_read(rows)
+        if rows[0].row.folds:
+            raise InputError("fit trains one model, and folds would train several; leave it out")
         planned = _only_one(rows)
         if planned.candidates:
             raise InputError("fit takes one setting; a board's row says which `tune` chose")

@@ -16,7 +16,7 @@ from sentiboard.data.examples import Examples
 from sentiboard.data.folds import Handling
 from sentiboard.data.giveaways import giveaways
 from sentiboard.data.overlaps import in_words, overlaps, phrase_overlaps
-from sentiboard.data.soundness import faults, leaks
+from sentiboard.data.soundness import faults, fold_faults, leaks
 from sentiboard.errors import InputError, unknown
 from sentiboard.planning.resolver import Resolver, missing_downloads
 from sentiboard.plugins.components import Component
@@ -122,6 +122,7 @@ def _inspect(
     cautions: list[str] = []
     if not found:
         dataset, cautions = handled(dataset, handling)
+        found = list(fold_faults(dataset, handling))
     if tokens := giveaways(dataset):
         cautions.append(giveaway_note(tokens))
     if handling.phrases and dataset.train.parsed:

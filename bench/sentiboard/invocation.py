@@ -2,14 +2,16 @@
 
 import time
 from dataclasses import dataclass
+from itertools import groupby
 
 from msgspec import structs
 
 from sentiboard.folders import anonymous, working_folder
 from sentiboard.keys.digests import digest
-from sentiboard.planning.plan import PlannedRow
+from sentiboard.planning.planned import PlannedRow, trials_of
 from sentiboard.planning.shards import Shard, share_of
-from sentiboard.planning.tuning import settled, trials_of
+from sentiboard.planning.tuning import settled
+from sentiboard.running.columns import store_columns
 from sentiboard.running.runner import Runner
 from sentiboard.store.records import Failure, Manifest, Row, Texts
 from sentiboard.store.results_folder import new_manifest_id
@@ -38,6 +40,10 @@ class Invocation:
             if planned.data and planned.row.giveaways:
                 tokens = Texts(texts=planned.data.giveaways, specimens=[])
                 self._store.add(planned.row.giveaways, tokens)
+        for _, group in groupby(self.rows, key=lambda planned: planned.row.dataset):
+            own = list(group)
+            fits = (fit for planned in own for fit in planned.likely_fits)
+            store_columns(fits, own[0].row.by, self._store)
         self._record()
         try:
             if trials := trials_of(self.rows):
@@ -90,26 +96,30 @@ class Invocation:
             command=anonymous(self.command),
             working_folder=working_folder(self._store.root),
             computed=len(self.runner.computed),
-            rows=[
-                self._awaiting_choice(one) if one.candidates else self._so_far(one) for one in rows
-            ],
+            rows=[self._so_far(planned, row) for planned in rows for row in planned.rows],
         )
 
-    def _so_far(self, planned: PlannedRow) -> Row:
+    def _so_far(self, planned: PlannedRow, row: Row) -> Row:
+        if row.skipped:
+            return structs.replace(row, failures={})
+        if planned.candidates:
+            return self._awaiting_choice(planned, row)
         runs, reads, failures = {}, {}, {}
         for fit in planned.fits:
-            runs[fit.seed], own_reads = self.runner.stored.key_and_reads(fit, planned.row.split)
+            runs[fit.seed], own_reads = self.runner.stored.key_and_reads(fit, row.split)
             reads.update(own_reads)
-            if failure := self.runner.failure_of(fit):
+            failure = self.runner.failure_of(fit)
+            # A fit that failed for the sake of a new test set still has its earlier runs.
+            if failure and not self.runner.stored.find(fit, row.split):
                 failures[fit.seed] = failure
-        return structs.replace(planned.row, runs=runs, reads=reads, failures=failures)
+        return structs.replace(row, runs=runs, reads=reads, failures=failures)
 
-    def _awaiting_choice(self, planned: PlannedRow) -> Row:
+    def _awaiting_choice(self, planned: PlannedRow, row: Row) -> Row:
         """Until its setting is chosen, a row's seeds have keys that no run is stored under."""
-        runs = {seed: digest("untuned", planned.row.key_parts, seed) for seed in planned.seeds}
+        runs = {seed: digest("untuned", row.key_parts, seed) for seed in planned.seeds}
         failure = self._failed_trial(planned)
-        failures = dict.fromkeys(planned.seeds, failure) if failure else planned.row.failures
-        return structs.replace(planned.row, runs=runs, failures=failures)
+        failures = dict.fromkeys(planned.seeds, failure) if failure else row.failures
+        return structs.replace(row, runs=runs, failures=failures)
 
     def _failed_trial(self, planned: PlannedRow) -> Failure | None:
         for candidate in planned.candidates:

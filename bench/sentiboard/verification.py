@@ -15,7 +15,8 @@ from sentiboard.boards.options import Paths, listed
 from sentiboard.boards.specs import parse_datasets, parse_systems
 from sentiboard.errors import InputError, differences
 from sentiboard.folders import DEFAULT_RESULTS, personal
-from sentiboard.planning.plan import PlannedRow, plan
+from sentiboard.planning.plan import plan
+from sentiboard.planning.planned import PlannedRow
 from sentiboard.planning.resolver import Resolver
 from sentiboard.plugins.score import score
 from sentiboard.reports.sheets import Sheet, as_terminal
@@ -84,20 +85,22 @@ def verify(
     rows = _merged([row for _, one in find_manifests(stores, listed(tag)) for row in one.rows])
     threads = max(int(row.key_parts.get("threads", 1)) for row in rows)
     retrials, replanned = [], []
+    salt = random.random()  # one draw serves every fold and test set of a row
     with Pool(threads=threads) as pool, closing(ThisMachine(pool, jobs)) as site:
         resolver = Resolver(pool, listed(plugins))
         for row in rows:
             stored = [seed for seed, key in row.runs.items() if _find(stores, key)]
             if lost := row.runs.keys() - {*stored, *row.failures}:
-                retrials.append(Retrial(row.dataset, row.system, min(lost), False, "NOT STORED"))
-            seeds = sorted(random.sample(stored, len(stored))[:sample])
+                retrials.append(Retrial(_place(row), row.system, min(lost), False, "NOT STORED"))
+            random.Random(f"{salt} {row.system}").shuffle(stored)
+            seeds = sorted(stored[:sample])
             try:
                 if seeds:
                     replanned.append((row, _replan(row, seeds, resolver, site)))
             except InputError as error:
                 hint = _HINT if "unknown" in str(error) else ""
                 finding = f"CANNOT BE TRAINED: {error}{hint}"
-                retrials += [Retrial(row.dataset, row.system, s, False, finding) for s in seeds]
+                retrials += [Retrial(_place(row), row.system, s, False, finding) for s in seeds]
         runner = Runner(site, StoredRuns(Store.temporary()), progress)
         runner.run(fit for _, planned in replanned for fit in planned.fits)
     for row, planned in replanned:
@@ -111,7 +114,7 @@ def _merged(rows: list[Row]) -> list[Row]:
     merged: dict[tuple[str, ...], Row] = {}
     for row in rows:
         planned_keys = [key.partition("-")[0] for key in row.runs.values()]
-        first = merged.setdefault((row.dataset, row.system, *planned_keys), row)
+        first = merged.setdefault((row.dataset, row.split, row.system, *planned_keys), row)
         first.runs.update({seed: key for seed, key in row.runs.items() if "-" in key})
     return list(merged.values())
 
@@ -124,20 +127,34 @@ def _find(stores: list[Store], key: str) -> _Stored | None:
 
 
 def _replan(row: Row, seeds: list[int], resolver: Resolver, site: Site) -> PlannedRow:
-    folders = [Path(personal(name)).expanduser() for name in row.folders or [".", "."]]
+    folders = [_folder(name) for name in row.folders or [".", "."]]
     specs = parse_systems(row.system, personal(row.chosen or row.spec), folders[1])
+    further = row.further_set
+    tests = []
+    if further:
+        tests = parse_datasets(row.split, personal(further.spec), _folder(further.folder))
     board = Board(
+        tests=tests,
+        hides_phrases=bool(further and further.hides_phrases),
         datasets=parse_datasets(row.dataset, personal(row.dataset_spec), folders[0]),
         systems=[replace(spec, phrases=row.phrases) for spec in specs],
         seeds=tuple(seeds),
-        score="dev" if row.split == "dev" else "test",
+        score="dev" if row.home_split == "dev" else "test",
         metric=row.metric,
         stop_fraction=row.stop_fraction,
         threads=int(row.key_parts["threads"]),
     )
     device = "cpu" if row.key_parts["device"] == "cpu" else "auto"
-    planned = plan(board, resolver, card_for(device, site))[0]
+    planned = plan(board, resolver, card_for(device, site))[row.fold if row.folds else 0]
     return replace(planned, fits=tuple(fit for fit in planned.fits if fit.seed in seeds))
+
+
+def _folder(name: str) -> Path:
+    return Path(personal(name)).expanduser()
+
+
+def _place(row: Row) -> str:
+    return f"{row.place}, fold {row.fold + 1}" if row.folds else row.place
 
 
 def _retrials(
@@ -151,7 +168,7 @@ def _retrials(
         else:
             failure = runner.failure_of(fit)
             finding = f"FAILED: {failure.message}" if failure else "NOT STORED"
-        yield Retrial(row.dataset, row.system, fit.seed, not finding, finding or "identical")
+        yield Retrial(_place(row), row.system, fit.seed, not finding, finding or "identical")
 
 
 def _difference(old: _Stored, new: _Stored, metric: Metric) -> str | None:

@@ -8,12 +8,13 @@ from fnmatch import fnmatchcase
 from numbers import Integral
 from typing import Any
 
-from sentiboard.boards.notation import Call, names_in, values_in
+from sentiboard.boards.notation import Call, format_value, names_in, values_in
 from sentiboard.data.dataset import Dataset
+from sentiboard.data.folds import OWN_SETS
 from sentiboard.errors import InputError, unknown
 
 MAX_SEEDS = 100_000
-MAX_ROWS = 10_000  # datasets times systems
+MAX_ROWS = 10_000  # systems times the sets that they are scored on
 MAX_RUNS = 1_000_000
 SCORES = ("test", "dev")
 
@@ -27,6 +28,27 @@ class DatasetSpec:
     place: str = ""  # where it was written, for messages
     unnamed: bool = False  # the user gave no name, so its spec serves as one
     written: str = ""  # the spec or path, exactly as the user wrote it
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Those that were given by name."""
+        return self.source.kwargs if isinstance(self.source, Call) else self.source.parameters
+
+    @property
+    def curve(self) -> str:
+        """Its name without its training size, or nothing if it was given no size."""
+        if "train_size" not in self.parameters:
+            return ""
+        size = format_value(self.parameters["train_size"])
+        name, _, suffix = self.name.rpartition("[")
+        choices = suffix.removesuffix("]").split(",")
+        if name and size in choices:
+            choices.remove(size)
+            return f"{name}[{','.join(choices)}]" if choices else name
+        if not isinstance(self.source, Call):
+            return self.name
+        others = {key: value for key, value in self.parameters.items() if key != "train_size"}
+        return str(replace(self.source, kwargs=others))
 
 
 @dataclass(frozen=True)
@@ -59,20 +81,25 @@ class Board:
     name: str | None = None
     datasets: list[DatasetSpec] = field(default_factory=list)
     systems: list[RowSpec] = field(default_factory=list)
+    tests: list[DatasetSpec] = field(default_factory=list)  # further sets to score every fit on
     seeds: tuple[int, ...] = tuple(range(10))
     score: str = "test"
     metric: str = "macro_f1"
     show: tuple[str, ...] = ()  # further metrics
+    by: tuple[str, ...] = ()  # columns, for each of whose values the systems are scored
     stop_fraction: float = 0.1
     threads: int = 1
     budget: int = 20  # trials for each tuned row
     overrides: dict[str, Any] = field(default_factory=dict)
+    hides_phrases: bool = False  # from `tests`, even if none of these rows trains on phrases
 
     def __post_init__(self) -> None:
         if self.score not in SCORES:
             raise unknown("score", self.score, SCORES)
         if not all(isinstance(name, str) for name in (self.metric, *self.show)):
             raise InputError('a metric is a name in quotes, such as "mcc" or "recall(negative)"')
+        if not all(isinstance(name, str) for name in self.by):
+            raise InputError("by takes the name of a column in quotes, or a list of them")
         if type(self.stop_fraction) not in (int, float) or not 0 <= self.stop_fraction < 1:
             raise InputError("stop_fraction should be at least 0 and below 1")
         for name, count in (("threads", self.threads), ("budget", self.budget)):
@@ -80,11 +107,19 @@ class Board:
                 raise InputError(f"{name} should be a whole number, at least 1")
         _refuse_repeated_names("datasets", [dataset.name for dataset in self.datasets])
         _refuse_repeated_names("systems", [system.name for system in self.systems])
-        datasets = max(1, len(self.datasets))
-        if datasets * len(self.systems) > MAX_ROWS:
+        _refuse_repeated_names("tests", [test.name for test in self.tests])
+        for test in self.tests:
+            if test.name in OWN_SETS:
+                raise InputError(f"{test.name!r} names a split, so a test set needs another name")
+        self.refuse_if_too_large(folds=max(1, len(self.datasets)))
+
+    def refuse_if_too_large(self, folds: int) -> None:
+        """`folds` is the number for all its datasets together. Most datasets have one."""
+        scored_sets = folds * (1 + len(self.tests))
+        if scored_sets * len(self.systems) > MAX_ROWS:
             raise InputError(f"the board expands to over {MAX_ROWS:,} rows, which is the limit")
-        runs_per_dataset = sum(len(system.seeds or self.seeds) for system in self.systems)
-        if datasets * runs_per_dataset > MAX_RUNS:
+        runs_per_set = sum(len(system.seeds or self.seeds) for system in self.systems)
+        if scored_sets * runs_per_set > MAX_RUNS:
             raise InputError(f"the board expands to over {MAX_RUNS:,} runs, which is the limit")
 
     def with_datasets(self, datasets: list[DatasetSpec]) -> "Board":
@@ -129,7 +164,8 @@ class Board:
 
     def _component_names(self) -> set[str]:
         """The names of its components, as written and also without any plugin's prefix."""
-        names = {spec.source.name for spec in self.datasets if isinstance(spec.source, Call)}
+        sources = [spec.source for spec in (*self.datasets, *self.tests)]
+        names = {source.name for source in sources if isinstance(source, Call)}
         for system in self.systems:
             names.update(call.name for call in system.calls)
             if len(system.calls) > 1:

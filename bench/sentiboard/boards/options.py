@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from sentiboard.boards.board import Board
 from sentiboard.boards.notation import format_value
 from sentiboard.boards.shipped import shipped_boards
-from sentiboard.boards.specs import parse_datasets, parse_settings, parse_systems
+from sentiboard.boards.specs import parse_datasets, parse_settings, parse_systems, parse_test
 from sentiboard.boards.toml import SETTINGS, read_board
 from sentiboard.errors import unknown
 
@@ -21,11 +21,13 @@ class Options(TypedDict, total=False):
 
     dataset: Any  # a spec, path, Dataset or data frame; a list of them, or a mapping from names
     systems: Any  # a system, a list of them, or a mapping from names to them
+    tests: Any  # further sets to score, given as `dataset` is
     seeds: int | Iterable[int] | None
     only: str | Iterable[str] | None
     score: str | None
     metric: str | None
     show: str | Iterable[str] | None
+    by: str | Iterable[str] | None
     set: Mapping[str, Any] | Iterable[str] | None
     stop_fraction: float | None
     threads: int | None
@@ -56,7 +58,8 @@ def board_from(name: str | Path | None, options: Options) -> Board:
         datasets = [one for label, spec in named_datasets for one in parse_datasets(label, spec)]
         board = board.with_datasets(datasets)
     added = [row for label, spec in named_systems for row in parse_systems(label, spec)]
-    board = replace(board, systems=board.systems + added)
+    tests = [one for label, spec in _named(options.get("tests")) for one in parse_test(label, spec)]
+    board = replace(board, systems=board.systems + added, tests=board.tests + tests)
     board = board.with_overrides(parse_settings(options.get("set") or {}))
     if only := listed(options.get("only")):
         board = board.keeping([*only, *(system.name for system in added)])
@@ -64,6 +67,7 @@ def board_from(name: str | Path | None, options: Options) -> Board:
     if seeds is not None:
         board = board.with_seeds(seeds)
     board = replace(board, show=(*board.show, *listed(options.get("show"))))
+    board = replace(board, by=(*board.by, *listed(options.get("by"))))
     settings: dict[str, Any] = {
         name: value for name, value in options.items() if name in SETTINGS and value is not None
     }
@@ -75,14 +79,13 @@ def command_line(board: str | Path | None, options: Options) -> str:
     words = ["sentiboard", "run", *map(str, listed(board))]
     settings = parse_settings(options.get("set") or {})
     values: dict[str, list[Any]] = {
-        "--dataset": [
-            spec for _, spec in _named(options.get("dataset")) if isinstance(spec, str | Path)
-        ],
+        "--dataset": _written(options.get("dataset")),
+        "--test": _written(options.get("tests")),
         "--system": [spec for _, spec in _systems(options) if isinstance(spec, str)],
         "--set": [f"{target}={format_value(value)}" for target, value in settings.items()],
         "--plugin": listed(options.get("plugins")),
     }
-    for name in ("only", *SETTINGS, "show", "device"):
+    for name in ("only", *SETTINGS, "show", "by", "device"):
         flag = "--" + name.replace("_", "-")
         values[flag] = [value for value in listed(options.get(name)) if value != "auto"]
     seeds = options.get("seeds")
@@ -101,6 +104,11 @@ def listed(value: Any) -> list[Any]:
     # A string, a pipeline and a data frame can all be iterated over, but each is one value.
     is_one = isinstance(value, str) or hasattr(value, "fit") or hasattr(value, "columns")
     return list(value) if isinstance(value, Iterable) and not is_one else [value]
+
+
+def _written(datasets: Any) -> list[str | Path]:
+    """Those that are specs or paths, and not objects."""
+    return [spec for _, spec in _named(datasets) if isinstance(spec, str | Path)]
 
 
 def _systems(options: Options) -> list[tuple[str | None, Any]]:

@@ -3,13 +3,16 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from sentiboard.boards.board import DatasetSpec, RowSpec
 from sentiboard.boards.estimators import call_of
-from sentiboard.boards.notation import Call, parse_spec, parse_value
+from sentiboard.boards.notation import Call, format_value, parse_spec, parse_value
 from sentiboard.data.dataset import Dataset
+from sentiboard.data.folds import OWN_SETS
 from sentiboard.errors import InputError
 from sentiboard.folders import anonymous
 
@@ -20,7 +23,7 @@ _LOOKS_LIKE_A_PATH = re.compile(r"[^(\[]*([/\\][^(]*|\.(csv|tsv|txt|jsonl?|xlsx|
 def parse_datasets(name: str | None, spec: Any, folder: Path = Path()) -> list[DatasetSpec]:
     """The datasets that `spec` stands for: a path, the notation, a `Dataset` or a data frame."""
     if isinstance(spec, Dataset):
-        return [DatasetSpec(name or "dataset", spec)]
+        return _expand_object(name or "dataset", spec)
     if hasattr(spec, "columns"):
         from sentiboard.data.readers.table import table
 
@@ -33,6 +36,27 @@ def parse_datasets(name: str | None, spec: Any, folder: Path = Path()) -> list[D
         if len(calls) != 1:
             raise InputError(f"a dataset is one name with its parameters, not {spec!r}")
         datasets.append(DatasetSpec(label, calls[0], unnamed=not name, written=spec))
+    return datasets
+
+
+def parse_test(name: str | None, spec: Any) -> list[DatasetSpec]:
+    """Like `parse_datasets`, but no test set goes by the name of a split unless the user says."""
+    if name is None and not isinstance(spec, str | Path):
+        name = "further set"
+    tests = parse_datasets(name, spec)
+    is_a_folder_like_test = name is None and tests[0].name in OWN_SETS
+    return [replace(tests[0], name=f"./{tests[0].name}")] if is_a_folder_like_test else tests
+
+
+def _expand_object(name: str, dataset: Dataset) -> list[DatasetSpec]:
+    """A list among the parameters that `Dataset.using` gave makes several, as in the notation."""
+    lists = {key: value for key, value in dataset.parameters.items() if isinstance(value, list)}
+    if not lists:
+        return [DatasetSpec(name, dataset)]
+    datasets = []
+    for values in product(*lists.values()):
+        label = f"{name}[{','.join(map(format_value, values))}]"
+        datasets.append(DatasetSpec(label, dataset.using(**dict(zip(lists, values, strict=True)))))
     return datasets
 
 

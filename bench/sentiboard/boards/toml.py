@@ -13,7 +13,8 @@ from sentiboard.data.text import read_text
 from sentiboard.errors import InputError, located, unknown
 
 SETTINGS = ("score", "metric", "stop_fraction", "threads", "budget")
-_KEYS = ("description", "dataset", "datasets", "systems", "seeds", "show", *SETTINGS)
+_LISTS = ("show", "by")
+_KEYS = ("description", "dataset", "datasets", "tests", "systems", "seeds", *_LISTS, *SETTINGS)
 
 
 def read_board(name: str | Path) -> Board:
@@ -28,13 +29,16 @@ def read_board(name: str | Path) -> Board:
     folder = path.parent.absolute()
     board = Board(name=path.stem)
     for key, value in table.items():
-        if key in ("datasets", "systems") and isinstance(value, dict):
+        if key in ("datasets", "tests", "systems") and isinstance(value, dict):
             for label, spec in value.items():
                 place = _place(path, text, key, label)
                 with located(place):
                     if key == "datasets":
                         datasets = _datasets(label, spec, folder, place)
                         board = replace(board, datasets=board.datasets + datasets)
+                    elif key == "tests":
+                        tests = _datasets(label, spec, folder, place)
+                        board = replace(board, tests=board.tests + tests)
                     else:
                         rows = [replace(row, place=place) for row in _systems(label, spec, folder)]
                         board = replace(board, systems=board.systems + rows)
@@ -70,8 +74,9 @@ def _with_key(board: Board, key: str, value: Any, folder: Path, place: str) -> B
         return replace(board, datasets=_datasets(None, value, folder, place))
     if key == "seeds":
         return replace(board, seeds=parse_seeds(value))
-    if key == "show":
-        return replace(board, show=tuple(value) if isinstance(value, list) else (value,))
+    if key in _LISTS:
+        names: Any = tuple(value) if isinstance(value, list) else (value,)
+        return replace(board, **{key: names})
     if key in SETTINGS:
         return replace(board, **{key: value})
     raise InputError(f'{key} should be a table: [{key}], then lines of name = "spec"')
@@ -83,7 +88,7 @@ def _datasets(name: str | None, spec: Any, folder: Path, place: str) -> list[Dat
 
 def _systems(name: str, entry: Any, folder: Path) -> list[RowSpec]:
     """The rows of one line under [systems], which holds a spec or a table with one."""
-    is_a_row = name == "show" and not isinstance(entry, list)  # a row may be called show
+    is_a_row = name in (*_LISTS, "tests") and not isinstance(entry, list)  # rows may be called so
     if name in _KEYS and not is_a_row:
         raise InputError(f"{name} belongs above [systems], or it is read as a row's name")
     if not isinstance(entry, dict):

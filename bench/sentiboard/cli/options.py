@@ -33,6 +33,7 @@ plugin_option: Callable[[Any], Any] = repeatable(
 board_options = _together(
     click.argument("board", required=False),
     repeatable("--dataset", metavar="SPEC", help="A file, folder or name to replace the board's."),
+    repeatable("--test", "tests", metavar="SPEC", help="A further dataset to score every fit on."),
     repeatable("--system", "systems", metavar="SPEC", help="Add a row: 'featurizer + model'."),
     repeatable("--only", metavar="NAME", help="Keep only this row, or those like '*tree*'."),
     repeatable("--set", metavar="NAME.PARAM=VALUE", help="Change a parameter in every row."),
@@ -70,6 +71,7 @@ metric_options = _together(
 )
 report_options = _together(
     metric_options,
+    repeatable("--by", metavar="COLUMN", help="Score each value of this column of the dataset."),
     click.option("--against", metavar="ROW", help="Test only the pairs that include this row."),
     click.option("--per-class", is_flag=True, help="Add precision, recall and F1 for each class."),
     output_options(FORMATS),

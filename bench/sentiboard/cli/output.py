@@ -12,14 +12,14 @@ import click
 
 from sentiboard.errors import InputError
 from sentiboard.folders import staged
-from sentiboard.reports.formats import FORMATS
+from sentiboard.reports.formats import BINARY_FORMATS, FORMATS
 
 _SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
 
 # A command cannot list every file that it or its plugins read, and `report` does not know the
 # board. So it replaces a file only if that begins as one of our reports does.
 _OPENINGS = (
-    *(format.opening for format in FORMATS.values()),
+    *(format.opening for format in FORMATS.values() if not format.signature),
     # A comparison, as a table and as JSON.
     r"(.+\n){0,20}.*scored\son\s(.+\n)+\n(.*\n){1,5}[| ]*A: ",
     r'\{\n  "a": .*\n  "b": .*\n  "setting": ',
@@ -37,17 +37,18 @@ class Output:
     format: str
     path: Path | None = None
 
-    def write(self, render: Callable[[str], str]) -> None:
-        text = f"{render(self.format)}\n"
+    def write(self, render: Callable[[str], str | bytes]) -> None:
+        rendered = render(self.format)
+        # Piped output is UTF-8 as a file's would be, whatever the system's code page.
+        content = rendered if isinstance(rendered, bytes) else f"{rendered}\n".encode()
         if self.path is None:
-            # Piped output is UTF-8 as a file's would be, whatever the system's code page.
-            click.echo(text if sys.stdout.isatty() else text.encode(), nl=False)
+            click.echo(f"{rendered!s}\n" if sys.stdout.isatty() else content, nl=False)
         elif _is_a_stream(self.path):
-            with self.path.open("a", encoding="utf-8") as stream:
-                stream.write(text)
+            with self.path.open("ab") as stream:
+                stream.write(content)
         else:
             _check_replaceable(self.path)  # again, since training may have taken hours
-            _replace(self.path.resolve(), text)
+            _replace(self.path.resolve(), content)
 
 
 def checked_output(format: str | None, path: Path | None, formats: Collection[str]) -> Output:
@@ -66,6 +67,8 @@ def checked_output(format: str | None, path: Path | None, formats: Collection[st
         raise InputError(
             f"this command cannot write {format}; give --format with one of: {choices}"
         )
+    if format in BINARY_FORMATS and path is None and sys.stdout.isatty():
+        raise InputError(f"a terminal cannot show {format}; add --output figure.{format}")
     return Output(format, path)
 
 
@@ -98,14 +101,24 @@ def _is_empty_or_a_report(path: Path) -> bool:
         opening = file.read(_OPENING_LENGTH).lstrip()
     if not opening:
         return path.stat().st_size < _OPENING_LENGTH
+    for format in FORMATS.values():
+        if format.signature and re.match(format.opening, opening):
+            return _is_signed(path, format.signature)
     return any(re.match(pattern, opening) for pattern in _OPENINGS)
 
 
-def _replace(path: Path, text: str) -> None:
+def _is_signed(path: Path, signature: bytes) -> bool:
+    """A paper that includes our figure holds its signature too, but also that of its own maker."""
+    content = path.read_bytes()
+    field = signature.partition(b" ")[0]
+    return content.count(field) == 1 and signature in content
+
+
+def _replace(path: Path, content: bytes) -> None:
     """All at once, so that a full disk leaves the earlier report whole."""
-    with staged(path) as draft, draft.open("w", encoding="utf-8") as file:
+    with staged(path) as draft, draft.open("wb") as file:
         if path.exists():
             shutil.copymode(path, draft)
-        file.write(text)
+        file.write(content)
         file.flush()
         os.fsync(file.fileno())

@@ -29,7 +29,7 @@ def with_answers(question: Question, arguments: list[str]) -> str:
 
 
 def _with_spec(arguments: list[str], old: str, new: str) -> list[str]:
-    swaps = {old: new, f"--dataset={old}": f"--dataset={new}"}
+    swaps = {f"{flag}{old}": f"{flag}{new}" for flag in ("", "--dataset=", "--test=")}
     return [swaps.get(word, word) for word in arguments]
 
 

@@ -1,6 +1,8 @@
 """A dataset: its splits of labelled examples, and its classes."""
 
+import copy
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from sentiboard.data.examples import Examples, as_name
 from sentiboard.errors import InputError, located, unknown
@@ -28,6 +30,7 @@ class Dataset:
         renamed: Mapping[str, str] | None = None,
         ordered: bool = False,
     ) -> None:
+        self.parameters: dict[str, Any] = {}  # see `using`
         self.ordered = ordered
         self.renamed = dict(renamed or {})
         self.remarks = tuple(remarks)
@@ -40,8 +43,6 @@ class Dataset:
             if not examples:
                 raise InputError(f"the {name} split has no examples")
             self._check_labels(name, examples)
-        if len(set(train.labels)) < 2:
-            raise InputError(f"every training example has the label {train.labels[0]!r}")
 
     def _check_labels(self, split: str, examples: Examples) -> None:
         """Refuse the first example whose label is missing, or is not one of the classes."""
@@ -64,6 +65,16 @@ class Dataset:
     def held_out(self) -> dict[str, Examples]:
         """The splits that may be scored."""
         return {name: examples for name, examples in self.splits.items() if name != "train"}
+
+    def using(self, **parameters: Any) -> "Dataset":
+        """The dataset with parameters that a spec could give it, as in `using(folds=5)`."""
+        changed = copy.copy(self)
+        changed.parameters = self.parameters | parameters
+        return changed
+
+    def without_columns(self) -> "Dataset":
+        splits = (self.train, self.dev, self.test)
+        return self.with_splits(*(split and split.without_columns() for split in splits))
 
     def with_splits(self, *splits: Examples | None) -> "Dataset":
         """The same dataset with other train, dev and test examples, given in that order."""

@@ -2,7 +2,7 @@
 
 import copy
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -24,7 +24,8 @@ class Examples:
     """Texts, token lists or trees, with a label each.
 
     Trees are `nltk.Tree`s or bracketed strings, and their roots give the default labels. Examples
-    that share a `group` (an author, a product) are never split apart.
+    that share a `group` (an author, a product) are never split apart. `columns` has any further
+    facts about each example, by name, for scoring slices. No model sees those.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Examples:
         labels: Iterable[object] | None = None,
         ids: Iterable[object] | None = None,
         groups: Iterable[object] | None = None,
+        columns: Mapping[str, Iterable[object]] | None = None,
     ) -> None:
         self._node_labels: Corpus | None = None
         given_texts = None if texts is None else _strings(texts)
@@ -55,18 +57,21 @@ class Examples:
         self.labels = ("",) * len(self) if labels is None else tuple(map(as_name, labels))
         self.ids = None if ids is None else tuple(map(as_name, ids))
         self.groups = None if groups is None else tuple(map(as_name, groups))
-        for name, column in self._columns().items():
-            if len(column) != len(self):
-                raise InputError(f"{len(self):,} examples were given {len(column):,} {name}")
+        self.columns = {str(name): _cells(values) for name, values in (columns or {}).items()}
+        sizes = {name: len(values) for name, values in self._fields().items()}
+        sizes |= {f"values of {name}": len(cells) for name, cells in self.columns.items()}
+        for name, size in sizes.items():
+            if size != len(self):
+                raise InputError(f"{len(self):,} examples were given {size:,} {name}")
 
-    def _columns(self) -> dict[str, tuple[str, ...]]:
-        columns = {
+    def _fields(self) -> dict[str, tuple[str, ...]]:
+        fields = {
             "texts": self.texts,
             "labels": self.labels,
             "ids": self.ids,
             "groups": self.groups,
         }
-        return {name: column for name, column in columns.items() if column is not None}
+        return {name: values for name, values in fields.items() if values is not None}
 
     def __len__(self) -> int:
         return len(self.corpus)
@@ -81,12 +86,13 @@ class Examples:
         picked.corpus = self.corpus[key].compacted()
         if self._node_labels is not None:
             picked._node_labels = self._node_labels[key].compacted()
-        columns = self._columns()
+        picked.columns = {name: cells[positions] for name, cells in self.columns.items()}
+        fields = self._fields()
         # The cached properties are picked from too, but only if they have been worked out already.
         if "hashes" in vars(self):
-            columns["hashes"] = self.hashes
-        for name, column in columns.items():
-            setattr(picked, name, tuple([column[position] for position in positions]))
+            fields["hashes"] = self.hashes
+        for name, values in fields.items():
+            setattr(picked, name, tuple([values[position] for position in positions]))
         if "fingerprints" in vars(self):
             picked.fingerprints = self.fingerprints[positions]
         return picked
@@ -128,11 +134,22 @@ class Examples:
             case "corpus":
                 return self.corpus
             case "examples":
-                blank = copy.copy(self)
+                blank = self.without_columns()
                 blank.labels = ("",) * len(self)
                 blank._node_labels = _blank_labels(self.corpus) if self.parsed else None
                 return blank
         raise unknown("form", reads, READS)
+
+    def without_columns(self) -> Self:
+        bare = copy.copy(self)
+        bare.columns = {}
+        return bare
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The same examples, with each label replaced by its entry in `names`."""
+        changed = copy.copy(self)
+        changed.labels = tuple(names[label] for label in self.labels)
+        return changed
 
     def with_balanced_trees(self) -> Self:
         """The same examples, each with a tree that halves its tokens again and again.
@@ -181,6 +198,7 @@ class Examples:
         found.corpus = self.corpus.subtrees(nodes)
         found.ids = None
         found.groups = None
+        found.columns = {}
         found.texts = tuple(map(" ".join, found.corpus.tokens()))
         found.labels = tuple(classes[label] for label in labels[nodes].tolist())
         found._node_labels = _blank_labels(found.corpus)
@@ -201,9 +219,9 @@ class Examples:
         return cleared
 
     def content(self) -> list[Any]:
-        """Everything that tells these examples from others, for hashing."""
+        """All that tells these examples from others, for hashing. Further columns do not."""
         nodes = None if self._node_labels is None else vars(self._node_labels)
-        return [self._columns(), vars(self.corpus), nodes]
+        return [self._fields(), vars(self.corpus), nodes]
 
 
 def text_hash(text: str) -> str:
@@ -225,6 +243,10 @@ def as_name(value: object) -> str:
     """A label, id or group as text. None and NaN are missing values, not names."""
     missing = not isinstance(value, str) and str(value) in ("None", "nan", "<NA>")
     return "" if missing else str(value)
+
+
+def _cells(values: Iterable[object]) -> NDArray[np.object_]:
+    return np.array([as_name(value).strip() for value in values], dtype=object)
 
 
 def _strings(values: Iterable[str]) -> tuple[str, ...]:

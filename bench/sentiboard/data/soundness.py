@@ -1,10 +1,13 @@
 """What makes a dataset unfit to be scored on."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
 from sentiboard.data.dataset import Dataset
+from sentiboard.data.folds import Handling
 from sentiboard.data.overlaps import Overlaps, overlaps
+from sentiboard.data.splits import fold_numbers
 
 MAX_CLASSES = 1000
 # Real corpora repeat a few short texts across splits. More than this share is a leak.
@@ -20,9 +23,31 @@ def faults(dataset: Dataset) -> Iterator[str]:
     yield from _shared_groups(dataset)
 
 
+def fold_faults(dataset: Dataset, handling: Handling) -> Iterator[str]:
+    """Each reason why the dataset, now that it is split, cannot be trained on as was asked."""
+    labels = dataset.train.labels
+    classes = len(set(labels))
+    if classes < 2:
+        yield f"every training example has the label {labels[0]!r}"
+    if handling.folds:
+        numbers = fold_numbers(dataset.train, handling.folds, handling.fold_salt)
+        folds_with = defaultdict(set)
+        for label, number in zip(labels, numbers.tolist(), strict=True):
+            folds_with[label].add(number)
+        confined = Counter(min(folds) for folds in folds_with.values() if len(folds) == 1)
+        if classes - max(confined.values(), default=0) < 2:
+            yield (
+                f"with folds={handling.folds}, one fold would train on a single class, since the "
+                "others have too few examples or groups"
+            )
+
+
 def _label_faults(dataset: Dataset) -> Iterator[str]:
     known = set(dataset.train.labels)
     size = len(dataset.train)
+    if len(known) < 2:
+        yield f"every training example has the label {dataset.train.labels[0]!r}"
+        return
     if size >= _ENOUGH and len(known) > size / 2:
         yield (
             f"{size:,} training examples have {len(known):,} different labels, such as "

@@ -59,7 +59,9 @@ def _stand_in(value: Any) -> Any:
     if isinstance(value, Path):
         return {"content": content_digest(value)}
     if hasattr(value, "tobytes") and value.dtype.hasobject:  # its bytes are addresses
-        return in_order(value.tolist())
+        items = value.tolist()
+        is_text = value.ndim == 1 and set(map(type, items)) == {str}  # a long column is common
+        return items if is_text else in_order(items)
     if hasattr(value, "tobytes"):
         return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
     raise TypeError(f"cannot take the digest of {value!r}")

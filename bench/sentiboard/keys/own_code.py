@@ -21,6 +21,7 @@ _TRAINING = (
     "data/examples.py",
     "data/folds.py",
     "data/overlaps.py",
+    "data/parts.py",
     "data/sameness.py",
     "data/splits.py",
     "data/text.py",

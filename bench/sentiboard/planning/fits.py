@@ -1,11 +1,13 @@
 """The fits of one row: each seed's fold, and all that goes into their keys."""
 
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
 
 from sentiboard.boards.board import Board
-from sentiboard.data.folds import Fold, Handling, Part, fold_for
+from sentiboard.data.folds import Fold, fold_for
+from sentiboard.data.parts import Without, WithoutPhrasesOf
 from sentiboard.keys.digests import digest
 from sentiboard.keys.own_code import harness_libraries, training_code
 from sentiboard.planning.resolver import Resolver, Source
@@ -16,98 +18,105 @@ from sentiboard.running.fit import Fit
 from sentiboard.running.preparing import Prepared
 
 
-def fits_of(
-    board: Board,
-    resolver: Resolver,
-    source: Source,
-    data: Prepared,
-    system: System,
-    seeds: tuple[int, ...],
-    *,
-    stop_metric: Component | None,
-    card: str | None,
-    phrases: bool,
-    trial: bool,
-) -> tuple[Fit, ...]:
-    def fold(seed: int) -> Fold:
-        made = fold_for(source.handling, board.score, data.split_digests, seed)
-        return _fold_for_system(replace(made, phrases=phrases), board, source, data, system, trial)
+@dataclass(frozen=True, kw_only=True)
+class FitMaker:
+    """Makes the fits of one system on one dataset."""
 
-    identities = [resolver.identity(component) for component in system.components]
-    recipe = {
-        **{part: digest([identity[part] for identity in identities]) for part in identities[0]},
-        "metric": _stop_metric_identity(stop_metric, data, resolver),
-        "harness": training_code(),
-        "python": platform_name(),
-        "threads": str(board.threads),
-        "device": card or "cpu",
-    }
-    first_fold = fold(0)
-    splits = digest(repr(first_fold), data.renamed)
+    board: Board
+    resolver: Resolver
+    source: Source
+    data: Prepared
+    system: System
+    stop_metric: Component | None
+    card: str | None
+    phrases: bool
 
-    is_one_fold_for_every_seed = fold(1) == first_fold
-    features_key = None
-    if is_one_fold_for_every_seed:
-        features_key = _features_key(system, identities[0], recipe, digest(data.digest, splits))
+    def finals(self, seeds: tuple[int, ...], number: int, tests: Collection[str]) -> list[Fit]:
+        """The fits whose scores are reported, on the fold with this `number` and on `tests`."""
+        first = self._first(trial=False)
+        folds = [self._fold(seed, number, trial=False).also_scoring(tests) for seed in seeds]
+        return [replace(first, seed=s, fold=fold) for s, fold in zip(seeds, folds, strict=True)]
 
-    first = Fit(
-        system=system,
-        data=data,
-        fold=first_fold,
-        seed=0,
-        stop_metric=stop_metric,
-        device="cuda" if card else "cpu",
-        threads=board.threads,
-        recipe=recipe,
-        features_key=features_key,
-        key_parts=recipe | {"data": data.digest, "splits": splits},
-        dataset_spec=str(source.spec.source),
-        environment=_environment(recipe, [*source.components, *system.components]),
-    )
-    return tuple(replace(first, seed=seed, fold=fold(seed)) for seed in seeds)
+    def trials(self, seeds: tuple[int, ...], number: int) -> list[Fit]:
+        first = self._first(trial=True)
+        return [replace(first, seed=s, fold=self._fold(s, number, trial=True)) for s in seeds]
+
+    def _first(self, trial: bool) -> Fit:
+        """The fit of seed 0 on the first fold. The others differ only in seed and fold."""
+        system, data = self.system, self.data
+        identities = [self.resolver.identity(component) for component in system.components]
+        recipe = {
+            **{part: digest([identity[part] for identity in identities]) for part in identities[0]},
+            "metric": _stop_metric_identity(self.stop_metric, data, self.resolver),
+            "harness": training_code(),
+            "python": platform_name(),
+            "threads": str(self.board.threads),
+            "device": self.card or "cpu",
+        }
+        fold = self._fold(seed=0, number=0, trial=trial)
+        features_recipe = None
+        if self._fold(seed=1, number=0, trial=trial) == fold:
+            features_recipe = _features_recipe(system, identities[0], recipe, data)
+        return Fit(
+            system=system,
+            data=data,
+            fold=fold,
+            seed=0,
+            stop_metric=self.stop_metric,
+            device="cuda" if self.card else "cpu",
+            threads=self.board.threads,
+            recipe=recipe,
+            features_recipe=features_recipe,
+            key_parts=recipe | {"data": data.digest, "splits": digest(repr(fold), data.renamed)},
+            dataset_spec=str(self.source.spec.source),
+            environment=_environment(recipe, [*self.source.components, *system.components]),
+        )
+
+    def _fold(self, seed: int, number: int, trial: bool) -> Fold:
+        """A system has examples to stop on only if its model asks for them."""
+        handling, model = self.source.handling, self.system.model
+        fold = fold_for(handling, self.board.score, self.data.split_digests, seed, number)
+        fold = replace(fold, phrases=self.phrases)
+        stop_fraction = float(self.board.stop_fraction)
+        stops = model.wants_dev or trial
+        if handling.train_size:
+            fold = fold.sampled(handling, seed, stop_fraction, stops)
+        elif stops:
+            fold = fold.stopping_on(stop_fraction, handling.split_seed)
+        fold = self._without_copies(fold)
+        if trial:
+            fold = self._without_copies(fold.as_trial())
+        return fold if model.wants_dev else replace(fold, stop=None)
+
+    def _without_copies(self, fold: Fold) -> Fold:
+        """Remove copies of the scored examples from those to stop on, and from the phrases."""
+        if self.source.handling.overlap == "keep":
+            return fold
+        sees_phrases = self.phrases or self.system.model.uses_node_labels
+        for name, scored in fold.scored.items():
+            if fold.stop and name == "test" and self.data.dev_meets_test:
+                fold = replace(fold, stop=Without(fold.stop, scored))
+            # Overlaps were counted for the dataset's own splits. Any other set may have some.
+            may_overlap = self.data.phrase_overlaps or name not in self.data.split_digests
+            if sees_phrases and may_overlap:
+                fold = replace(fold, train=WithoutPhrasesOf(fold.train, scored))
+        return fold
 
 
-def _features_key(
-    system: System, first_identity: dict[str, str], recipe: dict[str, str], examples: str
+def _features_recipe(
+    system: System, first_identity: dict[str, str], recipe: dict[str, str], data: Prepared
 ) -> str | None:
-    """All that decides a fit's features. None if its seed does too."""
+    """All that decides a fit's features, but for its fold. None if its seed does too."""
     featurizer = system.featurizer
     if featurizer and featurizer.seeded:
         return None
     plugins = [plugin for component in system.components for plugin in component.plugins]
     return digest(
-        [examples, system.view, recipe["device"], system.model.uses_node_labels],
+        [data.digest, data.renamed, system.view, recipe["device"], system.model.uses_node_labels],
         first_identity if featurizer else None,
         recipe["metric"] if featurizer and "stop_metric" in featurizer.supplied else None,
         sorted(repr(plugin) for plugin in plugins if not plugin.builtin),
     )
-
-
-def _fold_for_system(
-    fold: Fold, board: Board, source: Source, data: Prepared, system: System, trial: bool
-) -> Fold:
-    """Fit the fold to a system, which has examples to stop on only if its model asks for them."""
-    sees_phrases = fold.phrases or system.model.uses_node_labels
-    if system.model.wants_dev or trial:
-        fold = fold.stopping_on(float(board.stop_fraction), source.handling.split_seed)
-    fold = _without_copies(fold, source.handling, data, sees_phrases)
-    if trial:
-        fold = _without_copies(fold.as_trial(), source.handling, data, sees_phrases)
-    return fold if system.model.wants_dev else replace(fold, stop=None)
-
-
-def _without_copies(fold: Fold, handling: Handling, data: Prepared, sees_phrases: bool) -> Fold:
-    """Remove copies of the scored examples from those to stop on, and from the training phrases."""
-    if handling.overlap == "keep":
-        return fold
-    for name, scored in fold.scored.items():
-        if fold.stop and name == "test" and data.dev_meets_test:
-            fold = replace(fold, stop=Part(fold.stop, without=scored))
-        # Overlaps were counted for the dataset's own splits. Any other set may have some.
-        may_overlap = data.phrase_overlaps or name not in data.split_digests
-        if sees_phrases and may_overlap:
-            fold = replace(fold, train=Part(fold.train, without_phrases_of=scored))
-    return fold
 
 
 def _stop_metric_identity(metric: Component | None, data: Prepared, resolver: Resolver) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from tabulate import tabulate
 
 from sentiboard.errors import InputError, printable
-from sentiboard.planning.plan import PlannedRow
+from sentiboard.planning.planned import PlannedRow, trials_of
 from sentiboard.planning.shards import Shard, share_of
-from sentiboard.planning.tuning import settled, trials_of
+from sentiboard.planning.tuning import settled
 from sentiboard.running.fit import Fit
 from sentiboard.running.stored import StoredRuns
 from sentiboard.store.records import Row
@@ -50,16 +50,20 @@ def forecast(rows: list[PlannedRow], store: Store, shard: Shard | None) -> Forec
         for row in manifest.rows:
             earlier.setdefault((row.dataset, row.system), row)
     stored = StoredRuns(store)
-    forecasts = []
+    forecasts: dict[tuple[str, str], RowForecast] = {}
     for planned in share_of([settled(planned, stored) for planned in rows], shard):
         row = planned.row
         trials = [fit for fit in trials_of([planned]) if not stored.has(fit)]
         lacking = [fit for fit in planned.fits if not stored.has(fit)]
         reused = len(planned.fits) - len(lacking)
         to_train = 0 if row.skipped else len(trials) + len(planned.seeds) - reused
-        why = _why(planned, lacking, earlier.get((row.dataset, row.system)), stored)
-        forecasts.append(RowForecast(row.dataset, row.system, reused, to_train, why))
-    return Forecast(forecasts)
+        why = _why(planned, lacking, earlier.get(planned.line), stored)
+        if other_folds := forecasts.get(planned.line):
+            reused += other_folds.stored
+            to_train += other_folds.to_train
+            why = other_folds.why or why
+        forecasts[planned.line] = RowForecast(row.dataset, row.system, reused, to_train, why)
+    return Forecast(list(forecasts.values()))
 
 
 def _why(planned: PlannedRow, lacking: list[Fit], earlier: Row | None, stored: StoredRuns) -> str:
@@ -74,6 +78,8 @@ def _why(planned: PlannedRow, lacking: list[Fit], earlier: Row | None, stored: S
         return ""
     if not all(component.code.complete for component in lacking[0].components):
         return "its code cannot be fingerprinted"
+    if stored.find(lacking[0], row.split):
+        return "a new test set"
     if reads := stored.changed_reads(lacking[0]):
         return f"changed: {', '.join(reads[:3])}"
     if len(lacking) == len(planned.fits):

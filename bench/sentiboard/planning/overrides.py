@@ -12,7 +12,7 @@ from sentiboard.boards.notation import Call, map_values, name_in
 from sentiboard.errors import InputError
 from sentiboard.planning.resolver import Resolver
 from sentiboard.plugins.loading import Entry, Kind
-from sentiboard.plugins.parameters import parameters_of, settable, takes_paths
+from sentiboard.plugins.parameters import TRAINING_PARAMETERS, parameters_of, settable, takes_paths
 
 
 def overridden(board: Board, resolver: Resolver) -> Board:
@@ -24,9 +24,18 @@ def overridden(board: Board, resolver: Resolver) -> Board:
         return board
     change = partial(_changed, board.overrides, resolver)
 
-    def dataset(old: DatasetSpec) -> DatasetSpec:
-        source = change("dataset", old.source)
+    def dataset(old: DatasetSpec, overrides: dict[str, Any] = board.overrides) -> DatasetSpec:
+        source = _changed(overrides, resolver, "dataset", old.source)
         return replace(old, name=str(source) if old.unnamed else old.name, source=source)
+
+    def test(old: DatasetSpec) -> DatasetSpec:
+        """A further set is never divided, so `table.folds=5` is not meant for it."""
+        meant = {
+            target: value
+            for target, value in board.overrides.items()
+            if target.rpartition(".")[2] not in TRAINING_PARAMETERS
+        }
+        return dataset(old, meant)
 
     def system(old: RowSpec) -> RowSpec:
         featurizer = map_values(old.calls[:-1], partial(change, "featurizer"))
@@ -43,7 +52,8 @@ def overridden(board: Board, resolver: Resolver) -> Board:
         (old.name, old.spec, (new.family, new.spec))
         for old, new in zip(board.systems, systems, strict=True)
     )
-    return replace(board, datasets=datasets, systems=systems)
+    tests = [test(old) for old in board.tests]
+    return replace(board, datasets=datasets, systems=systems, tests=tests)
 
 
 def _refuse_twins(changes: Iterable[tuple[str, str, Hashable]]) -> None:

@@ -6,52 +6,32 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from sentiboard.boards.board import Board, RowSpec
+from sentiboard.boards.board import Board, DatasetSpec, RowSpec
 from sentiboard.boards.settings import settings_to_try
+from sentiboard.data.folds import Handling, fold_for
 from sentiboard.errors import InputError, located
-from sentiboard.planning.fits import fits_of
+from sentiboard.keys.digests import digest
+from sentiboard.planning import refusals
+from sentiboard.planning.fits import FitMaker
 from sentiboard.planning.overrides import overridden
+from sentiboard.planning.planned import Candidate, PlannedRow
 from sentiboard.planning.resolver import Resolver, Source, missing_downloads
-from sentiboard.planning.rows import describe_row
+from sentiboard.planning.rows import columns_of, describe_further_set, describe_row, sees_phrases
 from sentiboard.plugins.components import Component
+from sentiboard.plugins.parameters import TRAINING_PARAMETERS
 from sentiboard.plugins.system import System
-from sentiboard.running.fit import Fit
 from sentiboard.running.preparing import Prepared
-from sentiboard.scoring.metric import Metric
-from sentiboard.store.records import Row
+from sentiboard.running.preparing_tests import TestRequest
 
 _TRIAL_SEEDS = 3
 
-
-@dataclass(frozen=True)
-class PlannedRow:
-    """One system on one dataset.
-
-    It has no fits if it is skipped, if its setting is still to be chosen from its `candidates`, or
-    if a dry run finds downloads `missing`.
-    """
-
-    row: Row  # all that will be stored about it, but for how its runs went
-    seeds: tuple[int, ...]
-    fits: tuple[Fit, ...] = ()  # one for each seed
-    candidates: tuple["Candidate", ...] = ()
-    missing: tuple[str, ...] = ()
-    data: Prepared | None = None
-    metric: Metric | None = None  # the board's, on this dataset's classes
-
-
-class Candidate(NamedTuple):
-    """One setting of a tuned row: the fits that try it, and the row that follows if it wins."""
-
-    setting: str
-    trials: tuple[Fit, ...]
-    final: PlannedRow
+Settings = dict[str, System]  # a row's system under each setting. An untuned row has one, called ""
 
 
 class CheckedBoard(NamedTuple):
     sources: list[Source]
-    # For each row of the board, its system under each setting. An untuned one has one, called "".
-    systems: list[tuple[RowSpec, dict[str, System]]]
+    tests: list[Source]
+    systems: list[tuple[RowSpec, Settings]]
     metric: Component
 
 
@@ -64,12 +44,23 @@ def check_board(board: Board, resolver: Resolver) -> CheckedBoard:
     board = overridden(board, resolver)
     metric, *_ = [resolver.metric(name) for name in (board.metric, *board.show)]
     sources = [resolver.source(spec) for spec in board.datasets]
+    tests = [_checked_test(spec, resolver) for spec in board.tests]
+    board.refuse_if_too_large(folds=sum(source.handling.folds or 1 for source in sources))
     systems = []
     for spec in board.systems:
         with located(spec.place):
             settings = settings_to_try(spec, board.budget)
         systems.append((spec, {name: resolver.system(one) for name, one in settings.items()}))
-    return CheckedBoard(sources, systems, metric)
+    return CheckedBoard(sources, tests, systems, metric)
+
+
+def _checked_test(spec: DatasetSpec, resolver: Resolver) -> Source:
+    source = resolver.source(spec)
+    for name in sorted(TRAINING_PARAMETERS):
+        if getattr(source.handling, name) != getattr(Handling(), name):
+            with located(spec.place):
+                raise InputError(f"the test set {spec.name} is only scored, so it takes no {name}")
+    return source
 
 
 def plan(
@@ -84,122 +75,158 @@ def plan(
     checked = check_board(board, resolver)
     rows = []
     for source in checked.sources:
-        is_at_hand = download or not missing_downloads(source.components)
-        data = resolver.prepared(source) if is_at_hand else None
-        if (
-            scoring
-            and data
-            and not source.handling.resample
-            and board.score not in data.split_digests
-        ):
+        planner = _DatasetPlanner(board, checked, resolver, source, card, download)
+        data = planner.data
+        lacks_split = data and board.score not in data.split_digests
+        if scoring and lacks_split and not source.handling.scores_train:
             raise InputError(f"{source.spec.name} has no {board.score} split; use --score dev")
-        planner = _RowPlanner(board, resolver, source, data, checked.metric, card, download)
-        rows += [planner.row(spec, systems) for spec, systems in checked.systems]
-    _refuse_rows_that_never_run([spec for spec, _ in checked.systems], rows)
-    _refuse_columns_that_never_show(board, resolver, rows)
+        own = [row for spec, settings in checked.systems for row in planner.rows(spec, settings)]
+        if data:
+            refusals.refuse_impossible_samples(source, data, own)
+        rows += own
+    refusals.refuse_rows_that_never_run([spec for spec, _ in checked.systems], rows)
+    refusals.refuse_columns_that_never_show(board, resolver, rows)
     return rows
 
 
 @dataclass
-class _RowPlanner:
-    """Plans the rows of one dataset."""
+class _DatasetPlanner:
+    """Plans the rows of one dataset. A dry run has no `data` if that would need a download."""
 
     board: Board
+    checked: CheckedBoard
     resolver: Resolver
     source: Source
-    data: Prepared | None
-    metric_component: Component
     card: Callable[[], str | None]
     download: bool
 
     def __post_init__(self) -> None:
-        self.metric = None
-        if self.data:
+        self.handling = self.source.handling
+        self.tests = {test.spec.name: test for test in self.checked.tests}
+        self.components = [c for one in (self.source, *self.checked.tests) for c in one.components]
+        self.data: Prepared | None = None
+        if self.download or not missing_downloads(self.components):
+            self.data = self._with_tests(self.resolver.prepared(self.source))
             with located(f"dataset {self.source.spec.name}"):
                 classes, order = self.data.classes, self.data.order
                 self.metric = self.resolver.metrics.load(self.board.metric, classes, order)
 
-    def row(self, spec: RowSpec, systems: dict[str, System]) -> PlannedRow:
-        if untuned := systems.get(""):
-            return self._with_one_setting(spec, untuned)
-        self._refuse_unfair_tuning(spec, list(systems.values()))
+    def _with_tests(self, home: Prepared) -> Prepared:
+        """Every row meets the same examples, so what any row may learn from is left out for all."""
+        own_fold = fold_for(self.handling, self.board.score, home.split_digests, seed=0)
+        self._stops_on_dev = own_fold.stop is not None
+        some_row_sees_phrases = self.board.hides_phrases or any(
+            sees_phrases(self.source, spec, system)
+            for spec, settings in self.checked.systems
+            for system in settings.values()
+        )
+        self.hides_phrases = home.has_node_labels and some_row_sees_phrases
+        tests = {}
+        for name, test in self.tests.items():
+            request = TestRequest(
+                score=self.board.score,
+                seen_splits=("train", "dev") if self._stops_on_dev else ("train",),
+                sees_phrases=self.hides_phrases,
+                balanced_trees=bool(self.handling.trees or test.handling.trees),
+            )
+            tests[name] = self.resolver.prepared_test(test, home, request)
+        return replace(home, tests=tests)
+
+    def rows(self, spec: RowSpec, settings: Settings) -> list[PlannedRow]:
+        numbers = range(self.handling.folds or 1)
+        if untuned := settings.get(""):
+            rows = [self._with_one_setting(spec, untuned, number) for number in numbers]
+        elif self.handling.resample:
+            # Each seed scores examples that the others train on, so each must choose for itself.
+            seeds = spec.seeds or self.board.seeds
+            rows = [self._tuned(replace(spec, seeds=(seed,)), settings, seed) for seed in seeds]
+        else:
+            rows = [self._tuned(spec, settings, number) for number in numbers]
+        return rows[:1] if rows[0].row.skipped else rows
+
+    def _tuned(self, spec: RowSpec, settings: Settings, number: int) -> PlannedRow:
         candidates = []
-        for setting, system in systems.items():
-            final = self._with_one_setting(spec, system)
+        for setting, system in settings.items():
+            final = self._with_one_setting(spec, system, number)
             if not final.fits:
                 return replace(final, row=structs.replace(final.row, spec=spec.spec))
-            trials = self._fits(system, final.row.phrases, final.seeds[:_TRIAL_SEEDS], trial=True)
-            candidates.append(Candidate(setting, trials, final))
+            self._refuse_unfair_tuning(spec, system)
+            maker = self._fit_maker(system, final.row.phrases)
+            trials = maker.trials(final.seeds[:_TRIAL_SEEDS], number)
+            candidates.append(Candidate(setting, tuple(trials), final))
+        if self.handling.scores_train:
+            candidates = self._as_one_method(candidates)
         first = candidates[0].final
         row = structs.replace(first.row, spec=spec.spec, choices=spec.choices)
         return replace(first, row=row, fits=(), candidates=tuple(candidates))
 
-    def _with_one_setting(self, spec: RowSpec, system: System) -> PlannedRow:
+    def _as_one_method(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Folds may choose differently and still be one row, which is known by how it chooses."""
+        first = candidates[0]
+        trial_seeds = [fit.seed for fit in first.trials] if self.handling.folds else None
+        method = digest([one.final.row.key_parts for one in candidates], trial_seeds)
+        key_parts = first.final.row.key_parts | {"parameters": method}
+        joined = []
+        for candidate in candidates:
+            row = structs.replace(candidate.final.row, key_parts=key_parts)
+            joined.append(candidate._replace(final=replace(candidate.final, row=row)))
+        return joined
+
+    def _with_one_setting(self, spec: RowSpec, system: System, number: int) -> PlannedRow:
         row = describe_row(self.board, self.source, spec, system, self.data)
+        row = structs.replace(row, fold=number)
         seeds = self._seeds(spec, system)
-        components = [*self.source.components, *system.components]
-        missing = [] if self.download else missing_downloads(components)
-        if row.skipped or missing or not self.metric:
+        needed = [*self.components, *system.components]
+        missing = [] if self.download else missing_downloads(needed)
+        if missing or not self.data:
             return PlannedRow(row, seeds, missing=tuple(one.target for one in missing))
-        fits = self._fits(system, row.phrases, seeds)
+        further = [
+            describe_further_set(row, system, test, self.data.tests[name], self.hides_phrases)
+            for name, test in self.tests.items()
+        ]
+        if row.skipped:
+            return PlannedRow(row, seeds, further=tuple(further))
+        scored = [fields for fields in further if not fields["skipped"]]
+        maker = self._fit_maker(system, row.phrases)
+        fits = maker.finals(seeds, number, [fields["split"] for fields in scored])
+        for fields in scored:
+            fields["columns"] = columns_of(fits, fields["split"])
+            fields["files"] = self.resolver.files_of(self.tests[fields["split"]].components)
         row = structs.replace(
             row,
             lower_is_better=self.metric.sign < 0,
             key_parts=dict(fits[0].key_parts),
-            files=self.resolver.files_of(components),
+            files=self.resolver.files_of([*self.source.components, *system.components]),
+            columns=columns_of(fits, row.split),
         )
-        return PlannedRow(row, seeds, fits, data=self.data, metric=self.metric)
+        return PlannedRow(
+            row, seeds, tuple(fits), data=self.data, metric=self.metric, further=tuple(further)
+        )
 
-    def _fits(
-        self, system: System, phrases: bool, seeds: tuple[int, ...], trial: bool = False
-    ) -> tuple[Fit, ...]:
+    def _fit_maker(self, system: System, phrases: bool) -> FitMaker:
         assert self.data
-        return fits_of(
-            self.board,
-            self.resolver,
-            self.source,
-            self.data,
-            system,
-            seeds,
-            stop_metric=self.metric_component if system.asks_for("stop_metric") else None,
+        return FitMaker(
+            board=self.board,
+            resolver=self.resolver,
+            source=self.source,
+            data=self.data,
+            system=system,
+            stop_metric=self.checked.metric if system.asks_for("stop_metric") else None,
             card=self.card() if system.asks_for("device") else None,
             phrases=phrases,
-            trial=trial,
         )
 
     def _seeds(self, spec: RowSpec, system: System) -> tuple[int, ...]:
         """Given answers have a seed for each file, but one file can meet many resamples."""
         files = system.model.answer_sets
-        if files > 1 or (files == 1 and not self.source.handling.resample):
+        if files > 1 or (files == 1 and not self.handling.resample):
             return tuple(range(files))
         return spec.seeds or self.board.seeds
 
-    def _refuse_unfair_tuning(self, spec: RowSpec, systems: list[System]) -> None:
-        if self.source.handling.resample:
-            raise InputError(
-                "tune cannot be used with resample: some seed scores each training example"
-            )
-        if self.board.score == "dev" and not self.board.stop_fraction:
+    def _refuse_unfair_tuning(self, spec: RowSpec, system: System) -> None:
+        if not (self._stops_on_dev or self.board.stop_fraction):
             raise InputError("tune needs examples to choose on, and stop_fraction = 0 leaves none")
-        needs_probabilities = self.metric and self.metric.needs_probabilities
-        if needs_probabilities and not all(system.model.has_probabilities for system in systems):
+        if self.metric.needs_probabilities and not system.model.has_probabilities:
             raise InputError(
                 f"{spec.name} cannot be tuned by {self.board.metric}, since it has no probabilities"
             )
-
-
-def _refuse_rows_that_never_run(specs: list[RowSpec], rows: list[PlannedRow]) -> None:
-    nothing_runs = all(planned.row.skipped for planned in rows)
-    for position, spec in enumerate(specs):
-        reasons = [planned.row.skipped for planned in rows[position :: len(specs)]]
-        if all(reasons) and (nothing_runs or not spec.may_skip):
-            with located(spec.place):
-                raise InputError(f"{spec.spec} cannot run: {reasons[0]}")
-
-
-def _refuse_columns_that_never_show(
-    board: Board, resolver: Resolver, rows: list[PlannedRow]
-) -> None:
-    datasets = {(planned.data.classes, planned.data.order) for planned in rows if planned.data}
-    if not any(planned.missing for planned in rows):
-        resolver.metrics.refuse_unusable(board.show, datasets)

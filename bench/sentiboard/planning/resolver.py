@@ -13,7 +13,7 @@ from sentiboard.boards.notation import Call
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
 from sentiboard.data.folds import Handling
-from sentiboard.errors import InputError, Question, RunError, located
+from sentiboard.errors import InputError, Question, RunError, located, unknown
 from sentiboard.folders import anonymous, cache_folder, personal
 from sentiboard.keys import cache
 from sentiboard.keys.code import Code
@@ -31,6 +31,7 @@ from sentiboard.plugins.parameters import SPLIT_PARAMETERS, check
 from sentiboard.plugins.system import System
 from sentiboard.running.pool import Pool
 from sentiboard.running.preparing import Prepared, prepare
+from sentiboard.running.preparing_tests import TestRequest, prepare_test
 
 T = TypeVar("T")
 
@@ -131,17 +132,26 @@ class Resolver:
     def source(self, spec: DatasetSpec) -> Source:
         """Check a dataset's spec, and set apart the parameters that say how to split it."""
         call = spec.source
-        if isinstance(call, Dataset):
-            return Source(spec, call)
-        own = {name: value for name, value in call.kwargs.items() if name not in SPLIT_PARAMETERS}
-        split = {}
         with located(spec.place):
-            for name, (annotation, default) in SPLIT_PARAMETERS.items():
-                with located(f"{call.name}: {name}"):
-                    split[name] = check(call.kwargs.get(name, default), annotation)
+            if isinstance(call, Dataset):
+                if strange := call.parameters.keys() - SPLIT_PARAMETERS.keys():
+                    raise unknown("parameter", min(strange), SPLIT_PARAMETERS)
+                return Source(spec, call, _handling(spec.name, call.parameters))
+            ours = (call.kwargs.keys() & SPLIT_PARAMETERS.keys()) - self._claimed_by(call)
+            handling = _handling(call.name, {name: call.kwargs[name] for name in ours})
+            own = {name: value for name, value in call.kwargs.items() if name not in ours}
             dataset = self.component("dataset", replace(call, kwargs=own))
             self._datasets.add((dataset.entry, spec.name))
-            return Source(spec, dataset, Handling(**split))
+            return Source(spec, dataset, handling)
+
+    def _claimed_by(self, call: Call) -> set[str]:
+        """A plugin's dataset with a parameter such as `folds` of its own is given its value."""
+        if call.kwargs.keys().isdisjoint(SPLIT_PARAMETERS):
+            return set()
+        entry = self.registry.find("dataset", call.name)
+        if entry.plugin.builtin:
+            return set()
+        return set(self.ask([entry.plugin], parameter_names, entry))
 
     def digests(self, component: Component) -> list[str]:
         """The digest of each of the component's files, which are downloaded if need be.
@@ -205,18 +215,30 @@ class Resolver:
         return len(uses) == 1 and self.registry.named(entry.name) == [entry]
 
     def prepared(self, source: Source) -> Prepared:
-        """Load a dataset into the cache, unless the files that it declares show it is there."""
+        handling = replace(source.handling, train_size=None)  # every size draws from the same
+        return self._loaded(source, vars(handling), prepare, handling)
+
+    def prepared_test(self, source: Source, home: Prepared, request: TestRequest) -> Prepared:
+        return self._loaded(source, [home.digest, request], prepare_test, home, request)
+
+    def _loaded(
+        self, source: Source, use: Any, load: Callable[..., Prepared], *arguments: Any
+    ) -> Prepared:
+        """Load a dataset into the cache, unless the files that it declares show it is there.
+
+        `use` stands for the further `arguments` in the name that it is remembered under.
+        """
         origin = source.origin
-        handling = source.handling
         if isinstance(origin, Dataset):
-            return prepare(origin, handling)
-        key = digest(self.identity(origin), vars(handling), whole_harness(), harness_libraries())
+            with located(f"dataset {source.spec.name}"):
+                return load(origin, *arguments)
+        key = digest(self.identity(origin), use, whole_harness(), harness_libraries())
         note = cache_folder() / "datasets" / f"{key}.note"
         prepared: Prepared | None = cache.recall(note)
         if not (prepared and self._still_holds(prepared, origin)):
             with self.asking_about(source):
                 prepared = self.ask(
-                    origin.plugins, prepare, origin, handling, purpose=origin.purpose
+                    origin.plugins, load, origin, *arguments, purpose=origin.purpose
                 )
             if origin.declares_files:
                 cache.save(note, prepared)
@@ -231,6 +253,15 @@ class Resolver:
         if prepared.remarks and prepared.spec != str(origin.call):
             return False
         return not changes(prepared.reads, origin.code.stamps, self.pool.environment)
+
+
+def _handling(dataset: str, given: Mapping[str, Any]) -> Handling:
+    checked = {}
+    with located(dataset):
+        for name, (annotation, default) in SPLIT_PARAMETERS.items():
+            with located(name):
+                checked[name] = check(given.get(name, default), annotation)
+        return Handling(**checked)
 
 
 def _near(choice: Mapping[str, Any], folder: Path) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """A fixed share of a plan, for one task of a job array."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from itertools import cycle
 from typing import NamedTuple
 
 from sentiboard.errors import InputError
-from sentiboard.planning.plan import PlannedRow
-from sentiboard.planning.tuning import trials_of
+from sentiboard.planning.planned import PlannedRow, trials_of
 
 
 class Shard(NamedTuple):
@@ -33,15 +33,19 @@ def refuse_unmergeable(rows: list[PlannedRow]) -> None:
 
 
 def share_of(rows: list[PlannedRow], shard: Shard | None) -> list[PlannedRow]:
-    """Seeds are dealt out in the board's order, so what is stored already makes no difference."""
+    """Seeds are dealt out in the board's order, so what is stored already makes no difference.
+
+    All the folds of a seed go to one shard, which can then report that seed.
+    """
     if shard is None:
         return rows
     turns = cycle(range(1, shard.of + 1))
+    owners: dict[tuple[tuple[str, str], int], int] = defaultdict(lambda: next(turns))
     share = []
     for planned in rows:
         if planned.row.skipped:
             continue
-        seeds = tuple(seed for seed in planned.seeds if next(turns) == shard.number)
+        seeds = tuple(seed for seed in planned.seeds if owners[planned.line, seed] == shard.number)
         if seeds or planned.candidates:  # every shard runs the trials
             own = set(seeds)
             fits = tuple(fit for fit in planned.fits if fit.seed in own)

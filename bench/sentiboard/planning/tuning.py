@@ -7,15 +7,10 @@ from statistics import fmean
 import numpy as np
 from msgspec import structs
 
-from sentiboard.planning.plan import PlannedRow
-from sentiboard.running.fit import Fit
+from sentiboard.planning.planned import Candidate, PlannedRow
 from sentiboard.running.stored import StoredRuns
 from sentiboard.scoring.metric import Metric
 from sentiboard.store.records import Failure, Scored, Trial
-
-
-def trials_of(rows: list[PlannedRow]) -> list[Fit]:
-    return [fit for planned in rows for candidate in planned.candidates for fit in candidate.trials]
 
 
 def settled(planned: PlannedRow, stored: StoredRuns) -> PlannedRow:
@@ -23,14 +18,7 @@ def settled(planned: PlannedRow, stored: StoredRuns) -> PlannedRow:
     if not planned.candidates:
         return planned
     assert planned.metric
-    trials = [
-        Trial(
-            setting=candidate.setting,
-            runs={fit.seed: stored.key_and_reads(fit, "trial")[0] for fit in candidate.trials},
-            score=_mean_score(candidate.trials, planned.metric, stored),
-        )
-        for candidate in planned.candidates
-    ]
+    trials = [_trial(candidate, planned.metric, stored) for candidate in planned.candidates]
     for trial in trials:
         if trial.score is not None and not math.isfinite(trial.score):
             message = f"the trial {trial.setting} has no {planned.metric.name} to be chosen by"
@@ -51,12 +39,15 @@ def settled(planned: PlannedRow, stored: StoredRuns) -> PlannedRow:
     return replace(final, row=row)
 
 
-def _mean_score(fits: tuple[Fit, ...], metric: Metric, stored: StoredRuns) -> float | None:
+def _trial(candidate: Candidate, metric: Metric, stored: StoredRuns) -> Trial:
+    """It has no score until all its runs are stored."""
+    runs = {fit.seed: stored.key_and_reads(fit, "trial")[0] for fit in candidate.trials}
     scores = []
-    for fit in fits:
+    for fit in candidate.trials:
         run = stored.find(fit, "trial")
         examples = stored.store.read(Scored, run.examples) if run else None
         if not (run and examples):
-            return None
-        scores.append(metric.score(np.array(examples.gold), stored.store.prediction_of(run)))
-    return fmean(scores)
+            return Trial(setting=candidate.setting, runs=runs)
+        gold = np.array(examples.gold)
+        scores.append(metric.score(gold, stored.store.prediction_of(run)))
+    return Trial(setting=candidate.setting, runs=runs, score=fmean(scores), examples=len(gold))

@@ -29,11 +29,15 @@ SUPPLIED = {
 SPLIT_PARAMETERS: dict[str, tuple[Any, Any]] = {
     "split_seed": (int, 0),
     "resample": (Annotated[float, msgspec.Meta(gt=0, lt=1)] | None, None),
+    "folds": (Annotated[int, msgspec.Meta(ge=2, le=1000)] | None, None),
+    "train_size": (Annotated[int, msgspec.Meta(ge=2)] | None, None),
     "phrases": (bool, False),
     "overlap": (Literal["drop", "keep"], "drop"),
     "order": (tuple[str | int | float, ...], ()),
     "trees": (Literal["balanced"] | None, None),
 }
+# Those that say how to train on a dataset, which a further test set therefore does not take.
+TRAINING_PARAMETERS = SPLIT_PARAMETERS.keys() - {"trees"}
 _WORDS: dict[Any, str] = {
     bool: "true or false",
     int: "a whole number",

@@ -35,13 +35,13 @@ def rulings(baseline: list[Table], current: list[Result], tolerance: float) -> l
         _check_tolerance(tolerance, metric)
         heirs = [new for new in current if new.origin == old.origin]
         if not heirs:
-            found.append(Ruling(old.row.dataset, old.system, False, "missing"))
+            found.append(Ruling(old.row.place, old.system, False, "missing"))
             continue
         # With several tables or environments on a side, each row meets the one most like it.
         rivals = [other for other in metrics if other.origin == old.origin]
         own = [new for new in heirs if max(rivals, key=partial(_likeness, new)) is old]
         for new in own or [max(heirs, key=partial(_likeness, old))]:
-            found.append(Ruling(new.row.dataset, new.system, *_judge(old, new, metric, tolerance)))
+            found.append(Ruling(new.row.place, new.system, *_judge(old, new, metric, tolerance)))
     return found
 
 
@@ -72,12 +72,14 @@ def _judge(old: Result, new: Result, metric: Metric, tolerance: float) -> tuple[
         return False, "scored on different examples"
     if _is_unchanged(old, new, metric):
         return True, "predictions unchanged"
+    # The guard is about a system, and a verdict on one seed is only about one model.
+    two_seeds = "it takes two seeds on each side"
+    if any(len(side.answers) == 1 and (side.resampled or side.one_seed) for side in (old, new)):
+        return False, f"too little evidence: {two_seeds}"
     change = Table([new, old], [metric]).estimate(new, old)
     if change is None:
         reasons = [f"{side} {why}" for side, r in sides.items() if (why := obstacle(r, metric))]
-        too_few_seeds = not reasons or reasons[0].endswith("one seed")
-        reason = "it takes two seeds on each side" if too_few_seeds else reasons[0]
-        return False, f"too little evidence: {reason}"
+        return False, f"too little evidence: {reasons[0] if reasons else two_seeds}"
 
     low, high = change.value - change.margin, change.value + change.margin
     figures = f"{change.value:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
@@ -96,6 +98,6 @@ def _is_unchanged(old: Result, new: Result, metric: Metric) -> bool:
     for before, after in zip(old.answers.values(), new.answers.values(), strict=True):
         if not np.array_equal(before.classes, after.classes):
             return False
-        if metric.needs_probabilities and before.run.probabilities != after.run.probabilities:
+        if metric.needs_probabilities and before.probability_names != after.probability_names:
             return False
     return True

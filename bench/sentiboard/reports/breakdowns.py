@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sentiboard.errors import InputError
+from sentiboard.reports.answers import ScoredSet
 from sentiboard.reports.language import is_english
-from sentiboard.reports.results import NO_CLASS, Result, ScoredSet
+from sentiboard.reports.results import NO_CLASS, Result
 from sentiboard.scoring.counts import Counts
 from sentiboard.scoring.estimates import spread
 from sentiboard.scoring.metric import Metric
@@ -38,7 +39,7 @@ def class_scores(result: Result) -> list[ClassScores]:
     each = [Counts.of(a.scored.gold, a.classes, len(classes)) for a in result.answers.values()]
     means = np.mean([(c.support, c.precision, c.recall, c.f1) for c in each], axis=0)
     return [
-        ClassScores(name, round(support), *scores)
+        ClassScores(name, round(support / result.first.scored.copies), *scores)
         for name, (support, *scores) in zip(classes, means.T.tolist(), strict=False)
         if support
     ]
@@ -68,9 +69,8 @@ def slices(scored: ScoredSet) -> dict[str, Callable[[ScoredSet], Ints]]:
     if is_english(scored):
         for cue in scored.record.slices:
             pickers[_SLICE_NAMES.get(cue, cue)] = partial(with_cue, cue)
-    return {
-        name: cache(pick) for name, pick in pickers.items() if len(pick(scored)) >= SMALLEST_SLICE
-    }
+    least = SMALLEST_SLICE * scored.copies
+    return {name: cache(pick) for name, pick in pickers.items() if len(pick(scored)) >= least}
 
 
 def _span(low: int, high: int) -> str:
@@ -130,6 +130,8 @@ class Panel:
             places = []
             labelled = zip(scored.record.hashes, scored.record.gold, strict=True)
             for position, (text_hash, gold) in enumerate(labelled):
+                if position % scored.size == 0:  # another copy of the set begins
+                    repeats.clear()
                 repeats[text_hash, gold] += 1
                 identity = (text_hash, gold, repeats[text_hash, gold])
                 if identity not in known:
@@ -143,7 +145,7 @@ class Panel:
         """The share of its seeds that gave each class to each example. Zeros where none saw it."""
         counts = np.zeros((len(self.examples), len(self.classes)))
         for answers in result.answers.values():
-            counts[self._places[answers.scored], answers.classes] += 1
+            np.add.at(counts, (self._places[answers.scored], answers.classes), 1)
         shares: Floats = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         return shares
 

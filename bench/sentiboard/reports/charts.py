@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sentiboard.reports.results import Result
+from sentiboard.reports.size_curves import SizeCurve
 
 _CURVES = {"train_loss": "Training loss", "dev_loss": "Dev loss", "dev_score": "Dev score"}
 # Pixels in a drawn tree.
@@ -67,6 +68,35 @@ def learning_curves(result: Result) -> list[Curves]:
             lines = [[(x.at(epoch), y.down(curve[epoch])) for epoch in curve] for curve in curves]
             charts.append(Curves(title, x, y, lines))
     return charts
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    bar: tuple[float, float] | None  # the ends of its interval
+
+
+class SizeChart(NamedTuple):
+    x: Axis
+    y: Axis
+    lines: dict[str, list[Point]]  # by system
+
+
+def size_chart(curve: SizeCurve) -> SizeChart | None:
+    """None if no run has finished."""
+    intervals = {r: table.interval(r) for table in curve.tables for r in table.scored}
+    means = {r: r.scores(table.metric).mean or 0.0 for table in curve.tables for r in table.scored}
+    if not means:
+        return None
+    x = Axis(list(map(float, curve.sizes)), logarithmic=True)
+    y = Axis.covering([*means.values(), *(end for own in intervals.values() for end in own or ())])
+    lines: dict[str, list[Point]] = {system: [] for system in curve.points}
+    for size, table in zip(curve.sizes, curve.tables, strict=True):
+        for result in table.scored:
+            interval = intervals[result]
+            bar = (y.down(interval[0]), y.down(interval[1])) if interval else None
+            lines[result.system].append(Point(x.at(size), y.down(means[result]), bar))
+    return SizeChart(x, y, lines)
 
 
 class Node(NamedTuple):

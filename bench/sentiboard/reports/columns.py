@@ -28,7 +28,7 @@ def metrics_for(
     """
     classes, order = classes_of(results) or (None, ())
     ranking = ranking or results[0].row.metric
-    with located(f"cannot rank {results[0].row.dataset}"):
+    with located(f"cannot rank {results[0].row.place}"):
         metrics = {ranking: source.load(ranking, classes, order)}
     of_boards = [name for result in results for name in result.row.show]
     for name in [*USUAL_METRICS, *of_boards, *show]:

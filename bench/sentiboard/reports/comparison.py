@@ -1,24 +1,13 @@
-"""Two rows, head to head."""
+"""Two rows head to head, and how that is shown."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import numpy as np
-
-from sentiboard.errors import InputError, printable, unknown
-from sentiboard.reports import notes, sheets, summaries
-from sentiboard.reports.breakdowns import Panel, class_scores
+from sentiboard.errors import printable, unknown
+from sentiboard.reports import notes, sheets
 from sentiboard.reports.formats import COMPARISON_FORMATS
-from sentiboard.reports.results import Result
 from sentiboard.reports.sheets import Sheet, number
-from sentiboard.reports.verdicts import Table, obstacle, paired_scores
-from sentiboard.scoring.estimates import LEVEL, chance_of_beating
-from sentiboard.scoring.metric import USUAL_METRICS, Metric
-
-_DISAGREEMENTS = 5  # shown in each direction
-_EXCERPT = 200
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +33,8 @@ class Comparison:
     # The fields from `means` to `detectable` for each metric, with its `title`.
     metrics: dict[str, dict[str, Any]]
     notes: list[str]
+    # If it is pooled over several datasets: the name and the same figures of each.
+    datasets: list[dict[str, Any]] = field(default_factory=list)
 
     def render(self, format: str = "table") -> str:
         if format not in COMPARISON_FORMATS:
@@ -65,7 +56,7 @@ class Comparison:
         return Sheet(notes=[self.conclusion])
 
     def _sheets(self) -> list[Sheet]:
-        found = [self._figures(), self._by_class()]
+        found = [self._figures(), self._by_dataset() if self.datasets else self._by_class()]
         return [*found, self._examples()] if self.disagreements else found
 
     def _figures(self) -> Sheet:
@@ -81,6 +72,11 @@ class Comparison:
         columns = [_cells(figures) for figures in self.metrics.values()]
         headers = ["", *(figures["title"] for figures in self.metrics.values())]
         return Sheet(self.setting, headers, list(zip(names, *columns, strict=True)), self.notes)
+
+    def _by_dataset(self) -> Sheet:
+        rows = [[one["dataset"], *_cells(one)[:5]] for one in self.datasets]
+        headers = ["dataset", "A", "B", "difference", "95% interval", "p-value"]
+        return Sheet("Each dataset, tested alone", headers, rows)
 
     def _by_class(self) -> Sheet:
         rows = []
@@ -110,111 +106,3 @@ def _cells(figures: dict[str, Any]) -> list[str]:
         number(figures["chance_a_wins"], ".0%"),
         number(figures["detectable"]),
     ]
-
-
-def compare(
-    a: Result, b: Result, names: tuple[str, str], metrics: Sequence[Metric], text: bool
-) -> Comparison:
-    """By the first of `metrics`, with figures for any others but the usual ones."""
-    metrics = [metrics[0], *(one for one in metrics[1:] if one.name not in USUAL_METRICS)]
-    table = Table([a, b], metrics)
-    for name, result in zip(names, (a, b), strict=True):
-        if result not in table.scored:
-            why = (
-                ", which needs probabilities"
-                if result.lacks_probabilities_for(table.metric)
-                else ""
-            )
-            raise InputError(f"{name} has no {table.metric.title}{why}")
-    setting = summaries.title(table)
-    if table.resampled:
-        setting += f", {paired_scores(table.metric, a, b).shape[1]} shared seeds"
-    figures = {metric.name: _figures(table, a, b, metric) for metric in metrics}
-    conclusion = [_conclusion(table, a, b, names), *notes.about_answers(a), *notes.about_answers(b)]
-    f1_of_b = {scores.name: scores.f1 for scores in class_scores(b)}
-    return Comparison(
-        a=names[0] + summaries.label(a).removeprefix(a.system),
-        b=names[1] + summaries.label(b).removeprefix(b.system),
-        setting=setting,
-        metric=table.metric.name,
-        **figures[table.metric.name],
-        classes=[
-            {"class": c.name, "examples": c.examples, "a": c.f1, "b": f1_of_b.get(c.name, 0.0)}
-            for c in class_scores(a)
-        ],
-        rare_classes=table.rare_classes,
-        disagreements=_disagreements(a, b) if text else [],
-        conclusion=" ".join(conclusion),
-        metrics={one.name: {"title": one.title, **figures[one.name]} for one in metrics},
-        notes=[*notes.about_metrics(table), *a.remarks],
-    )
-
-
-def _figures(table: Table, a: Result, b: Result, metric: Metric) -> dict[str, Any]:
-    figures: dict[str, Any] = {"means": (a.scores(metric).mean, b.scores(metric).mean)}
-    figures |= dict.fromkeys(["difference", "low", "high", "p_value", "separated"])
-    figures |= dict.fromkeys(["chance_a_wins", "detectable"])
-    if None in figures["means"]:
-        return figures
-    if table.resampled:  # only the splits that both rows met
-        ours, theirs = paired_scores(metric, a, b)
-        differences = ours - theirs
-    else:
-        ours, theirs = np.array(a.scores(metric).values), np.array(b.scores(metric).values)
-        differences = np.subtract.outer(ours, theirs).ravel()
-    figures["means"] = float(ours.mean()), float(theirs.mean())
-    figures["difference"] = float(differences.mean())
-    if gap := table.estimate(a, b, metric):
-        figures.update(
-            difference=gap.value,
-            low=gap.value - gap.margin,
-            high=gap.value + gap.margin,
-            p_value=gap.p_value,
-            separated=gap.p_value < LEVEL,
-            chance_a_wins=chance_of_beating(metric.sign * differences),
-            detectable=gap.detectable,
-        )
-    return figures
-
-
-def _conclusion(table: Table, a: Result, b: Result, names: tuple[str, str]) -> str:
-    metric, gap = table.metric, table.estimate(a, b)
-    if a.keys == b.keys:
-        return f"{names[0]} and {names[1]} are the very same runs."
-    if gap is None:
-        for name, result in zip(names, (a, b), strict=True):
-            if reason := obstacle(result, metric):
-                return f"There is no verdict, because {name} {reason}."
-        return "There is no verdict, because they share only one seed."
-    if gap.p_value >= LEVEL:
-        return (
-            f"{names[0]} and {names[1]} are not separated: this data cannot reliably detect a gap "
-            f"under {gap.detectable:.3f} {metric.title}."
-        )
-    winner, loser = names if metric.sign * gap.value > 0 else names[::-1]
-    size = abs(gap.value)
-    return (
-        f"{winner} is better than {loser}, by {size:.3f} {metric.title} "
-        f"(95% interval {size - gap.margin:.3f} to {size + gap.margin:.3f})."
-    )
-
-
-def _disagreements(a: Result, b: Result) -> list[dict[str, Any]]:
-    """Examples that one row usually gets right and the other wrong: those for `a`, then `b`."""
-    panel = Panel([a, b])
-    ours, theirs = panel.votes(a), panel.votes(b)
-    both_saw = ours.any(axis=1) & theirs.any(axis=1)
-    differ = both_saw & (ours.argmax(axis=1) != theirs.argmax(axis=1))
-    leads = np.where(differ, panel.right(ours) - panel.right(theirs), 0)
-    found = []
-    for favour in (leads, -leads):
-        steadiest = np.argsort(-favour, kind="stable")[:_DISAGREEMENTS]
-        for position in steadiest[favour[steadiest] > 0]:
-            example = panel.examples[position]
-            entry = {"id": example.id, "gold": example.gold, "text": example.text(_EXCERPT)}
-            shares = {}
-            for side, votes in (("a", ours), ("b", theirs)):
-                entry[side] = panel.classes[votes[position].argmax()]
-                shares[f"{side}_share"] = float(votes[position].max())
-            found.append({**entry, **shares})
-    return found

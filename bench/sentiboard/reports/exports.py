@@ -3,32 +3,42 @@
 import csv
 import io
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
+from statistics import fmean
+from typing import Any, TypeVar
 
 from sentiboard.errors import InputError, printable
 from sentiboard.reports.marks import marks_of
+from sentiboard.reports.overall import Tally
+from sentiboard.reports.ranking import Ranking
 from sentiboard.reports.report import Report
 from sentiboard.reports.results import Result
+from sentiboard.reports.size_curves import size_of
+from sentiboard.reports.slicing import SliceScore, Slicing
 from sentiboard.reports.verdicts import Table
 from sentiboard.scoring.metric import USUAL_METRICS, Metric
 from sentiboard.store.records import giveaway_note
 
+T = TypeVar("T")
+
 _JSON_FORMAT = 1  # of the report, whose fields have only been added to
 _COUNTED = ("seeds", "failed_seeds", "unfinished_seeds", "trials")
 _JOINED = ("marks", "dataset_remarks", "unscored_classes")
-_NOT_FLAT = ("beats", "errors", "keys", "environment")
+_NOT_FLAT = ("beats", "errors", "keys", "environment", "by", "chosen_by_fold")
 
 
 def as_json(report: Report) -> str:
-    content = {"format": _JSON_FORMAT, "rows": rows_of(report.tables), "runs": report.runs}
+    content = {"format": _JSON_FORMAT, "rows": rows_of(report), "runs": report.runs}
+    if report.overall:
+        content["overall"] = overall_rows_of(report)
     if report.rulings:
         content["baseline"] = [ruling._asdict() for ruling in report.rulings]
     return json.dumps(content, indent=2)
 
 
 def as_csv(report: Report) -> str:
-    rows = flat_rows_of(report.tables)
+    rows = flat_rows_of(report)
     headers = list(dict.fromkeys(name for row in rows for name in row))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -38,21 +48,93 @@ def as_csv(report: Report) -> str:
     return text.getvalue().removesuffix("\n")
 
 
-def rows_of(tables: list[Table]) -> list[dict[str, Any]]:
+def rows_of(report: Report) -> list[dict[str, Any]]:
     rows = []
-    for table in tables:
+    for table in report.tables:
         marks = marks_of(table)
-        rows += [_nested(table, result, marks[result]) for result in table.results]
+        rows += [_nested(report, table, result, marks[result]) for result in table.results]
     return rows
 
 
-def flat_rows_of(tables: list[Table]) -> list[dict[str, Any]]:
-    """With one plain value a column."""
-    metrics = {metric.name for table in tables for metric in table.metrics}
-    return [_flat(row, metrics) for row in rows_of(tables)]
+def flat_rows_of(report: Report) -> list[dict[str, Any]]:
+    """With one plain value a column. Each slice has a line of its own, after the whole rows."""
+    metrics = {metric.name for table in report.tables for metric in table.metrics}
+    rows = rows_of(report)
+    return [_flat(row, metrics) for row in rows] + [one for r in rows for one in _flat_slices(r)]
 
 
-def _nested(table: Table, result: Result, marks: list[str]) -> dict[str, Any]:
+def overall_rows_of(report: Report) -> list[dict[str, Any]]:
+    overall = report.overall
+    if not overall:
+        return []
+    rows = []
+    for entrant in overall.entrants:
+        lacking = overall.lacking(entrant)
+        rank, tally = overall.ranks.get(entrant), overall.tally(entrant)
+        low, high = overall.interval(entrant) or (None, None)
+        score = {"mean": None if lacking else overall.mean(entrant), "low": low, "high": high}
+        verdicts = {
+            other.system: overall.verdicts.get((entrant, other)) for other in overall.judged
+        }
+        row = {
+            "system": entrant.system,
+            "metric": overall.metric.name,
+            "rank": list(rank) if rank else None,
+            overall.metric.name: score,
+            "beats": [system for system, verdict in verdicts.items() if verdict and verdict.won],
+            "reference": overall.reference.system if overall.reference else None,
+            **(tally._asdict() if tally else dict.fromkeys(Tally._fields)),
+            "datasets": [table.row.dataset for table in entrant.results],
+            "missing": lacking,
+        }
+        rows.append(row | _beside_reference(overall, entrant))
+    return rows
+
+
+def _beside_reference(ranking: Ranking[T], row: T) -> dict[str, Any]:
+    if not ranking.against:
+        return {}
+    verdict = ranking.beside_reference(row)
+    if not verdict:
+        return dict.fromkeys(["difference", "difference_low", "difference_high", "p_value"])
+    gap = verdict.gap
+    return {
+        "difference": gap.value,
+        "difference_low": gap.value - gap.margin,
+        "difference_high": gap.value + gap.margin,
+        "p_value": verdict.p_value,
+    }
+
+
+def _experiments(report: Report, table: Table, result: Result) -> dict[str, Any]:
+    """Fields that a row has only if the board or the report asked for such an experiment."""
+    row = result.row
+    fields: dict[str, Any] = {}
+    if row.folds:
+        fields["folds"] = row.folds
+    if row.curve:
+        fields |= {"train_size": size_of(table), "set_aside": result.set_aside}
+    if row.further_set:
+        fields["change"] = report.change_from_home(table, result)
+    if result.tuned and row.home_split in ("folds", "resample"):
+        fields["chosen_by_fold"] = {str(n): own.chosen for n, own in sorted(result.tuned.items())}
+    if table.against:
+        fields |= {"against": table.against.system, **_beside_reference(table, result)}
+    if slicings := report.slicings(table):
+        fields["by"] = {slicing.column: _slices(slicing, result) for slicing in slicings}
+    return fields
+
+
+def _slices(slicing: Slicing, result: Result) -> list[dict[str, Any]]:
+    slices = []
+    for one in slicing.slices:
+        mean, _, low, high = one.scores.get(result, SliceScore())
+        counted = {"value": one.value, "examples": one.examples}
+        slices.append(counted | {"mean": mean, "low": low, "high": high})
+    return slices
+
+
+def _nested(report: Report, table: Table, result: Result, marks: list[str]) -> dict[str, Any]:
     row, rank = result.row, table.ranks.get(result)
     standing = {
         "dataset": row.dataset,
@@ -70,7 +152,7 @@ def _nested(table: Table, result: Result, marks: list[str]) -> dict[str, Any]:
     # The usual metrics come first, so that their columns stay put whichever metric ranks.
     scores: dict[str, Any] = dict.fromkeys(USUAL_METRICS)
     scores |= {metric.name: _summary(table, result, metric) for metric in table.metrics}
-    details = _details(table, result, marks)
+    details = _details(table, result, marks) | _experiments(report, table, result)
     if clashes := scores.keys() & {*standing, *details}:
         raise InputError(f"a row has a field called {min(clashes)}; give the metric another name")
     return standing | scores | details
@@ -84,6 +166,7 @@ def _summary(table: Table, result: Result, metric: Metric) -> dict[str, Any]:
 def _details(table: Table, result: Result, marks: list[str]) -> dict[str, Any]:
     row = result.row
     verdicts = {other.system: table.verdicts.get((result, other)) for other in table.judged}
+    choices = {own.chosen for own in result.tuned.values()}  # its folds may differ
     remarks = [*row.remarks, *row.cautions]
     if row.giveaways:
         remarks.append(giveaway_note([]))  # the tokens are text, which these rows never quote
@@ -94,8 +177,8 @@ def _details(table: Table, result: Result, marks: list[str]) -> dict[str, Any]:
         "marks": marks,
         "dataset_note": row.note or None,
         "dataset_remarks": remarks,
-        "chosen": row.chosen,
-        "trials": {trial.setting: trial.score for trial in row.trials},
+        "chosen": choices.pop() if len(choices) == 1 else None,
+        "trials": _mean_trials(result),
         "no_class": result.no_class,
         "uses_node_labels": row.uses_node_labels,
         "dev_score": result.dev_score,
@@ -108,6 +191,26 @@ def _details(table: Table, result: Result, marks: list[str]) -> dict[str, Any]:
         "unscored_classes": result.unscored_classes,
         "stopped_by": row.metric if row.stopped_by_metric else None,
     }
+
+
+def _mean_trials(result: Result) -> dict[str, float | None]:
+    """The score of each setting, as a mean over the folds that were tuned."""
+    scores: dict[str, list[float]] = {trial.setting: [] for trial in result.row.trials}
+    for row in result.tuned.values() or [result.row]:
+        for trial in row.trials:
+            if trial.score is not None:
+                scores.setdefault(trial.setting, []).append(trial.score)
+    return {setting: fmean(own) if own else None for setting, own in scores.items()}
+
+
+def _flat_slices(row: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    names = {name: row[name] for name in ("dataset", "system", "spec", "split", "metric")}
+    for column, slices in row.get("by", {}).items():
+        for one in slices:
+            scores = {f"{row['metric']}_{part}": one[part] for part in ("mean", "low", "high")}
+            yield (
+                names | {"by": column, "value": one["value"], "examples": one["examples"]} | scores
+            )
 
 
 def _flat(row: dict[str, Any], metrics: set[str]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 
-from sentiboard.reports.results import ScoredSet
+from sentiboard.reports.answers import ScoredSet
 
 # Common in English, and hardly words in other languages. So not "a", "is", "no", "to" or "was".
 _ENGLISH_WORDS = re.compile(

@@ -1,19 +1,21 @@
 """What `sentiboard.run` and `sentiboard.report` return."""
 
 import pkgutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from sentiboard.errors import InputError, unknown
 from sentiboard.reports import baseline, exports, sheets
 from sentiboard.reports.columns import MetricSource, classes_of, metrics_for
-from sentiboard.reports.comparison import Comparison, compare
+from sentiboard.reports.comparing import compare, compare_overall
+from sentiboard.reports.comparison import Comparison
 from sentiboard.reports.formats import FORMATS
 from sentiboard.reports.merging import gather
 from sentiboard.reports.report import Report
 from sentiboard.reports.results import Result, comparable
+from sentiboard.reports.slicing import refuse_unknown_columns
 from sentiboard.reports.text import on_screen
 from sentiboard.reports.verdicts import Table
 from sentiboard.store.records import Failure, Manifest
@@ -33,10 +35,11 @@ class Leaderboard:
         metric: str | None = None,
         show: Sequence[str] = (),
         against: str | None = None,
+        by: Sequence[str] = (),
         computed: int = 0,
     ) -> None:
         self._sources, self._metrics = sources, metrics
-        self._metric, self._show = metric, show
+        self._metric, self._show, self._by = metric, show, by
         groups = gather(sources, by_metric=metric is None)
         metrics.refuse_unusable(show, set(filter(None, map(classes_of, groups))))
         self.tables = [
@@ -46,6 +49,7 @@ class Leaderboard:
         self.results = [result for table in self.tables for result in table.results]
         if against is not None:
             self._named(against)
+        refuse_unknown_columns(self.tables, list(by))
         self.runs = _count_runs(self.results, computed)
         self.rulings: list[baseline.Ruling] = []
 
@@ -60,20 +64,36 @@ class Leaderboard:
     @property
     def rows(self) -> list[dict[str, Any]]:
         """The rows of the JSON format."""
-        return exports.rows_of(self.tables)
+        return exports.rows_of(self._report())
 
-    def render(self, format: str = "table", *, per_class: bool = False, text: bool = True) -> str:
+    @property
+    def overall(self) -> list[dict[str, Any]]:
+        """The standings across datasets, as in the JSON format. Empty if there is one dataset."""
+        return exports.overall_rows_of(self._report())
+
+    @overload
+    def render(  # type: ignore[overload-overlap]
+        self, format: Literal["pdf", "png"], *, per_class: bool = False, text: bool = True
+    ) -> bytes: ...
+    @overload
+    def render(
+        self, format: str = "table", *, per_class: bool = False, text: bool = True
+    ) -> str: ...
+    def render(
+        self, format: str = "table", *, per_class: bool = False, text: bool = True
+    ) -> str | bytes:
         """`per_class` adds scores by class to a table. Without `text`, no example is quoted."""
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
         write = pkgutil.resolve_name(f"sentiboard.reports.{FORMATS[format].writer}")
-        return str(write(self._report(per_class, text)))
+        rendered: str | bytes = write(self._report(per_class, text))
+        return rendered
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each system on each dataset, with the columns of the CSV format."""
         import pandas as pd
 
-        return pd.DataFrame(exports.flat_rows_of(self.tables))
+        return pd.DataFrame(exports.flat_rows_of(self._report()))
 
     def compare(
         self,
@@ -85,24 +105,43 @@ class Leaderboard:
         metric: str | None = None,
         show: str | Iterable[str] = (),
     ) -> Comparison:
-        """Two rows, head to head. `ROW@TAG` names a row of an earlier leaderboard."""
+        """Two rows, head to head. `ROW@TAG` names a row of an earlier leaderboard.
+
+        Several datasets are pooled, unless `dataset` names one of them or a further test set.
+        """
         ours, theirs = self._finished(a, dataset), self._finished(b, dataset)
-        pairs = [list(pair) for pair in product(ours, theirs) if comparable(*pair)]
+        pairs = [
+            (replace(first, remarks=[]), replace(second, remarks=[]))
+            for first, second in product(ours, theirs)
+            if comparable(first, second)
+        ]
+        # Two datasets may have the same scored examples. Each then meets its own namesake.
+        namesakes = [pair for pair in pairs if pair[0].row.place == pair[1].row.place]
+        if len(pairs) > 1 and namesakes:
+            pairs = namesakes
         if not pairs:
             raise InputError(f"{a} and {b} were not scored on the same examples")
-        if len(pairs) > 1:
-            choices = ", ".join(dict.fromkeys(first.row.dataset for first, _ in pairs))
+        if len(pairs) > 1 and (dataset is not None or not namesakes):
+            choices = ", ".join(dict.fromkeys(first.row.place for first, _ in pairs))
             raise InputError(f"{a} and {b} meet more than once; choose a dataset from: {choices}")
-        pair = [replace(result, remarks=[]) for result in pairs[0]]
         shown = [*self._show, *([show] if isinstance(show, str) else show)]
-        self._metrics.refuse_unusable(shown, set(filter(None, [classes_of(pair)])))
-        metrics = metrics_for(pair, self._metrics, metric or self._metric, shown)
-        return compare(pair[0], pair[1], (a, b), metrics, text)
+        self._metrics.refuse_unusable(shown, set(filter(None, (classes_of([*p]) for p in pairs))))
+        ranking = metric or self._metric
+        metrics = {pair: metrics_for([*pair], self._metrics, ranking, shown) for pair in pairs}
+        if len(pairs) == 1:
+            comparison = compare(*pairs[0], (a, b), metrics[pairs[0]], text)
+        else:
+            comparison = compare_overall(metrics, (a, b))
+        met = {first.row.dataset for first, _ in pairs}
+        unmet = [t.row.dataset for t in self._report().main_tables if t.row.dataset not in met]
+        if dataset is None and unmet and "@" not in a + b:
+            comparison.notes.append(f"Left out, since one of them has no run: {', '.join(unmet)}.")
+        return comparison
 
     def _report(self, per_class: bool = False, text: bool = True) -> Report:
         tables = self.tables if text else [_without_quotations(table) for table in self.tables]
         manifests = [manifest for _, manifest in self._sources]
-        return Report(tables, manifests, self.rulings, self.runs, per_class, text)
+        return Report(tables, manifests, self.rulings, self.runs, self._by, per_class, text)
 
     def _finished(self, name: str, dataset: str | None) -> list[Result]:
         row, at, tag = name.rpartition("@")
@@ -111,11 +150,14 @@ class Leaderboard:
             earlier = Leaderboard(find_manifests(stores, [tag]), self._metrics, self._metric)
             return earlier._finished(row, dataset)
         results = self._named(name)
-        if dataset is not None:
-            datasets = [result.row.dataset for result in results]
-            if dataset not in datasets:
-                raise unknown("dataset", dataset, datasets)
-            results = [result for result in results if result.row.dataset == dataset]
+        if dataset is None:
+            main = [result for table in self._report().main_tables for result in table.results]
+            results = [result for result in results if result in main]
+        else:
+            places = {result: _names_of_place(result) for result in results}
+            results = [result for result in results if dataset in places[result]]
+            if not results:
+                raise unknown("dataset", dataset, [names[-1] for names in places.values()])
         finished = [result for result in results if result.answers]
         if not finished:
             raise InputError(f"{name} has no finished run")
@@ -133,18 +175,31 @@ class Leaderboard:
         return "".join(map(sheets.as_notebook, on_screen(self._report())))
 
 
+def _names_of_place(result: Result) -> list[str]:
+    """What `--dataset` may call the set that a result was scored on."""
+    row = result.row
+    return [row.place, row.split] if row.further_set else [row.dataset]
+
+
 def _count_runs(results: list[Result], computed: int) -> dict[str, int]:
-    finished = {key for result in results for key in result.keys}
-    for result in results:
-        for trial in result.row.trials:
-            if trial.score is not None:
-                finished.update(trial.runs.values())
+    """A fit counts once, however many test sets it is scored on."""
+    own = [result for result in results if not result.row.further_set]
+    finished = {key for result in own for key in result.keys}
+    for result in own:
+        for row in result.tuned.values() or [result.row]:
+            scored = [trial for trial in row.trials if trial.score is not None]
+            finished.update(key for trial in scored for key in trial.runs.values())
+
+    def fits(seeds_of: Callable[[Result], Iterable[int]]) -> int:
+        names = {(r.row.dataset, r.system, seed) for r in results for seed in seeds_of(r)}
+        return len(names)
+
     counts = {
         "computed": computed,
         "reused": max(0, len(finished) - computed),
-        "failed": sum(len(result.failures) for result in results),
+        "failed": fits(lambda result: result.failures),
     }
-    if unfinished := sum(len(result.unfinished) for result in results):
+    if unfinished := fits(lambda result: result.unfinished):
         counts["unfinished"] = unfinished
     return counts
 

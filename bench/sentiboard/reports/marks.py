@@ -12,6 +12,7 @@ def marks_of(table: Table) -> dict[Result, list[str]]:
         others = [other for other in table.finished if other is not result]
         twin = next((other for other in others if _alike(other, result, table.metric)), None)
         found = [
+            "one seed" if result.one_seed else "",
             "deterministic" if _is_deterministic(result, table.metric) else "",
             collapse_of(result),
             f"predicts as {twin.system}" if twin else "",

@@ -1,31 +1,40 @@
 """Gathering the stored runs of several invocations into tables."""
 
-import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import structs
 
 from sentiboard.errors import differences
-from sentiboard.reports.results import Answers, Result, ScoredSet
-from sentiboard.scoring.prediction import Prediction
-from sentiboard.store.records import Failure, Manifest, Row, Run, Scored, Texts, contradictions
+from sentiboard.reports.answers import Answers
+from sentiboard.reports.reading import Reader
+from sentiboard.reports.results import Result
+from sentiboard.store.records import Failure, Manifest, Row, Texts, contradictions
 from sentiboard.store.results_folder import Store
 
+T = TypeVar("T")
+
 _CONFLICT = "two folders hold different predictions under its key"
+
+
+class _Home(NamedTuple):
+    """What the rows of one dataset have in common."""
+
+    dataset: str
+    data: str  # a digest of its examples
+    split: str
+    division: str  # its spec, if that decides more than the digest shows
+    metric: str
 
 
 class _Setting(NamedTuple):
     """What the rows of one table have in common."""
 
-    dataset: str
-    data: str  # a digest of its examples
-    split: str
-    resampling: str
-    metric: str
+    home: _Home
+    further_set: str = ""  # its name, if the table is of one
+    further_data: str = ""
 
 
 def gather(sources: Sequence[tuple[Store, Manifest]], by_metric: bool) -> list[list[Result]]:
@@ -34,25 +43,22 @@ def gather(sources: Sequence[tuple[Store, Manifest]], by_metric: bool) -> list[l
     Rows with the same name and key are merged, seed by seed. All others are kept apart.
     """
     tables: dict[_Setting, list[Result]] = {}
-    reader = _Reader()
-    settled = {_identity(row) for _, manifest in sources for row in manifest.rows if row.chosen}
-    for store, manifest in sources:
+    reader = Reader()
+    lines = [_lines_of(manifest) for _, manifest in sources]
+    settled = {_identity(rows[0]) for own in lines for rows in own if not _awaits_choice(rows)}
+    for (store, manifest), own in zip(sources, lines, strict=True):
         data = {row.dataset: row.key_parts["data"] for row in manifest.rows if row.key_parts}
-        for row in manifest.rows:
-            if row.choices and not (row.chosen or row.failures) and _identity(row) in settled:
+        for rows in own:
+            row = rows[0]
+            if _awaits_choice(rows) and _identity(row) in settled:
                 continue  # it was stopped during trials that another invocation finished
-            setting = _Setting(
-                dataset=row.dataset,
-                data=data.get(row.dataset, ""),
-                split=row.split,
-                resampling=row.dataset_spec if row.split == "resample" else "",
-                metric=row.metric if by_metric else "",
-            )
-            result = _result_for(row, tables.setdefault(setting, []))
+            setting = _setting_of(row, data.get(row.dataset, ""), by_metric)
+            result = _result_for(rows, tables.setdefault(setting, []))
+            result.command = manifest.command
             if row.giveaways and (tokens := store.read(Texts, row.giveaways)):
                 result.giveaways = tokens.texts
-            for seed, key in row.runs.items():
-                _add(result, seed, row.failures.get(seed) or reader.answers(store, key))
+            for seed, outcome in reader.outcomes(store, rows).items():
+                _add(result, seed, outcome)
             result.answers = dict(sorted(result.answers.items()))
     for results in tables.values():
         _explain_namesakes(results)
@@ -60,37 +66,29 @@ def gather(sources: Sequence[tuple[Store, Manifest]], by_metric: bool) -> list[l
     return list(tables.values())
 
 
+def _lines_of(manifest: Manifest) -> list[list[Row]]:
+    """The records that make each line of a table. There are several if each fold has its own."""
+    lines = defaultdict(list)
+    for row in manifest.rows:
+        lines[row.dataset, row.split, row.system].append(row)
+    return list(lines.values())
+
+
+def _awaits_choice(rows: list[Row]) -> bool:
+    return any(row.choices and not (row.chosen or row.failures) for row in rows)
+
+
 def _identity(row: Row) -> tuple[str, ...]:
-    return row.dataset, row.system, row.spec, row.key_parts.get("data", "")
+    return row.place, row.system, row.spec, row.key_parts.get("data", "")
 
 
-class _Reader:
-    """Keeps one copy of whatever runs have in common, since there may be very many."""
-
-    def __init__(self) -> None:
-        self._scored_set = cache(self._read_scored_set)
-        self._shared = cache(dict[str, str])
-
-    def answers(self, store: Store, key: str) -> Answers | Failure | None:
-        run = store.read(Run, key)
-        scored = self._scored_set(store, run.examples) if run else None
-        if not run or not scored:
-            return None
-        classes = np.array(run.predictions)
-        if not scored.record.admits(classes):
-            message = f"its predictions do not fit its examples; delete runs/{key}.json"
-            return Failure(message=message)
-        run.predictions = []  # the array replaces the list, which takes far more memory
-        run.examples = sys.intern(run.examples)
-        run.environment = self._shared(tuple(run.environment.items()))
-        run.key_parts = self._shared(tuple(run.key_parts.items()))
-        smallest_signed_type = np.min_scalar_type(-1 - len(scored.classes))
-        return Answers(run, scored, Prediction(classes.astype(smallest_signed_type)))
-
-    @staticmethod
-    def _read_scored_set(store: Store, name: str) -> ScoredSet | None:
-        record = store.read(Scored, name)
-        return ScoredSet(store, name, record) if record else None
+def _setting_of(row: Row, data: str, by_metric: bool) -> _Setting:
+    is_divided = row.home_split in ("resample", "folds") or row.train_size
+    division = row.dataset_spec if is_divided else ""
+    home = _Home(row.dataset, data, row.home_split, division, row.metric if by_metric else "")
+    if row.further_set:
+        return _Setting(home, row.split, row.further_set.digest)
+    return _Setting(home)
 
 
 def _add(result: Result, seed: int, news: Answers | Failure | None) -> None:
@@ -120,21 +118,25 @@ def _predict_the_same(a: Answers, b: Answers) -> bool:
     """Two processors may round probabilities differently, and that is no conflict."""
     if not np.array_equal(a.classes, b.classes):
         return False
-    if a.run.probabilities == b.run.probabilities:
+    if a.probability_names == b.probability_names:
         return True
-    ours, theirs = (one.scored.store.prediction_of(one.run).probabilities for one in (a, b))
+    ours, theirs = a.read_probabilities(), b.read_probabilities()
     return ours is None or theirs is None or bool(np.allclose(ours, theirs, atol=1e-4))
 
 
-def _result_for(row: Row, results: list[Result]) -> Result:
+def _result_for(rows: list[Row], results: list[Result]) -> Result:
+    """The result that these records of one line belong to, which is added if it is new."""
+    reads = {name: state for row in rows for name, state in row.reads.items()}
+    row = structs.replace(rows[0], reads=reads)
     namesakes = [result for result in results if result.row.system == row.system]
-    for result in namesakes:
-        if not _differences_of(result.row, row):
-            result.row = structs.replace(result.row, reads=row.reads | result.row.reads)
-            return result
-    name = f"{row.system} #{len(namesakes) + 1}" if namesakes else row.system
-    results.append(Result(row, name, origin=(row.dataset, row.system)))
-    return results[-1]
+    result = next((one for one in namesakes if not _differences_of(one.row, row)), None)
+    if result is None:
+        name = f"{row.system} #{len(namesakes) + 1}" if namesakes else row.system
+        result = Result(row, name, origin=(row.place, row.system))
+        results.append(result)
+    result.row = structs.replace(result.row, reads=reads | result.row.reads)
+    result.tuned = {one.fold: one for one in rows if one.chosen} | result.tuned
+    return result
 
 
 def _differences_of(a: Row, b: Row) -> list[str]:
@@ -157,17 +159,27 @@ def _explain_namesakes(results: list[Result]) -> None:
 
 
 def _tell_apart(tables: dict[_Setting, list[Result]]) -> None:
-    """A second table of one dataset's name gets a number, and a remark on why it is apart."""
-    uses: Counter[str] = Counter()
-    firsts: dict[str, _Setting] = {}
-    for setting, results in tables.items():
-        dataset = setting.dataset
-        uses[dataset] += 1
-        first = firsts.setdefault(dataset, setting)
-        if first != setting:
-            name = f"{dataset} #{uses[dataset]}"
-            same_examples = first._replace(metric=setting.metric) == setting
+    """A second dataset or test set of one name gets a number, and a remark on why it is apart."""
+    homes: dict[str, list[_Home]] = defaultdict(list)
+    further_sets: dict[tuple[_Home, str], list[str]] = defaultdict(list)
+    for (home, further_set, further_data), results in tables.items():
+        dataset = _numbered(home.dataset, home, homes[home.dataset])
+        split = results[0].row.split
+        if further_set:
+            split = _numbered(further_set, further_data, further_sets[home, further_set])
+        if dataset != home.dataset:
+            same_examples = homes[home.dataset][0]._replace(metric=home.metric) == home
             why = "another metric" if same_examples else "other examples to train or score on"
-            results[0].remarks.append(f"{name} is kept apart from {dataset}: it has {why}.")
-            for result in results:
-                result.row = structs.replace(result.row, dataset=name)
+            results[0].remarks.append(f"{dataset} is kept apart from {home.dataset}: it has {why}.")
+        if further_set and split != further_set:
+            results[0].remarks.append(f"{split} has other examples than {further_set}.")
+        for result in results:
+            result.row = structs.replace(result.row, dataset=dataset, split=split)
+
+
+def _numbered(name: str, version: T, versions: list[T]) -> str:
+    """The name, with a number if other `versions` were met first. This one is added to them."""
+    if version not in versions:
+        versions.append(version)
+    number = versions.index(version) + 1
+    return name if number == 1 else f"{name} #{number}"

@@ -1,34 +1,107 @@
 """The sentences under a table."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
+from sentiboard.reports.overall import Overall
 from sentiboard.reports.results import Result
+from sentiboard.reports.size_curves import SizeCurve
 from sentiboard.reports.verdicts import TOO_FEW, Table, obstacle
 from sentiboard.scoring.metric import Metric
-from sentiboard.store.records import giveaway_note
+from sentiboard.store.records import Row, giveaway_note
 
 PHRASE_MARK = "†"
-PHRASE_NOTE = f"{PHRASE_MARK} Trained on phrase labels as well as sentence labels."
+ONE_SEED_MARK = "‡"
 _MOST_LISTED = 20
+_ENOUGH_TO_SCORE = 500  # examples, below which cross-validation is suggested
 
 
-def notes_on(table: Table) -> list[str]:
-    lines = [*_limits_of_verdicts(table), *about_metrics(table)]
-    if any(result.row.uses_node_labels for result in table.results):
-        lines.append(PHRASE_NOTE)
+class Suggestion(NamedTuple):
+    reason: str
+    command: str
+
+
+def notes_on(table: Table, brief: bool = False) -> list[str]:
+    """If `brief`, they leave out what only matters for finding a fault, as a caption would."""
+    lines = [*_limits_of_verdicts(table), *about_metrics(table), *about_marks(table.results)]
     if table.rare_classes:
         lines.append(rare_classes_note(table.rare_classes))
     if table.finished and (absent := table.finished[0].unscored_classes):
         lines.append(unscored_classes_note(absent, "the scored set"))
-    lines += _tuning(table)
-    lines += _coverage(table.results)
+    if not table.row.further_set:  # the table of its dataset has these
+        lines += _tuning(table)
+        lines += [] if brief else _coverage(table.results)
     lines += [line for result in table.finished for line in about_answers(result)]
     lines += [remark for result in table.results for remark in result.remarks]
     lines += _about_the_data(table)
-    lines += [line for result in table.results for line in _mishaps(result)]
+    lines += [line for result in table.results for line in _mishaps(result, brief)]
     return lines
+
+
+def about_marks(results: Iterable[Result]) -> Iterator[str]:
+    results = list(results)
+    if any(result.row.uses_node_labels for result in results):
+        yield f"{PHRASE_MARK} Trained on phrase labels as well as sentence labels."
+    if any(result.one_seed for result in results):
+        yield (
+            f"{ONE_SEED_MARK} One seed: its interval and verdicts are about that one trained "
+            "model, and another seed may do better or worse."
+        )
+
+
+def about_reference(name: str) -> str:
+    return f"p: for the difference from {name}, adjusted by Holm's method for all those tests."
+
+
+def about_overall(overall: Overall) -> Iterator[str]:
+    for family in overall.families:
+        if len(family) > 1:
+            names = some([table.row.dataset for table in family])
+            yield f"These share scored examples, so count as less evidence together: {names}."
+    yield (
+        f"Each dataset counts equally. This is about these {len(overall.tables)} datasets, and "
+        "claims nothing about any other."
+    )
+
+
+def about_last_step(curve: SizeCurve) -> Iterator[str]:
+    outcomes = defaultdict(list)
+    for result, verdict in curve.last_step.items():
+        outcome = "was not shown to help"
+        if verdict.separated:
+            outcome = "still helped" if verdict.won else "hurt"
+        outcomes[outcome].append(f"{result.system} ({verdict.gap.value:+z.3f})")
+    if outcomes:
+        fewer, more = curve.sizes[-2:]
+        clauses = [f"{outcome} {some(systems)}" for outcome, systems in outcomes.items()]
+        yield f"The last step, from {fewer:,} to {more:,} examples, {'; it '.join(clauses)}."
+
+
+def about_labels_set_aside(curve: SizeCurve) -> str:
+    systems = defaultdict(list)
+    for system, results in curve.points.items():
+        if count := max(result.set_aside for result in results.values()):
+            systems[count].append(system)
+    uses = [f"{count:,} for {some(names)}" for count, names in systems.items()]
+    return f"Further labelled examples used to stop or tune on: {'; '.join(uses) or 'none'}."
+
+
+def suggestion_of_folds(table: Table) -> Suggestion | None:
+    row = table.row
+    if not (row.had_no_splits and row.split == "test" and table.finished):
+        return None
+    scored = table.examples.size
+    if scored >= _ENOUGH_TO_SCORE:
+        return None
+    reason = f"Only {scored:,} examples are scored. Cross-validation would score them all:"
+    if row.dataset_spec.startswith("<"):  # it was given as an object
+        return Suggestion(
+            reason, "dataset.using(folds=5), or sentiboard.table(frame).using(folds=5)"
+        )
+    component = row.dataset_spec.partition("(")[0]
+    return Suggestion(reason, f"{table.finished[0].command} --set {component}.folds=5")
 
 
 def about_metrics(table: Table) -> Iterator[str]:
@@ -36,7 +109,7 @@ def about_metrics(table: Table) -> Iterator[str]:
         yield f"Lower is better for {', '.join(lower)}."
     for metric in table.metrics[1:]:
         if lacking := [r.system for r in table.finished if r.lacks_probabilities_for(metric)]:
-            yield f"There is no {metric.title} for a row without probabilities: {_some(lacking)}."
+            yield f"There is no {metric.title} for a row without probabilities: {some(lacking)}."
     yield from _steered_otherwise(table.finished, table.metric)
 
 
@@ -52,7 +125,7 @@ def about_answers(result: Result) -> Iterator[str]:
 
 
 def unscored_classes_note(names: list[str], split: str) -> str:
-    return f"Classes that are not scored, since {split} has no example of them: {_some(names)}."
+    return f"Classes that are not scored, since {split} has no example of them: {some(names)}."
 
 
 def rare_classes_note(counts: dict[str, int]) -> str:
@@ -66,12 +139,12 @@ def _steered_otherwise(results: list[Result], metric: Metric) -> Iterator[str]:
         if result.row.metric != metric.name:
             if result.row.stopped_by_metric:
                 systems[f"stopped by {result.row.metric}"].append(result.system)
-            if result.row.chosen:
+            if result.tuned:
                 systems[f"tuned by {result.row.metric}"].append(result.system)
     for how, names in systems.items():
         yield (
             f"These rows were {how}, not by {metric.name}, and may do better if the board is run "
-            f"with that metric: {_some(names)}."
+            f"with that metric: {some(names)}."
         )
 
 
@@ -81,6 +154,10 @@ def _limits_of_verdicts(table: Table) -> Iterator[str]:
     elif len(table.judged) > 1:
         pairs = f"pairs with {table.against.system}" if table.against else "all pairs"
         yield f"Rank: the best and worst place that the evidence allows (Holm, {pairs}, 5%)."
+        if table.against:
+            yield about_reference(table.against.system)
+    if table.row.folds and table.row.further_set:
+        yield f"Each score pools the answers of the {table.row.folds} folds' models."
     unjudged = defaultdict(list)
     for result in table.results:
         if result.status == "ok" and (reason := obstacle(result, table.metric)):
@@ -88,7 +165,7 @@ def _limits_of_verdicts(table: Table) -> Iterator[str]:
     for reason, systems in unjudged.items():
         yield f"No verdict on a row that {reason}: {', '.join(systems)}."
     if table.resampled and len({tuple(result.seeds) for result in table.judged}) > 1:
-        yield "Seeds differ between rows. A pair is judged on those it shares, if two or more."
+        yield "Seeds differ between rows. A pair is judged on those it shares."
     if table.judged and table.examples.group_count < TOO_FEW:
         groups = table.examples.group_count
         yield f"The examples form only {groups} groups, so the intervals are rough."
@@ -96,15 +173,25 @@ def _limits_of_verdicts(table: Table) -> Iterator[str]:
 
 def _tuning(table: Table) -> Iterator[str]:
     place = "dev" if table.row.split == "test" else "a part of train"
-    tuned = [result for result in table.results if result.row.chosen]
+    tuned = [result for result in table.results if result.tuned]
     for result in tuned:
-        trials, choices = result.row.trials, result.row.choices
-        pick = min if result.row.lower_is_better else max
-        best = pick(trials, key=lambda trial: trial.score or 0)
-        sampled = f" of {choices:,} settings" if choices > len(trials) else ""
-        yield f"{result.system} chose {best.setting} on {place}, in {len(trials)} trials{sampled}."
+        rows = list(result.tuned.values())
+        count, choices = len(rows[0].trials), rows[0].choices
+        trials = f"{count} trials of {choices:,} settings" if choices > count else f"{count} trials"
+        if table.row.split in ("folds", "resample"):
+            unit = "fold" if table.row.folds else "seed"
+            tally = Counter(map(_best_setting, rows)).most_common()
+            chosen = "; ".join(f"{setting} in {times}" for setting, times in tally)
+            yield f"{result.system} was tuned anew for each {unit}, in {trials}. It chose {chosen}."
+        else:
+            yield f"{result.system} chose {_best_setting(rows[0])} on {place}, in {trials}."
     if 0 < len(tuned) < len(table.results):
         yield "The other rows had no trials."
+
+
+def _best_setting(row: Row) -> str:
+    pick = min if row.lower_is_better else max
+    return pick(row.trials, key=lambda trial: trial.score or 0).setting
 
 
 def _coverage(results: list[Result]) -> Iterator[str]:
@@ -129,9 +216,13 @@ def _about_the_data(table: Table) -> Iterator[str]:
         yield giveaway_note(flagged.giveaways)
 
 
-def _mishaps(result: Result) -> Iterator[str]:
+def _mishaps(result: Result, brief: bool) -> Iterator[str]:
     if result.row.skipped:
         yield f"Skipped {result.system}: {result.row.skipped}."
+    if brief:
+        if lacking := sorted([*result.failures, *result.unfinished]):
+            yield f"{result.system} has no result for {_seeds(lacking)}."
+        return
     seeds_by_cause = defaultdict(list)
     for seed, failure in sorted(result.failures.items()):
         seeds_by_cause[" ".join(failure.message.split())[:300]].append(seed)
@@ -148,10 +239,10 @@ def _mishaps(result: Result) -> Iterator[str]:
 
 def _seeds(seeds: list[int]) -> str:
     word = "seeds" if len(seeds) > 1 else "seed"
-    return f"{word} {_some([str(seed) for seed in seeds])}"
+    return f"{word} {some([str(seed) for seed in seeds])}"
 
 
-def _some(items: list[str]) -> str:
+def some(items: list[str]) -> str:
     listed = ", ".join(items[:_MOST_LISTED])
     further = len(items) - _MOST_LISTED
     return f"{listed} and {further:,} more" if further > 0 else listed

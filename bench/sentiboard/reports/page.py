@@ -7,7 +7,7 @@ import jinja2
 import numpy as np
 
 from sentiboard.errors import printable
-from sentiboard.reports import baseline, breakdowns, charts, summaries
+from sentiboard.reports import baseline, breakdowns, charts, experiments, summaries
 from sentiboard.reports.charts import Axis
 from sentiboard.reports.marks import collapse_of
 from sentiboard.reports.report import Report
@@ -49,20 +49,18 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
-def as_plot(report: Report) -> str:
-    """Every seed's score with its row's interval, as one SVG image."""
-    sections = [_scores(table) for table in report.tables if table.scored]
-    return _templates().get_template("plot.svg").render(sections=sections)
-
-
 def as_page(report: Report) -> str:
     tables = report.tables
-    rulings = [baseline.as_sheet(report.rulings)] if report.rulings else []
+    overviews = [baseline.as_sheet(report.rulings), *experiments.overviews(report)]
+    if report.overall:
+        overviews.append(experiments.overall_standings(report.overall))
+    overviews += [experiments.side_by_side(report, table) for table in tables]
     template = _templates().get_template("page.html")
     return template.render(
         name=", ".join(dict.fromkeys(summaries.dataset_label(table) for table in tables)),
-        overviews=rulings + summaries.overviews(tables),
-        sections=[_section(table, report.text) for table in tables],
+        overviews=[sheet for sheet in overviews if sheet.rows],
+        curves=[(experiments.by_size(one), charts.size_chart(one)) for one in report.curves],
+        sections=[_section(table, report) for table in tables],
         commands=list(dict.fromkeys(manifest.command for manifest in report.manifests)),
         environment=_environment([result for table in tables for result in table.finished]),
     )
@@ -93,7 +91,7 @@ def _scores(table: Table) -> dict[str, Any]:
     }
 
 
-def _section(table: Table, text: bool) -> dict[str, Any]:
+def _section(table: Table, report: Report) -> dict[str, Any]:
     """What the templates need for the part of the page that is about one table."""
     if not table.scored:
         return {"table": table}
@@ -102,7 +100,7 @@ def _section(table: Table, text: bool) -> dict[str, Any]:
     scored = table.examples
     telling = list(section["scores"])
     seconds = {result: max(result.seconds or 0, _QUICKEST) for result in telling}
-    has_texts = text and scored.texts is not None
+    has_texts = report.text and scored.texts is not None
     # An id with its gold label gives away a test set's answers, even without the text.
     difficult = breakdowns.difficult_examples(telling, _LISTED_EXAMPLES) if has_texts else []
     return section | {
@@ -112,6 +110,7 @@ def _section(table: Table, text: bool) -> dict[str, Any]:
         "classes": scored.classes,
         "colours": _colours(scored.classes),
         "slices": _slices(table),
+        "by_columns": [experiments.by_column(table, one) for one in report.slicings(table)],
         "difficult": difficult,
         "has_texts": has_texts,
         "files": {name: digest for r in finished for name, digest in r.row.files.items()},
@@ -121,7 +120,8 @@ def _section(table: Table, text: bool) -> dict[str, Any]:
 
 def _slices(table: Table) -> Sheet:
     pickers = breakdowns.slices(table.examples)
-    headers = [f"{name} ({len(pick(table.examples)):,})" for name, pick in pickers.items()]
+    scored = table.examples
+    headers = [f"{name} ({len(pick(scored)) // scored.copies:,})" for name, pick in pickers.items()]
     rows = []
     for result in table.finished:
         scores = [breakdowns.slice_score(result, pick, table.metric) for pick in pickers.values()]
@@ -163,7 +163,7 @@ def _environment(results: list[Result]) -> dict[str, str]:
     """Every value that each fact about the machine and its libraries took."""
     values: dict[str, dict[str, None]] = defaultdict(dict)
     for result in results:
-        for answers in result.answers.values():
-            for name, value in answers.run.environment.items():
+        for run in result.runs:
+            for name, value in run.environment.items():
                 values[name][value] = None
     return {name: "; ".join(seen) for name, seen in values.items()}

@@ -1,101 +1,37 @@
 """Stored runs, gathered into the rows of a leaderboard."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import mean
 
 import numpy as np
 
+from sentiboard.reports.answers import Answers
 from sentiboard.scoring.counts import confusion
-from sentiboard.scoring.estimates import Grouping, Spread, spread
+from sentiboard.scoring.estimates import Spread, spread
 from sentiboard.scoring.metric import Metric
 from sentiboard.scoring.prediction import Floats, Ints, Prediction
-from sentiboard.store.records import Failure, Row, Run, Scored, Texts
-from sentiboard.store.results_folder import Store
+from sentiboard.store.records import Failure, Row, Run
 
 NO_CLASS = "(no class)"
 
 
 @dataclass(eq=False)
-class ScoredSet:
-    """The examples that a run was scored on."""
-
-    store: Store
-    name: str
-    record: Scored
-
-    @property
-    def classes(self) -> list[str]:
-        return self.record.classes
-
-    @cached_property
-    def gold(self) -> Ints:
-        return np.array(self.record.gold)
-
-    @cached_property
-    def groups(self) -> Ints:
-        return np.array(self.record.groups)
-
-    @cached_property
-    def group_count(self) -> int:
-        return int(self.groups.max()) + 1
-
-    @cached_property
-    def grouping(self) -> Grouping:
-        return Grouping.of(self.groups)
-
-    @cached_property
-    def texts(self) -> Texts | None:
-        """None if they were deleted, or left out of a copy."""
-        return self.store.read(Texts, self.name)
-
-    def matches(self, other: "ScoredSet") -> bool:
-        return self.record.matches(other.record)
-
-
-@dataclass(eq=False)
-class Answers:
-    """One run. Its classes are moved into `prediction`, since a list takes far more memory."""
-
-    run: Run
-    scored: ScoredSet
-    prediction: Prediction
-
-    @property
-    def classes(self) -> Ints:
-        return self.prediction.classes
-
-    def prediction_for(self, metric: Metric) -> Prediction:
-        """Probabilities stay on disk until a metric needs them."""
-        name = self.run.probabilities
-        if metric.needs_probabilities and name and self.prediction.probabilities is None:
-            probabilities = self.scored.store.read_probabilities(name)
-            self.prediction = replace(self.prediction, probabilities=probabilities)
-        return self.prediction
-
-    def is_like(self, other: "Answers", metric: Metric) -> bool:
-        """Whether two runs agree in their classes, and in probabilities if the metric uses them."""
-        if not np.array_equal(self.classes, other.classes):
-            return False
-        ours, theirs = (one.prediction_for(metric).probabilities for one in (self, other))
-        if not metric.needs_probabilities or (ours is None and theirs is None):
-            return True
-        return ours is not None and theirs is not None and np.allclose(ours, theirs)
-
-
-@dataclass(eq=False)
 class Result:
-    """One system on one dataset, over its seeds."""
+    """One system on one scored set, over its seeds."""
 
-    row: Row
+    row: Row  # that of its first fold, if it has several
     system: str  # the row's name, made distinct if another folder has it too
     answers: dict[int, Answers] = field(default_factory=dict)  # by seed, in order
     failures: dict[int, Failure] = field(default_factory=dict)
     unfinished: set[int] = field(default_factory=set)  # seeds waiting, under way or interrupted
     giveaways: list[str] = field(default_factory=list)  # if the folder still has its texts
-    origin: tuple[str, str] = ("", "")  # its dataset and name, before either was made distinct
+    origin: tuple[str, str] = ("", "")  # its place and name, before either was made distinct
     remarks: list[str] = field(default_factory=list)  # on why they had to be
-    _scores: dict[str, Spread] = field(default_factory=dict)
+    tuned: dict[int, Row] = field(default_factory=dict)  # each fold's row that chose a setting
+    command: str = ""  # that made it
+    is_a_slice: bool = False  # only some of the examples that it was scored on are kept
+    _scores: dict[str, Spread] = field(default_factory=dict, init=False)
 
     @property
     def seeds(self) -> list[int]:
@@ -103,7 +39,11 @@ class Result:
 
     @property
     def keys(self) -> list[str]:
-        return [answers.run.key for answers in self.answers.values()]
+        return [run.key for run in self.runs]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for answers in self.answers.values() for run in answers.runs]
 
     @property
     def first(self) -> Answers:
@@ -120,6 +60,15 @@ class Result:
     @property
     def resampled(self) -> bool:
         return self.row.split == "resample"
+
+    @property
+    def cross_validated(self) -> bool:
+        """Its scored examples were also trained on, in the other folds."""
+        return self.row.split == "folds"
+
+    def has_key_of(self, other: "Result") -> bool:
+        """Whether they are the same row of a board, even if on different scored sets."""
+        return (self.row.system, self.row.key_parts) == (other.row.system, other.row.key_parts)
 
     def runs_for(self, metric: Metric) -> list[tuple[Ints, Prediction]]:
         """The gold labels and the prediction of each seed."""
@@ -161,6 +110,11 @@ class Result:
         """It is a fixed set of answers, so seeds add no doubt."""
         return self.row.answer_sets == 1
 
+    @property
+    def one_seed(self) -> bool:
+        """All that can be judged is what that seed trained, and not what others would."""
+        return self.status == "ok" and len(self.answers) == 1 and not self.one_file
+
     @cached_property
     def mean_confusion(self) -> Floats:
         """(gold class, predicted class)"""
@@ -168,7 +122,7 @@ class Result:
         total = np.zeros((size, size))
         for answers in self.answers.values():
             total += confusion(answers.scored.gold, answers.classes, size)
-        return total / len(self.answers)
+        return total / len(self.answers) / self.first.scored.copies
 
     @cached_property
     def churn(self) -> float | None:
@@ -180,22 +134,33 @@ class Result:
 
     @property
     def examples(self) -> int | None:
-        sizes = [len(answers.classes) for answers in self.answers.values()]
+        sizes = [answers.scored.size for answers in self.answers.values()]
         return round(mean(sizes)) if sizes else None
 
     @property
+    def trained_on(self) -> int | None:
+        """How many examples a fit learnt from, on average."""
+        counts = [sum(run.training.train_counts) for run in self.runs]
+        return round(mean(counts)) if counts else None
+
+    @property
+    def set_aside(self) -> int:
+        """The most labelled examples that a fit used to stop or tune on."""
+        to_tune = [trial.examples for row in self.tuned.values() for trial in row.trials]
+        return max([0, *to_tune, *(run.training.stop_count for run in self.runs)])
+
+    @property
     def seconds(self) -> float | None:
-        runs = [answers.run for answers in self.answers.values()]
-        totals = [sum(run.training.seconds.values()) + run.seconds for run in runs]
+        totals = [sum(run.training.seconds.values()) + run.seconds for run in self.runs]
         return mean(totals) if totals else None
 
     def curves(self, quantity: str) -> list[dict[int, float]]:
-        """For each seed, what its model recorded after each epoch."""
+        """For each run, what its model recorded after each epoch."""
         # A model stops on the negative of a metric that is better when lower.
         is_negated = quantity == "dev_score" and self._stopped_on_a_negative
         curves = []
-        for answers in self.answers.values():
-            values = [record.get(quantity) for record in answers.run.training.history]
+        for run in self.runs:
+            values = [record.get(quantity) for record in run.training.history]
             known = {epoch: value for epoch, value in enumerate(values, 1) if value is not None}
             curves.append(
                 {epoch: -value for epoch, value in known.items()} if is_negated else known
@@ -215,7 +180,7 @@ class Result:
 
     @property
     def coverage(self) -> float | None:
-        shares = [answers.run.training.coverage for answers in self.answers.values()]
+        shares = [run.training.coverage for run in self.runs]
         known = [share for share in shares if share is not None]
         return mean(known) if known else None
 
@@ -226,7 +191,7 @@ class Result:
 
 def comparable(a: Result, b: Result) -> bool:
     """Whether two rows with finished runs were scored on the same examples."""
-    if a.resampled != b.resampled:
+    if (a.resampled, a.cross_validated) != (b.resampled, b.cross_validated):
         return False
     if not a.resampled:
         return a.first.scored.matches(b.first.scored)

@@ -1,6 +1,6 @@
-"""A titled table of text, drawn for a terminal, Markdown, LaTeX or a notebook.
+"""A titled table of text, drawn for a terminal, Markdown or a notebook.
 
-All escaping happens here, so that users' text stays text wherever a sheet goes.
+Their escaping happens here, so that users' text stays text wherever a sheet goes.
 """
 
 import html
@@ -18,20 +18,10 @@ WIDTH = 100
 _NARROWEST = 12  # a column of text is never wrapped to less, if the table can be split
 # An underscore inside a word is harmless in Markdown, and common in names.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
-_LATEX = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "#$%&_{}"},
-        **{character: f"{{{character}}}" for character in "[]*`"},  # these act after \\, ! or ?
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "±": r"$\pm$",
-        "†": r"$\dagger$",
-    }
-)
+
+
+class Best(str):
+    """A cell that is not separated from the best of its column. LaTeX sets it in bold."""
 
 
 @dataclass
@@ -41,6 +31,7 @@ class Sheet:
     rows: Sequence[Sequence[str]] = ()
     notes: Sequence[str] = ()
     text_columns: Collection[int] = (0,)  # the others hold numbers
+    command: str = ""  # to paste, which the last note introduces
 
     def keeping(self, columns: Sequence[int]) -> "Sheet":
         """The sheet with only these columns."""
@@ -63,6 +54,7 @@ class Sheet:
             headers=[safe(header) for header in self.headers],
             rows=[[safe(cell) for cell in row] for row in self.rows],
             notes=[safe(note) for note in self.notes],
+            command=printable(self.command),
         )
 
     @property
@@ -86,6 +78,8 @@ def percent(share: float | None) -> str:
 def as_terminal(sheet: Sheet) -> str:
     sheet = sheet.escaped()
     notes = "\n".join(_wrapped(note, WIDTH, indent="  ") for note in sheet.notes)
+    if sheet.command:
+        notes += f"\n  {sheet.command}"  # never wrapped, or it could not be pasted
     return _paragraphs(_wrapped(sheet.title, WIDTH), _fitted(sheet), notes)
 
 
@@ -131,43 +125,16 @@ def _wrapped(text: str, width: int, indent: str = "") -> str:
 def as_markdown(sheet: Sheet) -> str:
     sheet = sheet.escaped(lambda text: _MARKDOWN.sub(r"\\\g<0>", text))
     title = f"### {sheet.title}" if sheet.title else ""
-    return _paragraphs(title, _tabulated(sheet, "pipe"), *sheet.notes)
+    code = f"    {sheet.command}" if sheet.command else ""
+    return _paragraphs(title, _tabulated(sheet, "pipe"), *sheet.notes, code)
 
 
 def as_notebook(sheet: Sheet) -> str:
     sheet = sheet.escaped(html.escape)
     notes = "".join(f"<p>{note}</p>" for note in sheet.notes)
+    if sheet.command:
+        notes += f"<pre>{html.escape(sheet.command)}</pre>"
     return f"<h4>{sheet.title}</h4>{_tabulated(sheet, 'unsafehtml')}{notes}"
-
-
-def as_latex(sheet: Sheet) -> str:
-    sheet = sheet.escaped(_latex_text)
-    caption = " ".join([f"{sheet.title}.", *sheet.notes])
-    sides = "".join(side[0] for side in sheet.alignment)  # l or r for each column
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"  \centering\small",
-            r"  \caption{" + caption + "}",
-            r"  \begin{tabular}{" + sides + "}",
-            r"    \toprule",
-            _latex_line(sheet.headers),
-            r"    \midrule",
-            *map(_latex_line, sheet.rows),
-            r"    \bottomrule",
-            r"  \end{tabular}",
-            r"\end{table}",
-        ]
-    )
-
-
-def _latex_line(cells: Sequence[str]) -> str:
-    return "    " + " & ".join(cells) + r" \\"
-
-
-def _latex_text(text: str) -> str:
-    # Hyphens are kept apart, or TeX would join them into a dash.
-    return re.sub("-(?=-)", "-{}", text.translate(_LATEX)).replace("\N{EN DASH}", "--")
 
 
 def _tabulated(sheet: Sheet, style: str) -> str:

@@ -1,47 +1,97 @@
 """The sheets that make up a leaderboard."""
 
-from collections import defaultdict
+from dataclasses import replace
+from typing import TypeVar
 
 from sentiboard.reports.breakdowns import class_scores
 from sentiboard.reports.marks import marks_of
-from sentiboard.reports.notes import PHRASE_MARK, PHRASE_NOTE, notes_on
+from sentiboard.reports.notes import ONE_SEED_MARK, PHRASE_MARK, notes_on, suggestion_of_folds
+from sentiboard.reports.ranking import Ranking
 from sentiboard.reports.results import Result
-from sentiboard.reports.sheets import Sheet, number, percent
+from sentiboard.reports.sheets import Best, Sheet, number, percent
 from sentiboard.reports.verdicts import Table
+
+T = TypeVar("T")
 
 _MAIN_LIBRARIES = ("numpy", "scikit-learn", "torch", "transformers")
 
 
 def label(result: Result) -> str:
-    return f"{result.system} {PHRASE_MARK}" if result.row.uses_node_labels else result.system
+    return label_of([result])
+
+
+def label_of(results: list[Result]) -> str:
+    """The name of a system, with any mark that one of these results of it earns."""
+    words = [results[0].system]
+    if any(result.row.uses_node_labels for result in results):
+        words.append(PHRASE_MARK)
+    if any(result.one_seed for result in results):
+        words.append(ONE_SEED_MARK)
+    return " ".join(words)
 
 
 def dataset_label(table: Table) -> str:
-    return f"{table.row.dataset} ({table.row.note})" if table.row.note else table.row.dataset
+    return with_note(table.row.dataset, table.row.note)
+
+
+def with_note(name: str, note: str) -> str:
+    return f"{name} ({note})" if note else name
 
 
 def title(table: Table) -> str:
+    return f"{dataset_label(table)}: {scoring_of(table)}"
+
+
+def scoring_of(table: Table) -> str:
+    row = table.row
+    where = row.split
+    if row.further_set:
+        where = with_note(row.split, row.further_set.note)
+    elif table.resampled:
+        where = "a fresh sample of train for each seed"
+    elif row.folds:
+        where = f"each of {row.folds} folds in turn"
     size = f", {table.finished[0].examples:,} examples" if table.finished else ""
-    split = "a fresh sample of train for each seed" if table.resampled else table.row.split
-    return f"{dataset_label(table)}: scored on {split}{size}"
+    return f"scored on {where}{size}"
 
 
-def rank_text(table: Table, result: Result) -> str:
-    if result not in table.ranks:
+def rank_text(ranking: Ranking[T], row: T) -> str:
+    if row not in ranking.ranks:
         return "-"
-    best, worst = table.ranks[result]
+    best, worst = ranking.ranks[row]
     return str(best) if best == worst else f"{best}\N{EN DASH}{worst}"
+
+
+def marked_if_best(text: str, ranking: Ranking[T], row: T) -> str:
+    return Best(text) if len(ranking.judged) > 1 and row in ranking.leaders else text
+
+
+def reference_headers(name: str | None) -> list[str]:
+    """The further columns of a table that is set against the row with this name, if any."""
+    return [f"less {name}", "p"] if name else []
+
+
+def reference_cells(ranking: Ranking[T], row: T) -> list[str]:
+    if not ranking.against:
+        return []
+    verdict = ranking.beside_reference(row)
+    return [number(verdict.gap.value, "+z.3f"), p_text(verdict.p_value)] if verdict else ["-", "-"]
+
+
+def p_text(p_value: float) -> str:
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
 def headline(table: Table) -> str:
     if not table.metric.has_interval:
         return f"There is no verdict, since no interval for {table.metric.title} would be honest."
     if len(table.judged) < 2:
-        return "There is no verdict: that takes two rows, each with two or more seeds."
+        return "There is no verdict: that takes two complete rows."
     if winner := next((r for r, rank in table.ranks.items() if rank == (1, 1)), None):
         return f"{winner.system} is better than every other complete row."
-    complete = [result for result in table.scored if result.status == "ok"]
-    unbeaten = [result.system for result in complete if table.ranks.get(result, (1, 1))[0] == 1]
+    unbeaten = [
+        result.system for result in table.complete if table.ranks.get(result, (1, 1))[0] == 1
+    ]
     return (
         f"No row is shown to beat all the others. First place could go to: {', '.join(unbeaten)}."
     )
@@ -57,8 +107,9 @@ def standings(table: Table) -> Sheet:
         return [
             rank_text(table, result),
             label(result),
-            number(ranked.mean) if done else result.status,
+            marked_if_best(number(ranked.mean), table, result) if done else result.status,
             number(estimate.margin if estimate else None),
+            *reference_cells(table, result),
             number(ranked.sd),
             "0" if ranked.variance == 0 else number(ranked.variance, ".1e"),
             number(ranked.min),
@@ -68,16 +119,24 @@ def standings(table: Table) -> Sheet:
             number(result.seconds, ".2f" if (result.seconds or 0) < 100 else ".0f"),
         ]
 
-    headers = ["rank", "system", table.metric.title, "±95%", "SD", "variance", "min", "max"]
+    headers = ["rank", "system", table.metric.title, "±95%"]
+    headers += reference_headers(table.against.system if table.against else None)
+    headers += ["SD", "variance", "min", "max"]
     headers += [*(metric.title for metric in further), "seeds", "secs"]
     rows = [cells(result) for result in table.results]
-    return Sheet(title(table), headers, rows, notes_on(table), text_columns=(0, 1))
+    return with_suggestion(Sheet(title(table), headers, rows, notes_on(table), (0, 1)), table)
+
+
+def with_suggestion(sheet: Sheet, table: Table) -> Sheet:
+    if suggestion := suggestion_of_folds(table):
+        return replace(sheet, notes=[*sheet.notes, suggestion.reason], command=suggestion.command)
+    return sheet
 
 
 def variance(table: Table) -> Sheet:
     """Where seeds and examples cannot be told apart, this has only the rows' marks."""
     marks = {result: "; ".join(own) for result, own in marks_of(table).items()}
-    if table.resampled or not table.judged:
+    if table.resampled or all(result.one_seed for result in table.judged):
         marked = [[label(result), marks[result]] for result in table.finished if marks[result]]
         return Sheet("Marks", ["system", "marks"], marked, text_columns=(0, 1))
 
@@ -115,7 +174,7 @@ def per_class(table: Table) -> Sheet:
         headers = ["system", *own.headers]
         for position, row in enumerate(own.rows):
             rows.append([label(result) if position == 0 else "", *row])
-    heading = f"{dataset_label(table)} by class, as means over seeds"
+    heading = f"{with_note(table.row.place, table.row.note)} by class, as means over seeds"
     return Sheet(heading, headers, rows, text_columns=(0, 1))
 
 
@@ -128,31 +187,3 @@ def provenance(tables: list[Table], commands: list[str]) -> Sheet:
         [fact, "; ".join(dict.fromkeys(values))] for fact, values in facts.items() if any(values)
     ]
     return Sheet("How this was made", ["what", "value"], rows, text_columns=(0, 1))
-
-
-def overviews(tables: list[Table]) -> list[Sheet]:
-    """A sheet of systems by datasets, if there are several datasets."""
-    if len(tables) < 2:
-        return []
-    cells: dict[str, list[str]] = defaultdict(lambda: ["-"] * len(tables))
-    datasets = defaultdict(list)
-    for column, table in enumerate(tables):
-        datasets[f"{table.metric.title} on {table.row.split}"].append(dataset_label(table))
-        for result in table.results:
-            cells[label(result)][column] = _overview_cell(table, result)
-    notes = [f"{', '.join(names)}: {measure}." for measure, names in datasets.items()]
-    if any(result.row.uses_node_labels for table in tables for result in table.results):
-        notes.append(PHRASE_NOTE)
-    headers = ["system", *(table.row.dataset for table in tables)]
-    rows = [[system, *row] for system, row in cells.items()]
-    heading = "Every dataset: score ±95% (rank)"
-    return [Sheet(heading, headers, rows, notes, text_columns=range(len(headers)))]
-
-
-def _overview_cell(table: Table, result: Result) -> str:
-    score = number(result.scores(table.metric).mean)
-    if estimate := table.estimate(result):
-        return f"{score} ±{estimate.margin:.3f} ({rank_text(table, result)})"
-    if result.status == "ok":
-        return score
-    return f"{score} (partial)" if result.answers else result.status

@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
 from statistics import fmean
 
 import numpy as np
+from msgspec import structs
 
-from sentiboard.reports.results import Answers, Result, ScoredSet
+from sentiboard.reports.answers import Answers, ScoredSet
+from sentiboard.reports.ranking import Ranking, interval_of
+from sentiboard.reports.results import Result
 from sentiboard.scoring import estimates
-from sentiboard.scoring.estimates import LEVEL, Estimate, Evidence
+from sentiboard.scoring.estimates import Estimate, Evidence, Grouping
 from sentiboard.scoring.metric import Metric
 from sentiboard.scoring.prediction import Floats, Prediction
 from sentiboard.scoring.resampling import bootstrap
@@ -32,9 +34,8 @@ def obstacle(result: Result, metric: Metric) -> str | None:
         return f"has no {lacks}"
     if not metric.has_interval:
         return f"is scored by {metric.title}, for which no interval would be honest"
-    if len(result.answers) < 2 and (result.resampled or not result.one_file):
-        return "has only one seed"
-    if not result.resampled and result.first.scored.group_count < 2:
+    has_many_splits = result.resampled and len(result.answers) > 1
+    if not has_many_splits and result.first.scored.group_count < 2:
         return "was scored on a single group of examples"
     return None
 
@@ -47,24 +48,7 @@ def paired_scores(metric: Metric, a: Result, b: Result) -> Floats:
     return np.array([[ours[seed] for seed in shared], [theirs[seed] for seed in shared]])
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """One row against another, with a p-value adjusted for the table's other pairs."""
-
-    gap: Estimate  # the first row's score less the second's
-    p_value: float
-    sign: int  # of a gap that favours the first
-
-    @property
-    def separated(self) -> bool:
-        return self.p_value < LEVEL
-
-    @property
-    def won(self) -> bool:
-        return self.separated and self.sign * self.gap.value > 0
-
-
-class Table:
+class Table(Ranking[Result]):
     """Results in order, with their intervals, verdicts and ranks by the first of `metrics`."""
 
     def __init__(
@@ -76,6 +60,7 @@ class Table:
         self.resampled = self.results[0].resampled
         self.finished = [result for result in self.results if result.answers]
         self.scored = [r for r in self.finished if r.scores(self.metric).mean is not None]
+        self.complete = [result for result in self.scored if result.status == "ok"]
         self.judged = [result for result in self.results if not obstacle(result, self.metric)]
         self.against = next((r for r in self.results if r.system == against), None)
         self._allowances: dict[tuple[Result, str], float] = {}
@@ -87,7 +72,6 @@ class Table:
     def estimate(
         self, a: Result, b: Result | None = None, metric: Metric | None = None
     ) -> Estimate | None:
-        """The score of `a`, or that less the score of `b`. None if it cannot be known."""
         metric = metric or self.metric
         sides = [a] if b is None else [a, b]
         if any(obstacle(side, metric) for side in sides):
@@ -97,48 +81,20 @@ class Table:
         evidence = [self._evidence.get((side, metric.name)) for side in sides]
         if not all(evidence):
             return None
-        return estimates.on_fixed_split(self.examples.grouping, *filter(None, evidence))
+        return estimates.on_fixed_split(self._grouping(sides), *filter(None, evidence))
 
     def interval(self, result: Result, metric: Metric | None = None) -> tuple[float, float] | None:
         metric = metric or self.metric
-        estimate = self.estimate(result, metric=metric)
-        if not estimate:
-            return None
-        least, greatest = metric.bounds
-        low, high = estimate.value - estimate.margin, estimate.value + estimate.margin
-        return float(max(least, low)), float(min(greatest, high))
+        return interval_of(self.estimate(result, metric=metric), metric)
 
     @cached_property
     def examples(self) -> ScoredSet:
         """Results of format 1 did not group near-copies, so the fewest groups are the truest."""
         return min((r.first.scored for r in self.finished), key=lambda scored: scored.group_count)
 
-    @cached_property
-    def verdicts(self) -> dict[tuple[Result, Result], Verdict]:
-        """For each pair that was tested, in both orders."""
-        pairs = list(combinations(self.judged, 2))
-        if self.against:
-            pairs = [pair for pair in pairs if self.against in pair]
-        gaps = {pair: gap for pair in pairs if (gap := self.estimate(*pair))}
-        adjusted = estimates.holm([gap.p_value for gap in gaps.values()])
-        verdicts = {}
-        for ((a, b), gap), p_value in zip(gaps.items(), adjusted, strict=True):
-            verdicts[a, b] = Verdict(gap, p_value, self.metric.sign)
-            verdicts[b, a] = Verdict(replace(gap, value=-gap.value), p_value, self.metric.sign)
-        return verdicts
-
-    @cached_property
-    def ranks(self) -> dict[Result, tuple[int, int]]:
-        """A row with one seed has no rank, but could stand above or below any other."""
-        complete = [result for result in self.scored if result.status == "ok"]
-        places = {result: place for place, result in enumerate(complete)}
-        wins = [(places[a], places[b]) for (a, b), verdict in self.verdicts.items() if verdict.won]
-        ranges = estimates.rank_ranges(len(places), wins)
-        return {result: ranges[places[result]] for result in self.judged}
-
     def seed_share(self, result: Result) -> float | None:
         """How much of the variance of a row's mean is due to seeds. The rest is due to examples."""
-        estimate = None if self.resampled else self.estimate(result)
+        estimate = None if self.resampled or result.one_seed else self.estimate(result)
         if not estimate:
             return None
         from_seeds = self._evidence[result, self.metric.name].seed_variance
@@ -157,7 +113,8 @@ class Table:
     def rare_classes(self) -> dict[str, int]:
         if not self.finished:
             return {}
-        counts = zip(self.examples.classes, np.bincount(self.examples.gold).tolist(), strict=False)
+        sizes = np.bincount(self.examples.gold) // self.examples.copies
+        counts = zip(self.examples.classes, sizes.tolist(), strict=False)
         return {name: count for name, count in counts if 0 < count < TOO_FEW}
 
     @cached_property
@@ -169,7 +126,7 @@ class Table:
             return self.like_majority[0]
         model = max(self.judged, key=lambda result: len(result.answers))
         answers = {seed: _as_majority(answers) for seed, answers in model.answers.items()}
-        return Result(model.row, "majority", answers)
+        return Result(model.row, "majority", answers, is_a_slice=model.is_a_slice)
 
     @cached_property
     def like_majority(self) -> list[Result]:
@@ -180,7 +137,14 @@ class Table:
             if all(_is_like_majority(one, self.metric) for one in result.answers.values())
         ]
 
+    def _grouping(self, sides: list[Result]) -> Grouping:
+        if any(side.cross_validated and not side.row.answer_sets for side in sides):
+            return estimates.across_folds(self.examples.grouping)
+        return self.examples.grouping
+
     def _on_resampled_splits(self, sides: list[Result], metric: Metric) -> Estimate | None:
+        if lone := next((side for side in sides if len(side.answers) == 1), None):
+            return _on_one_split(sides, lone.seeds[0], metric)
         if len(sides) == 1:
             values = np.array(sides[0].scores(metric).values)
         else:
@@ -220,22 +184,45 @@ class Table:
         return evidence
 
 
+def _on_one_split(sides: list[Result], seed: int, metric: Metric) -> Estimate | None:
+    """A resampled row with one seed is one model on a fixed split, and is judged as that."""
+    if not all(seed in side.answers for side in sides):
+        return None
+    models = [
+        Result(structs.replace(side.row, split="test"), side.system, {seed: side.answers[seed]})
+        for side in sides
+    ]
+    a, *others = models
+    return Table(models, [metric]).estimate(a, others[0] if others else None)
+
+
 def _is_like_majority(answers: Answers, metric: Metric) -> bool:
     if metric.needs_probabilities:
         return answers.is_like(_as_majority(answers), metric)
-    counts = answers.run.training.train_counts
-    return bool((answers.classes == counts.index(max(counts))).all())
+    commonest = _class_shares(answers).argmax(axis=1)
+    return bool((answers.classes == commonest[answers.scored.folds]).all())
 
 
 def _as_majority(answers: Answers) -> Answers:
-    counts = np.array(answers.run.training.train_counts)
-    shares = np.broadcast_to(counts / counts.sum(), (len(answers.classes), len(counts)))
-    prediction = Prediction(np.full_like(answers.classes, counts.argmax()), shares)
-    return replace(answers, prediction=prediction)
+    shares, folds = _class_shares(answers), answers.scored.folds
+    if len(shares) == 1:  # a view, since a thousand classes would take much memory
+        probabilities = np.broadcast_to(shares, (len(folds), shares.shape[1]))
+    else:
+        probabilities = shares[folds]
+    return replace(answers, prediction=Prediction(shares.argmax(axis=1)[folds], probabilities))
+
+
+def _class_shares(answers: Answers) -> Floats:
+    """Of each fold's training examples: (folds, classes)."""
+    counts = np.array([run.training.train_counts for run in answers.runs])
+    shares: Floats = counts / counts.sum(axis=1, keepdims=True)
+    return shares
 
 
 def _test_to_train(result: Result) -> float:
-    share, run = result.row.resample, result.first.run
-    if share and result.row.phrases and run.format == 1:  # it counted phrases as examples
-        return share / (1 - share)
+    """It stands for how much the splits overlap, which a slice or a sample does not change."""
+    row, run = result.row, result.first.run
+    counted_phrases = row.phrases and run.format == 1
+    if row.resample and (counted_phrases or row.train_size or result.is_a_slice):
+        return row.resample / (1 - row.resample)
     return len(result.first.classes) / sum(run.training.train_counts)

@@ -6,8 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sentiboard.data.folds import Fold, FoldExamples, examples_of
-from sentiboard.keys import cache
+from sentiboard.data.folds import Fold, FoldExamples
 from sentiboard.keys.digests import digest
 from sentiboard.keys.reads import Reads
 from sentiboard.keys.watching import undeclared_reads
@@ -27,7 +26,7 @@ class Fit:
     key           The recipe, the training examples and the seed.
     run_keys      The key and one scored set. A prediction is stored under this.
     key_parts     The recipe, the whole dataset and its division. Reports merge rows that share it.
-    family        One digest of the key's parts, which is the same for every seed of a row.
+    family        One digest of the key's parts, which is the same for every seed and fold of a row.
     features_key  What decides the features, if fits may share them.
     """
 
@@ -40,7 +39,7 @@ class Fit:
     threads: int
     recipe: Mapping[str, str]
     key_parts: Mapping[str, str]
-    features_key: str | None
+    features_recipe: str | None  # all that decides the features but the fold, if they are shared
     # These two change no result, and are only stored beside it.
     dataset_spec: str
     environment: Mapping[str, str]
@@ -48,20 +47,26 @@ class Fit:
     @cached_property
     def key(self) -> str:
         """Two fits with one key learn the same, whichever sets they are then scored on."""
-        training = self.fold.training_identity(self.data.split_digests)
+        training = self.fold.training_identity(self.data.set_digests)
         return digest(self.recipe, self.data.classes, self.data.renamed, training, self.seed)
 
     @cached_property
     def run_keys(self) -> dict[str, str]:
         """By the name of the scored set."""
         return {
-            name: digest(self.key, part.identity(self.data.split_digests))
+            name: digest(self.key, part.identity(self.data.set_digests))
             for name, part in self.fold.scored.items()
         }
 
     @cached_property
     def family(self) -> str:
-        return digest(self.key_parts)
+        return digest(self.key_parts, self.data.set_digests)
+
+    @property
+    def features_key(self) -> str | None:
+        if self.features_recipe is None:
+            return None
+        return digest(self.features_recipe, repr(self.fold), self.data.set_digests)
 
     @property
     def components(self) -> list[Component]:
@@ -82,7 +87,7 @@ class Fit:
         return [path for component in self.components for path in component.code.stamps]
 
     def examples(self) -> FoldExamples:
-        return examples_of(self.fold, cache.load(self.data.path))
+        return self.fold.examples(self.data.picker())
 
     def import_code(self) -> None:
         state.import_for_good(self.components)

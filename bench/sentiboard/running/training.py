@@ -51,6 +51,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         seconds={"features": features.seconds, "fit": seconds},
         coverage=features.coverage,
         train_counts=features.train_counts,
+        stop_count=len(features.stop[1]) if features.stop else 0,
         reads=fit.undeclared_reads() | features.reads,
     )
     examples = {name: one.examples for name, one in sets.items()}

@@ -13,6 +13,9 @@ from sentiboard.scoring.prediction import Floats, Ints
 
 LEVEL = 0.05
 POWER = 0.8
+# In cross-validation each example helps to train the models that score the others, so two examples
+# sway each other's results. That can double the variance of a score, and a bootstrap cannot see it.
+FOLD_INFLATION = 2.0
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ class Grouping(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """What two or more seeds of one system show on a fixed split."""
+    """What the seeds of one system show on a fixed split."""
 
     values: Floats  # (seeds,)
     replicates: Floats  # (resamples,) the mean over seeds on each resample of the examples
@@ -106,7 +109,7 @@ class Evidence(NamedTuple):
 
     @property
     def seed_variance(self) -> float:
-        if len(self.values) == 1:  # only a fixed set of answers is judged on one
+        if len(self.values) == 1:  # the estimate is then about that one model or file of answers
             return 0.0
         return float(np.var(self.values - self.values[0], ddof=1)) / len(self.values)
 
@@ -130,6 +133,25 @@ def on_fixed_split(groups: Grouping, a: Evidence, b: Evidence | None = None) -> 
     example_freedom = min(groups.freedom, *(side.freedom for side in sides))
     freedom = _freedom([(examples, example_freedom), (doubted, seed_freedom)])
     return Estimate(float(value), examples + from_seeds, freedom)
+
+
+def across_folds(groups: Grouping) -> Grouping:
+    """What the same examples tell when each was scored by a model that the others trained."""
+    return groups._replace(scale=groups.scale * FOLD_INFLATION)
+
+
+def mean_of(families: Sequence[Sequence[Estimate]]) -> Estimate:
+    """The mean of all these estimates. Those of different families are independent.
+
+    Those of one family may err together, so their standard errors add, which is the worst case.
+    """
+    values = [estimate.value for family in families for estimate in family]
+    parts = []
+    for family in families:
+        error = sum(estimate.variance**0.5 for estimate in family) / len(values)
+        parts.append((error**2, min(estimate.freedom for estimate in family)))
+    variance = sum(part for part, _ in parts)
+    return Estimate(statistics.fmean(values), variance, _freedom(parts))
 
 
 def on_resampled_splits(values: Floats, test_to_train: float, allowance: float) -> Estimate:

@@ -13,12 +13,12 @@ from tabulate import tabulate
 
 from sentiboard.errors import InputError, printable
 from sentiboard.folders import DEFAULT_RESULTS, cache_folder, cache_root, sweep_scratch
-from sentiboard.store.records import Manifest, Row, Run, Scored, Texts
+from sentiboard.store.records import AskedColumn, Columns, Manifest, Row, Run, Scored, Texts
 from sentiboard.store.results_folder import Store
 
 _CACHE_ENTRY = re.compile(r"\.?([0-9a-f]{32}){1,2}(\.(cache|note|lock|partial|tar))?")
 # These options choose which runs are made, and change none of them.
-_SELECTING = ("--only", "--seeds", "--show")
+_SELECTING = ("--only", "--seeds", "--show", "--by")
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,6 +85,10 @@ def _superseded(store: Store) -> Iterator[Path]:
     yield from (store.path(Manifest, manifest.id) for manifest in old)
     yield from (store.path(Run, key) for key in unused & stored)
     yield from (path for name, path in store.logs().items() if name in unused)
+    yield from (store.path(Columns, name) for name in store.names(Columns) if name in unused)
+    for name in store.names(AskedColumn):
+        if name.partition("-")[0] in unused:
+            yield store.path(AskedColumn, name)
     yield from {path for paths in files.values() for path in paths} - kept_files
 
 
@@ -139,13 +143,14 @@ def _name(row: Row) -> tuple[str | None, ...]:
     data, device = row.key_parts.get("data"), row.key_parts.get("device")
     # Setting a variable is like giving an option: it makes another row, and edits none.
     variables = [state for name, state in sorted(row.reads.items()) if name.startswith("variable")]
-    return row.dataset, data, row.system, row.split, row.metric, device, *variables
+    return row.dataset, data, row.system, row.split, str(row.fold), row.metric, device, *variables
 
 
 def _named_by(manifests: list[Manifest]) -> set[str]:
     names: set[str] = set()
     for row in (row for manifest in manifests for row in manifest.rows):
         names.update(row.runs.values(), *(trial.runs.values() for trial in row.trials))
+        names.update(row.columns.values())
         names.update(failure.log for failure in row.failures.values() if failure.log)
     return names
 

@@ -46,6 +46,20 @@ class Texts(Struct, kw_only=True):
     specimens: list[Specimen]
 
 
+class Columns(Struct, kw_only=True):
+    """All the further columns of a scored set. Like the texts, they are kept from git."""
+
+    format: int = FORMAT
+    cells: dict[str, list[str]]  # by the name of the column
+
+
+class AskedColumn(Struct, kw_only=True):
+    """One of those columns, which `--by` asked for, and which may therefore be shared."""
+
+    format: int = FORMAT
+    cells: list[str]
+
+
 class Explanation(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """What a model's `explain` says about one specimen."""
 
@@ -60,6 +74,7 @@ class Training(Struct, kw_only=True):
     seconds: dict[str, float]  # of making the features, and of fitting
     coverage: float | None
     train_counts: list[int]  # how many training examples each class had
+    stop_count: int = 0  # how many examples it was given to stop on
     reads: dict[str, str] = {}  # a digest of each file and variable that it read undeclared
 
 
@@ -99,10 +114,26 @@ class Trial(Struct, kw_only=True):
     setting: str
     runs: dict[int, str]
     score: float | None = None
+    examples: int = 0  # how many it was scored on
+
+
+class FurtherSet(Struct, kw_only=True, frozen=True):
+    """A test set that a fit was scored on, beside that of its own dataset."""
+
+    spec: str
+    folder: str  # that paths in the spec are relative to
+    digest: str
+    home_split: str  # the `split` of the row that has the same fits
+    hides_phrases: bool  # copies of labelled phrases were left out of it too
+    note: str = ""
 
 
 class Row(Struct, kw_only=True, frozen=True):
-    """One system on one dataset. A seed with neither a run nor a failure was interrupted."""
+    """One system on one scored set. A seed with neither a run nor a failure was interrupted.
+
+    In cross-validation each fold has a record of its own. So has each seed's fold when a resampled
+    row is tuned, since each makes its own choice. A report joins them into one line.
+    """
 
     dataset: str
     dataset_spec: str
@@ -115,6 +146,14 @@ class Row(Struct, kw_only=True, frozen=True):
     show: list[str] = []  # further metrics
     order: list[str] = []  # the classes from least to most, if that was given
     resample: float | None = None
+    folds: int | None = None
+    fold: int = 0
+    train_size: int | None = None
+    curve: str = ""  # the name that it shares with the same dataset at other training sizes
+    further_set: FurtherSet | None = None  # if that is what `split` names
+    by: list[str] = []  # the columns that were asked for
+    columns: dict[int, str] = {}  # seed → the name of its scored set's Columns
+    had_no_splits: bool = False  # so Sentiboard made them
     note: str = ""
     overlaps: dict[str, int] = {}
     remarks: list[str] = []  # on how the dataset was read
@@ -134,6 +173,15 @@ class Row(Struct, kw_only=True, frozen=True):
     choices: int = 0  # how many settings there were to try
     runs: dict[int, str] = {}  # seed → key
     failures: dict[int, Failure] = {}
+
+    @property
+    def home_split(self) -> str:
+        return self.further_set.home_split if self.further_set else self.split
+
+    @property
+    def place(self) -> str:
+        """Where it was trained and, if that is elsewhere, scored."""
+        return f"{self.dataset} → {self.split}" if self.further_set else self.dataset
 
 
 def giveaway_note(giveaways: list[str]) -> str:

@@ -20,11 +20,18 @@ from sentiboard.errors import InputError, unknown
 from sentiboard.folders import staged
 from sentiboard.scoring.prediction import Floats, Prediction
 from sentiboard.store import format_1
-from sentiboard.store.records import FORMAT, Manifest, Run, Scored, Texts
+from sentiboard.store.records import FORMAT, AskedColumn, Columns, Manifest, Run, Scored, Texts
 
-Record = TypeVar("Record", Manifest, Run, Scored, Texts)
+Record = TypeVar("Record", AskedColumn, Columns, Manifest, Run, Scored, Texts)
 
-_FOLDERS = {Manifest: "boards", Run: "runs", Scored: "examples", Texts: "texts"}
+_FOLDERS = {
+    Manifest: "boards",
+    Run: "runs",
+    Scored: "examples",
+    AskedColumn: "columns",
+    Texts: "texts",
+    Columns: "texts/columns",
+}
 _LOGS = "logs"
 _PROBABILITIES = "probabilities"
 
@@ -106,6 +113,13 @@ class Store:
         if self.read(type(record), name) is None:
             _write(self.path(type(record), name), msgspec.json.encode(record))
 
+    def read_column(self, columns: str, name: str) -> list[str] | None:
+        """One column of the `Columns` with this name, or None if it is not to be had."""
+        if asked := self.read(AskedColumn, asked_column_name(columns, name)):
+            return asked.cells
+        record = self.read(Columns, columns)
+        return record.cells.get(name) if record else None
+
     def add_probabilities(self, probabilities: Floats | None) -> str | None:
         """Write probabilities, and return their name: a digest, so equal ones share a file."""
         if probabilities is None:
@@ -183,6 +197,10 @@ def _write(path: Path, content: bytes) -> None:
 
 def _name_for(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
+
+
+def asked_column_name(columns: str, name: str) -> str:
+    return f"{columns}-{_name_for(name.encode(errors='backslashreplace'))}"
 
 
 def stores_in(folder: str | Path) -> list[Store]:

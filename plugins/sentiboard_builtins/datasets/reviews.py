@@ -25,20 +25,23 @@ def reviews() -> sentiboard.Dataset:
     path = _FILE.fetch()
     documents = []
     labels = []
+    topics = []
     for number, line in sentiboard.read_lines(path):
         fields = re.findall(r"[^ \t]+", line)
         if len(fields) < 3:
             raise sentiboard.InputError(
                 f"{path}, line {number}: expected topic, label, id and text"
             )
-        _topic, label, _id, *tokens = fields
+        topic, label, _id, *tokens = fields
         if label not in _CLASSES:
             raise sentiboard.InputError(
                 f"{path}, line {number}: the label {label!r} is not neg or pos"
             )
         documents.append(tokens)
+        topics.append(topic)
         labels.append(_CLASSES[label])
     note = ""
     if len(labels) < _FULL_SIZE:
         note = f"a subset: {len(labels):,} of {_FULL_SIZE:,} reviews"
-    return sentiboard.Dataset(sentiboard.Examples(tokens=documents, labels=labels), note=note)
+    examples = sentiboard.Examples(tokens=documents, labels=labels, columns={"topic": topics})
+    return sentiboard.Dataset(examples, note=note)

@@ -40,10 +40,7 @@ def test_quickstart_runs_every_model_and_then_nothing(cli):
 
     cli("run", "quickstart", "--jobs", 1, "--seeds", 2, "--results", "serial")
     serial, parallel = (
-        {
-            p.name: json.loads(p.read_text())["outcome"]["predictions"]
-            for p in Path(f).glob("runs/*")
-        }
+        {p.name: json.loads(p.read_text())["predictions"] for p in Path(f).glob("runs/*")}
         for f in ("serial", "sentiboard-results")
     )
     assert serial == parallel

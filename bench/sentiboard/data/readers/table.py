@@ -183,7 +183,14 @@ def _examples(
     labels = [names[label] for label in grid.columns[roles.label]]
     parses = _parses(texts, classes)
     content: dict[str, Any] = {"trees": parses} if parses else {"texts": texts}
-    return Examples(**content, labels=labels, ids=trimmed(roles.id), groups=trimmed(roles.group))
+    others = [n for n in range(len(grid.columns)) if n not in (*roles.text, roles.label)]
+    return Examples(
+        **content,
+        labels=labels,
+        ids=trimmed(roles.id),
+        groups=trimmed(roles.group),
+        columns={str(grid.spec(column)): grid.columns[column] for column in others},
+    )
 
 
 def _differences(these: Sequence[str], those: Sequence[str]) -> int:

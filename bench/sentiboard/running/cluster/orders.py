@@ -22,6 +22,7 @@ from sentiboard.plugins.loading import Entry, Plugin
 from sentiboard.running.cluster import parcels
 from sentiboard.running.devices import platform_name
 from sentiboard.running.fit import Fit
+from sentiboard.running.preparing import Prepared
 
 
 class Parcel(NamedTuple):
@@ -45,7 +46,7 @@ class Order:
 
     @staticmethod
     def of(fit: Fit, card: str | None) -> "Order":
-        needed = [_parcel_of(fit.data.path)]
+        needed = [_parcel_of(data.path) for data in (fit.data, *fit.data.tests.values())]
         for component in fit.components:
             needed += [_parcel_of(file) for file in _files_to_send(component)]
         order = Order(fit, card, Path.cwd(), Path.home(), needed, _facts(fit))
@@ -131,11 +132,14 @@ class Mirror:
             featurizer=self._adopt(featurizer, order) if featurizer else None,
             model=self._adopt(theirs.system.model, order),
         )
-        data = replace(theirs.data, path=self.of(theirs.data.path))
-        fit = replace(theirs, system=system, data=data, stop_metric=stop_metric)
+        fit = replace(theirs, system=system, data=self._data(theirs.data), stop_metric=stop_metric)
         if found := differences(_facts(fit), order.facts):
             raise InputError(f"it has {'; '.join(found[:6])} on the client")
         return fit
+
+    def _data(self, theirs: Prepared) -> Prepared:
+        tests = {name: self._data(test) for name, test in theirs.tests.items()}
+        return replace(theirs, path=self.of(theirs.path), tests=tests)
 
     def _adopt(self, theirs: Component, order: Order) -> Component:
         """Examine the client's component again here, with its paths moved into the mirror."""

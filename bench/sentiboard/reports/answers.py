@@ -1,0 +1,153 @@
+"""What one seed answered, and the examples that it was asked about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from sentiboard.scoring.estimates import Grouping
+from sentiboard.scoring.metric import Metric
+from sentiboard.scoring.prediction import Floats, Ints, Prediction
+from sentiboard.store.records import Run, Scored, Texts
+from sentiboard.store.results_folder import Store
+
+
+@dataclass(eq=False)
+class ScoredSet:
+    """The examples that a seed was scored on. In cross-validation, those of each fold in turn."""
+
+    store: Store
+    names: tuple[str, ...]  # in the store, one for each fold
+    record: Scored
+    folds: Ints  # the fold of each example
+    copies: int = 1  # every fold scores the whole of a further test set, which so occurs repeatedly
+
+    @staticmethod
+    def joined(parts: Sequence["ScoredSet"], are_copies: bool) -> "ScoredSet":
+        """Copies of an example stay in one group, so that they count once in an interval."""
+        first = parts[0]
+        record = Scored(
+            classes=first.classes,
+            gold=[],
+            groups=[],
+            lengths=[],
+            ids=None if first.record.ids is None else [],
+            hashes=[],
+            slices={name: [] for name in first.record.slices},
+        )
+        groups_so_far = 0
+        for part in parts:
+            for name, positions in part.record.slices.items():
+                record.slices[name] += [len(record.gold) + position for position in positions]
+            record.gold += part.record.gold
+            record.groups += (part.groups + groups_so_far).tolist()
+            record.lengths += part.record.lengths
+            record.hashes += part.record.hashes
+            if record.ids is not None:
+                record.ids += part.record.ids or []
+            if not are_copies:
+                groups_so_far += part.group_count
+        return ScoredSet(
+            first.store,
+            names=tuple(part.names[0] for part in parts),
+            record=record,
+            folds=np.repeat(np.arange(len(parts)), [len(part.gold) for part in parts]),
+            copies=len(parts) if are_copies else 1,
+        )
+
+    def at(self, positions: Ints) -> "ScoredSet":
+        """Only these examples, with as much as it takes to score them."""
+        _, groups = np.unique(self.groups[positions], return_inverse=True)
+        record = Scored(
+            classes=self.classes,
+            gold=self.gold[positions].tolist(),
+            groups=groups.tolist(),
+            lengths=[],
+            ids=None,
+            hashes=[self.record.hashes[position] for position in positions.tolist()],
+            slices={},
+        )
+        return ScoredSet(self.store, (), record, self.folds[positions], self.copies)
+
+    @property
+    def classes(self) -> list[str]:
+        return self.record.classes
+
+    @property
+    def size(self) -> int:
+        return len(self.record.gold) // self.copies
+
+    @cached_property
+    def gold(self) -> Ints:
+        return np.array(self.record.gold)
+
+    @cached_property
+    def groups(self) -> Ints:
+        return np.array(self.record.groups)
+
+    @cached_property
+    def group_count(self) -> int:
+        return int(self.groups.max()) + 1
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        return Grouping.of(self.groups)
+
+    @cached_property
+    def texts(self) -> Texts | None:
+        """None if they were deleted, or left out of a copy. The specimens are the first fold's."""
+        parts = [part for name in self.names if (part := self.store.read(Texts, name))]
+        if not parts or len(parts) < len(self.names):
+            return None
+        texts = [text for part in parts for text in part.texts]
+        return Texts(texts=texts, specimens=parts[0].specimens)
+
+    def matches(self, other: "ScoredSet") -> bool:
+        return self.record.matches(other.record)
+
+
+@dataclass(eq=False)
+class Answers:
+    """One seed's runs, of which there is one for each fold.
+
+    Their classes are moved into `prediction`, since lists take far more memory.
+    """
+
+    runs: list[Run]
+    scored: ScoredSet
+    prediction: Prediction
+    columns: list[str] = field(default_factory=list)  # names each run's Columns, if it has any
+
+    @property
+    def run(self) -> Run:
+        return self.runs[0]
+
+    @property
+    def classes(self) -> Ints:
+        return self.prediction.classes
+
+    @property
+    def probability_names(self) -> list[str | None]:
+        return [run.probabilities for run in self.runs]
+
+    def read_probabilities(self) -> Floats | None:
+        read = self.scored.store.read_probabilities
+        each_run = [read(name) if name else None for name in self.probability_names]
+        found = [probabilities for probabilities in each_run if probabilities is not None]
+        return np.concatenate(found) if len(found) == len(each_run) else None
+
+    def prediction_for(self, metric: Metric) -> Prediction:
+        """Probabilities stay on disk until a metric needs them."""
+        if metric.needs_probabilities and self.prediction.probabilities is None:
+            self.prediction = replace(self.prediction, probabilities=self.read_probabilities())
+        return self.prediction
+
+    def is_like(self, other: "Answers", metric: Metric) -> bool:
+        """Whether two runs agree in their classes, and in probabilities if the metric uses them."""
+        if not np.array_equal(self.classes, other.classes):
+            return False
+        ours, theirs = (one.prediction_for(metric).probabilities for one in (self, other))
+        if not metric.needs_probabilities or (ours is None and theirs is None):
+            return True
+        return ours is not None and theirs is not None and np.allclose(ours, theirs)

@@ -35,6 +35,11 @@ class Archive:
     def name(self) -> str:
         return self.url.rpartition("/")[2]
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is the wanted file itself, with nothing to unpack."""
+        return self.member is None and not self.name.endswith(".gz")
+
 
 @dataclass(frozen=True)
 class Download:
@@ -69,10 +74,10 @@ class Download:
                 return self._install(archive, folder)
             except _DAMAGE as error:
                 failures.append(f"  {_at_hand(archive) or archive.url}: {_reason(error)}")
-        advice = (
-            f"Put it at {data_folder() / self.target}, or put {self.archives[0].name} in "
-            f"{data_folder()}. SENTIBOARD_DATA names another folder."
-        )
+        advice = f"Put it at {data_folder() / self.target}"
+        if not self.archives[0].is_plain:
+            advice += f", or put {self.archives[0].name} in {data_folder()}"
+        advice += ". SENTIBOARD_DATA names another folder."
         raise InputError("\n".join([f"could not get {self.target}:", *failures, advice]))
 
     def _install(self, archive: Archive, folder: Path) -> Path:
@@ -111,6 +116,9 @@ def _holds_something(path: Path) -> bool:
 
 
 def _at_hand(archive: Archive) -> Path | None:
+    """The archive, if the user or an earlier download left it in the data folder."""
+    if archive.is_plain:  # a name such as train.csv says nothing about whose file it is
+        return None
     places = [folder / archive.name for folder in _folders()]
     return next((path for path in places if path.is_file()), None)
 

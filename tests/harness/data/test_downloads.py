@@ -88,6 +88,22 @@ def test_a_file_or_archive_already_there_is_used_as_it_is(serve, write):
     assert serve.requests == []
 
 
+def test_a_plain_file_is_not_mistaken_for_another_of_its_name(serve, write):
+    unrelated = write("data/train.csv", "my own")
+    for name in ("first", "second"):
+        download = Download(f"{name}/train.csv", [serve(f"{name}/train.csv", name.encode())])
+        assert download.fetch().read_text() == name
+    assert unrelated.read_text() == "my own"
+
+
+def test_a_plain_file_that_is_altered_leaves_nothing_and_has_one_place_to_go(serve):
+    altered = serve("train.csv", TEXT, damage=lambda content: content[::-1])
+    with pytest.raises(InputError, match="does not match") as refusal:
+        Download("mine/train.csv", [altered]).fetch()
+    assert visible_files() == []
+    assert f"Put it at {Path('data/mine/train.csv').absolute()}. " in str(refusal.value)
+
+
 @pytest.mark.parametrize(
     ("damage", "reason"),
     [

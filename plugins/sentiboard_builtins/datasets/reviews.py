@@ -21,7 +21,13 @@ _FILE = sentiboard.Download(
 
 @sentiboard.depends_on(_FILE)
 def reviews() -> sentiboard.Dataset:
-    """Amazon product reviews: negative or positive. The harness splits them 72/8/20."""
+    """Amazon product reviews: negative or positive. Blitzer et al. 2007.
+
+    The harness splits them 72/8/20.
+
+    Credit: Blitzer, Dredze and Pereira 2007, "Biographies, Bollywood, Boom-boxes and Blenders:
+    Domain Adaptation for Sentiment Classification". The file was formatted by R. Johansson.
+    """
     path = _FILE.fetch()
     documents = []
     labels = []

@@ -15,19 +15,35 @@ _SPLITS = [
 
 @sentiboard.depends_on(*_SPLITS)
 def sst2() -> sentiboard.Dataset:
-    """Stanford Sentiment Treebank: negative or positive. Neutral sentences are left out."""
+    """Stanford Sentiment Treebank: negative or positive. Socher et al. 2013.
+
+    Neutral sentences are left out.
+
+    Credit: Socher et al. 2013, "Recursive Deep Models for Semantic Compositionality Over a
+    Sentiment Treebank", https://nlp.stanford.edu/sentiment. Its archive states no licence.
+    """
     return _treebank("negative", "negative", None, "positive", "positive")
 
 
 @sentiboard.depends_on(*_SPLITS)
 def sst3() -> sentiboard.Dataset:
-    """Stanford Sentiment Treebank: negative, neutral or positive."""
+    """Stanford Sentiment Treebank: negative, neutral or positive. Socher et al. 2013.
+
+    Credit: Socher et al. 2013, "Recursive Deep Models for Semantic Compositionality Over a
+    Sentiment Treebank", https://nlp.stanford.edu/sentiment. Its archive states no licence.
+    """
     return _treebank("negative", "negative", "neutral", "positive", "positive")
 
 
 @sentiboard.depends_on(*_SPLITS)
 def sst5() -> sentiboard.Dataset:
-    """Stanford Sentiment Treebank: five classes, from very negative to very positive."""
+    """Stanford Sentiment Treebank: five classes. Socher et al. 2013.
+
+    The classes run from very negative to very positive.
+
+    Credit: Socher et al. 2013, "Recursive Deep Models for Semantic Compositionality Over a
+    Sentiment Treebank", https://nlp.stanford.edu/sentiment. Its archive states no licence.
+    """
     return _treebank(*_FIVE_CLASSES)
 
 

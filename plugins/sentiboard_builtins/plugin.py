@@ -15,6 +15,10 @@ def sentiboard_datasets() -> dict[str, str]:
         sst3="sst:sst3",
         sst5="sst:sst5",
         reviews="reviews:reviews",
+        tweets="tweets:tweets",
+        nusax="nusax:nusax",
+        revised_imdb="revised_imdb:revised_imdb",
+        banking77="banking77:banking77",
         toy="toy:toy",
     ) | {"table": "sentiboard.data.readers.table:table"}  # the public `sentiboard.table`
 

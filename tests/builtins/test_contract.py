@@ -17,13 +17,15 @@ WITHOUT_DATA = [
 ]
 WITH_FILES = '[table("all.csv"), vectors("words.txt"), predictions("all.csv", text=text)]'
 WITH_DATA = "[sst2, sst3, sst5, reviews, glove, imdb(words=2000), mittens(words=2000)]"
+WITH_CORPORA = "[tweets, nusax, revised_imdb, banking77]"
 MINILM = "'sentence-transformers/all-MiniLM-L6-v2'"
 WITH_HUB = f"[encoder({MINILM}), finetune({MINILM}, layers=2, epochs=1, learning_rate=1e-3)]"
 
 
 def test_no_built_in_is_left_out():
     builtins = entries(Plugin("builtins", "sentiboard", "sentiboard_builtins.plugin"))
-    named = re.findall(r"\w+", " ".join([*WITHOUT_DATA, WITH_FILES, WITH_DATA, WITH_HUB]))
+    specs = [*WITHOUT_DATA, WITH_FILES, WITH_DATA, WITH_CORPORA, WITH_HUB]
+    named = re.findall(r"\w+", " ".join(specs))
     components = {entry.name for entry in builtins if entry.kind != "metric"}
     assert components <= set(named)
 
@@ -49,6 +51,12 @@ def test_built_ins_that_read_a_file_conform(write):
 def test_built_ins_that_need_data_conform(real_data):
     real_data("trees", "glove.6B", "aclImdb", "all_sentiment_shuffled.txt")
     assert_conforms(WITH_DATA)
+
+
+@pytest.mark.long
+def test_downloaded_corpora_conform(real_data):
+    real_data("tweets/english", "nusax/english", "revised_imdb/orig", "banking77")
+    assert_conforms(WITH_CORPORA)
 
 
 @pytest.mark.long

@@ -69,7 +69,9 @@ def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
 
     declared = getattr(built, "depends_on", getattr(factory, "depends_on", None))
     possible = possible_files(parameters, arguments)
-    component.files = [*files, *existing_files(possible), *declared_files(declared, entry)]
+    defaults = {name: parameter.default for name, parameter in settable(parameters).items()}
+    needed = declared_files(declared, entry, defaults | arguments)
+    component.files = [*files, *existing_files(possible), *needed]
     has_paths = any(isinstance(file, Path) for file in component.files)
     component.may_name_files = bool(possible) or has_paths
     component.declares_files = declared is not None or bool(component.files)

@@ -53,7 +53,10 @@ class Featurizer(Protocol):
 
 
 def depends_on(*files: object) -> Callable[[Factory], Factory]:
-    """Decorate a factory with the paths and `Download`s that it reads beyond its parameters."""
+    """Decorate a factory with the paths and `Download`s that it reads beyond its parameters.
+
+    If they vary with its arguments, give a function that takes those arguments and returns them.
+    """
 
     def decorate(factory: Factory) -> Factory:
         factory.depends_on = files  # type: ignore[attr-defined]

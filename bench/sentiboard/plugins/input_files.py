@@ -63,7 +63,9 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def declared_files(declared: Any, entry: Entry) -> Iterator[Path | Download]:
+def declared_files(
+    declared: Any, entry: Entry, arguments: dict[str, Any]
+) -> Iterator[Path | Download]:
     """The files that a component's `depends_on` names: one, several, or a function giving them.
 
     A relative path may mean the working folder or the plugin's own. If both have it, both count.
@@ -77,6 +79,9 @@ def declared_files(declared: Any, entry: Entry) -> Iterator[Path | Download]:
     for file in declared or []:
         if isinstance(file, Download):
             yield file
+            continue
+        if callable(file):  # given to the decorator, for files that vary with the arguments
+            yield from declared_files(file(**arguments), entry, arguments)
             continue
         candidates = dict.fromkeys([Path.cwd() / file, plugin_folder / file])
         found = [path for path in candidates if path.exists()]

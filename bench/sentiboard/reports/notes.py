@@ -181,7 +181,7 @@ def _tuning(table: Table) -> Iterator[str]:
         if table.row.split in ("folds", "resample"):
             unit = "fold" if table.row.folds else "seed"
             tally = Counter(map(_best_setting, rows)).most_common()
-            chosen = "; ".join(f"{setting} in {times}" for setting, times in tally)
+            chosen = "; ".join(f"{setting} for {times} of {len(rows)}" for setting, times in tally)
             yield f"{result.system} was tuned anew for each {unit}, in {trials}. It chose {chosen}."
         else:
             yield f"{result.system} chose {_best_setting(rows[0])} on {place}, in {trials}."

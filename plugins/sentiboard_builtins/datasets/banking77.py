@@ -28,8 +28,7 @@ def banking77() -> sentiboard.Dataset:
     There are 10,003 training and 3,080 test questions. The publishers give no dev split, so the
     harness takes one from the training questions. The classes keep the publishers' names.
 
-    Credit: Casanueva et al. 2020, "Efficient Intent Detection with Dual Sentence Encoders",
-    https://github.com/PolyAI-LDN/task-specific-datasets.
+    Credit: Casanueva et al. 2020, https://github.com/PolyAI-LDN/task-specific-datasets.
 
     Licence: Creative Commons Attribution 4.0.
     """

@@ -32,6 +32,7 @@ def downloads(language: Language) -> list[sentiboard.Download]:
     return files
 
 
+@sentiboard.depends_on(downloads)
 def nusax(language: Language = "english") -> sentiboard.Dataset:
     """NusaX reviews in 12 languages, 3 classes. Winata et al. 2023; CC BY-SA 4.0.
 
@@ -39,8 +40,7 @@ def nusax(language: Language = "english") -> sentiboard.Dataset:
     They were translated from Indonesian into English and ten local languages of Indonesia, and a
     review has the same id in every language.
 
-    Credit: Winata et al. 2023, "NusaX: Multilingual Parallel Sentiment Dataset for 10 Indonesian
-    Local Languages", https://github.com/IndoNLP/nusax.
+    Credit: Winata et al. 2023, https://github.com/IndoNLP/nusax.
 
     Licence: Creative Commons Attribution-ShareAlike 4.0.
     """

@@ -25,8 +25,7 @@ def reviews() -> sentiboard.Dataset:
 
     The harness splits them 72/8/20.
 
-    Credit: Blitzer, Dredze and Pereira 2007, "Biographies, Bollywood, Boom-boxes and Blenders:
-    Domain Adaptation for Sentiment Classification". The file was formatted by R. Johansson.
+    Credit: Blitzer, Dredze and Pereira 2007. The file was formatted by R. Johansson.
     """
     path = _FILE.fetch()
     documents = []

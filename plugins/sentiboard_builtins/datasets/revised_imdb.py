@@ -21,6 +21,7 @@ def downloads(version: Version) -> list[sentiboard.Download]:
     return files
 
 
+@sentiboard.depends_on(downloads)
 def revised_imdb(version: Version = "orig") -> sentiboard.Dataset:
     """IMDB reviews, as written or edited to flip the label. Kaushik et al. 2020; Apache-2.0.
 
@@ -31,8 +32,7 @@ def revised_imdb(version: Version = "orig") -> sentiboard.Dataset:
     The reviews are from the corpus of Maas et al. 2011. The `imdb` and `mittens` vectors are
     counted on that corpus too, though without its labels.
 
-    Credit: Kaushik, Hovy and Lipton 2020, "Learning the Difference that Makes a Difference with
-    Counterfactually-Augmented Data", https://github.com/acmi-lab/counterfactually-augmented-data.
+    Credit: Kaushik, Hovy and Lipton 2020, https://github.com/acmi-lab/counterfactually-augmented-data.
 
     Licence: Apache License 2.0.
     """

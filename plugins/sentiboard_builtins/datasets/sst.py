@@ -19,8 +19,7 @@ def sst2() -> sentiboard.Dataset:
 
     Neutral sentences are left out.
 
-    Credit: Socher et al. 2013, "Recursive Deep Models for Semantic Compositionality Over a
-    Sentiment Treebank", https://nlp.stanford.edu/sentiment. Its archive states no licence.
+    Credit: Socher et al. 2013, https://nlp.stanford.edu/sentiment. Its archive states no licence.
     """
     return _treebank("negative", "negative", None, "positive", "positive")
 
@@ -29,8 +28,7 @@ def sst2() -> sentiboard.Dataset:
 def sst3() -> sentiboard.Dataset:
     """Stanford Sentiment Treebank: negative, neutral or positive. Socher et al. 2013.
 
-    Credit: Socher et al. 2013, "Recursive Deep Models for Semantic Compositionality Over a
-    Sentiment Treebank", https://nlp.stanford.edu/sentiment. Its archive states no licence.
+    Credit: Socher et al. 2013, https://nlp.stanford.edu/sentiment. Its archive states no licence.
     """
     return _treebank("negative", "negative", "neutral", "positive", "positive")
 
@@ -41,8 +39,7 @@ def sst5() -> sentiboard.Dataset:
 
     The classes run from very negative to very positive.
 
-    Credit: Socher et al. 2013, "Recursive Deep Models for Semantic Compositionality Over a
-    Sentiment Treebank", https://nlp.stanford.edu/sentiment. Its archive states no licence.
+    Credit: Socher et al. 2013, https://nlp.stanford.edu/sentiment. Its archive states no licence.
     """
     return _treebank(*_FIVE_CLASSES)
 

@@ -21,6 +21,7 @@ def downloads(language: Language) -> list[sentiboard.Download]:
     return [file for split in _SPLITS for file in _texts_and_labels(language, split)]
 
 
+@sentiboard.depends_on(downloads)
 def tweets(language: Language = "english") -> sentiboard.Dataset:
     """Tweets in 8 languages, 3 classes. Barbieri et al. 2022; its sources' and Twitter's terms.
 

@@ -126,6 +126,14 @@ def test_each_language_or_version_has_its_own_files(module, choices, files_each)
         assert folders == [choice] * files_each
 
 
+@pytest.mark.parametrize(
+    ("spec", "folder"), [("nusax", "nusax/english"), ("nusax(language=ngaju)", "nusax/ngaju")]
+)
+def test_fetch_needs_only_the_files_of_the_asked_language(write, spec, folder):
+    files = [write(f"data/{folder}/{split}.csv", "unread") for split in ("train", "valid", "test")]
+    assert sentiboard.fetch(dataset=spec, systems=["majority"]) == files
+
+
 def test_a_wrong_language_is_refused_before_any_download(cli):
     message = cli("run", "--dataset", "tweets(language=germen)", status=2).stderr
     assert "german" in message

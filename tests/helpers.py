@@ -107,3 +107,15 @@ def is_gone(pid):
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def cued_table(path, size=120, cues=12, classes=("bad", "good"), name="text"):
+    """Write a CSV file in which a text's first word, one of `cues`, gives its class."""
+    lines = ["text,label,shop,email"]
+    for n in range(size):
+        cue = n % cues
+        shop = "north" if n % 5 < 3 else "south" if n > 20 else "east"
+        lines.append(f"cue{cue} {name} number{n},{classes[cue % len(classes)]},{shop},p{n}@secret")
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text("\n".join(lines))
+    return path

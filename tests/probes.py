@@ -141,6 +141,30 @@ class Answer:
         return [float("nan") if self.value == "nan" else self.value] * (len(X) + self.extra)
 
 
+class Learner(Answer):
+    """Answers the class that a text's first word had in training, and tells what it was shown."""
+
+    def fit(self, X, y, dev=None):
+        self.seen = {"train": X, "labels": y.tolist(), "stop": dev and dev[0], "value": self.value}
+        self.classes = {text.split()[0]: label for text, label in zip(X, y, strict=True)}
+
+    def predict(self, X):
+        note("learner", self.seen | {"scored": X})
+        return [self.classes.get(text.split()[0], self.value) for text in X]
+
+    def predict_proba(self, X):
+        answers = [self.classes.get(text.split()[0], self.value) for text in X]
+        size = max(self.seen["labels"]) + 1
+        return 0.1 / size + 0.9 * np.eye(size)[answers]
+
+
+class Hasty(Learner):
+    """A learner that never stops early."""
+
+    def fit(self, X, y):
+        super().fit(X, y)
+
+
 class Faulty(Answer):
     """Goes wrong on seed 1, unless a file called `mended` exists."""
 
@@ -219,5 +243,5 @@ def sentiboard_featurizers():
 
 @sentiboard.hookimpl
 def sentiboard_models():
-    models = [Echo, Stopper, Dice, Answer, Faulty, Slow, Vandal, Placed]
+    models = [Echo, Stopper, Dice, Answer, Learner, Hasty, Faulty, Slow, Vandal, Placed]
     return {model.__name__.lower(): model for model in models}

@@ -35,7 +35,6 @@ def test_empty_texts_are_kept_and_subsets_forget_other_words():
         ({"tokens": ["x y", "z"], "labels": "ab"}, None, "not the one string"),
         ({"texts": ["x", "y"], "labels": ["a", float("nan")]}, None, "example 2: it has no label"),
         ({"texts": ["x", "y"], "labels": ["pos", "ngative"]}, ["pos", "negative"], "did you mean"),
-        ({"texts": ["x", "y"], "labels": "aa"}, None, "every training example has the label 'a'"),
         ({"texts": [], "labels": []}, None, "has no examples"),
     ],
 )

@@ -53,7 +53,7 @@ def test_no_choice_is_made_while_a_trial_has_failed(run, probes):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"dataset": "numbered(resample=0.3)"}, "cannot be used with resample"),
+        ({"dataset": "numbered(folds=3)", "stop_fraction": 0}, "leaves none"),
         ({"score": "dev", "stop_fraction": 0}, "leaves none"),
         ({"set": ["dice.sides=tune(1, many)"]}, "expected a whole number, not many"),
         ({"set": ["dice.sides=tune()"]}, "tune takes the values"),

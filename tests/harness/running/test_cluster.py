@@ -12,7 +12,7 @@ import pytest
 from distributed import Client
 
 import sentiboard
-from helpers import is_gone, predictions, sightings, start, wait_until
+from helpers import cued_table, is_gone, predictions, sightings, start, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals")
 
@@ -58,6 +58,24 @@ class Cluster(ExitStack):
 def cluster(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
         yield cluster
+
+
+def test_folds_sizes_and_further_sets_predict_as_they_do_locally(cluster, run):
+    cluster.add("one")
+    options = {
+        "systems": {"tuned": "learner(value=tune(0, 1))", "featurized": "spy + echo"},
+        "dataset": f"table({cued_table('a.csv', classes='abc')}, folds=2, train_size=[9, none])",
+        "tests": cued_table("b.csv", classes="abc", name="other", cues=24),
+        "by": "shop",
+        "seeds": 1,
+    }
+    local, remote = run(**options, results="local"), run(**options, scheduler=cluster.address)
+    assert remote.runs == local.runs == {"computed": 16, "reused": 0, "failed": 0}
+    for ours, theirs in zip(local.rows, remote.rows, strict=True):
+        assert ours | {"seconds": 0} == theirs | {"seconds": 0}
+    sent = [path.read_bytes() for path in (cluster.root / "one").rglob("*") if path.is_file()]
+    assert any(b"number7" in content for content in sent)
+    assert not any(b"@secret" in content for content in sent)
 
 
 def test_a_board_that_loses_a_worker_predicts_as_a_local_one(cluster, write, probes, cli):

@@ -73,6 +73,18 @@ def test_the_notebooks_page_runs_on_synthetic_data(write):
     )
 
 
+@pytest.mark.long
+def test_the_guide_to_a_papers_experiments_runs_and_prints_what_it_shows(write, cli, real_data):
+    real_data("trees", "tweets", "nusax", "revised_imdb", "all_sentiment_shuffled.txt")
+    guide = page("experiments.md")
+    write("paper.toml", re.search(r"```toml\n(.*?)```", guide, re.DOTALL)[1])
+    commands = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)).splitlines()
+    printed = "".join(cli(*shlex.split(command)[1:]).stdout for command in commands)
+    for shown in re.findall(r"\n\n```\n(.*?)```", guide, re.DOTALL):
+        assert shown.splitlines()[0] in printed
+    assert all(Path(name).stat().st_size for name in re.findall(r"--output (\S+)", guide))
+
+
 def test_every_link_between_pages_leads_somewhere():
     for path in [*DOCS.glob("*.md"), DOCS.parent / "README.md"]:
         for target, anchor in re.findall(

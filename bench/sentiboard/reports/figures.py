@@ -102,7 +102,7 @@ def figure_of(report: Report) -> Figure:
     panels = [_panel_of(table, shorten) for table in tables]
     if report.overall:
         panels.append(_overall_panel(report.overall))
-    against = next((table.against.system for table in tables if table.against), None)
+    against = report.against
     columns = _columns_for(len(panels), most=2 if against else 4)
     caption = _caption(report, bool(panels), against and shorten(against))
 
@@ -195,12 +195,13 @@ def _draw_panels(
             continue
         panel = panels[number]
         name, _, scoring = printable(panel.title).rpartition(": ")
+        scoring = scoring.removeprefix("scored on ")
         lines = [textwrap.fill(line, 88 // columns) for line in (name, scoring)]
         axes.set_title("\n".join(lines), loc="left")
         axes.set_xlabel(printable(panel.metric))
         axes.set_yticks(range(len(labels)), list(labels.values()))
         axes.tick_params(axis="y", length=0, labelleft=number % columns == 0)
-        axes.xaxis.set_major_locator(MaxNLocator(max(3, 8 // columns), steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(max(4, 8 // columns), steps=[1, 2, 5, 10]))
         axes.grid(axis="x", color="#e1e4e8")
         axes.set_axisbelow(True)
         for line, system in enumerate(labels):

@@ -41,8 +41,10 @@ def as_latex(report: Report) -> str:
     shorten = without_paths(report.tables)
     uses: Counter[str] = Counter()
     drawn = [r"% Needs \usepackage{booktabs}"]
+    # An ablation's labels differ from those of the plain tables, so that one paper can have both.
+    suffix = f" against {report.against}" if report.against else ""
     for name, sheet in _named_sheets(report):
-        slug = re.sub(r"[^a-z0-9]+", "-", shorten(name).lower()).strip("-") or "results"
+        slug = re.sub(r"[^a-z0-9]+", "-", shorten(name + suffix).lower()).strip("-") or "results"
         sheet = replace(
             sheet,
             title=shorten(sheet.title),
@@ -110,7 +112,7 @@ def _table(sheet: Sheet, label: str) -> str:
             r"\begin{table}",
             r"  \centering\small",
             r"  \caption{" + _escaped(" ".join(sentences)) + "}",
-            r"  \label{tab:" + label + "}",
+            r"  \label{tab:" + label + r"}\smallskip",
             *tabular,
             r"\end{table}",
         ]
@@ -118,11 +120,12 @@ def _table(sheet: Sheet, label: str) -> str:
 
 
 def _line(cells: Sequence[str]) -> str:
-    drawn = [
-        r"\textbf{" + _escaped(cell) + "}" if isinstance(cell, Best) else _escaped(cell)
-        for cell in cells
-    ]
-    return "    " + " & ".join(drawn) + r" \\"
+    return "    " + " & ".join(map(_cell, cells)) + r" \\"
+
+
+def _cell(cell: str) -> str:
+    text = re.sub(r"^-(?=\d+\.\d)", "$-$", _escaped(cell))  # a minus is longer than a hyphen
+    return r"\textbf{" + text + "}" if isinstance(cell, Best) else text
 
 
 def _escaped(text: str) -> str:

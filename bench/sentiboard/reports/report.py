@@ -28,6 +28,11 @@ class Report:
     def curves(self) -> list[SizeCurve]:
         return size_curves(self.tables)
 
+    @property
+    def against(self) -> str | None:
+        """The row that the others are set against, if there is one."""
+        return next((table.against.system for table in self.tables if table.against), None)
+
     def curve_of(self, table: Table) -> SizeCurve | None:
         return next((curve for curve in self.curves if table in curve.tables), None)
 

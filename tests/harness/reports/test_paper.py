@@ -30,8 +30,9 @@ def two_datasets(**options):
 @pytest.mark.parametrize("against", [None, "c"])
 def test_latex_has_labels_the_overall_column_and_the_unseparated_in_bold(against):
     latex = two_datasets(against=against).render("latex")
-    labels = re.findall(r"\\label\{tab:(.*)\}", latex)
-    assert labels == ["datasets", "d0", "d1", "overall"]
+    labels = re.findall(r"\\label\{tab:(.*?)\}", latex)
+    suffix = "-against-c" if against else ""
+    assert labels == [name + suffix for name in ("datasets", "d0", "d1", "overall")]
     assert r"system & d0 & d1 & overall \\" in latex
     first_dataset = latex.split(r"\label")[2]
     assert re.findall(r"& (\S+) & \\textbf", first_dataset) == [r"\_b", "c"]

@@ -232,7 +232,13 @@ def _paths(given: Iterable[Any]) -> Iterator[str]:
     for path in given:
         if isinstance(path, str | bytes | os.PathLike):
             full = os.path.abspath(os.fsdecode(path))  # noqa: PTH100
-            if "__pycache__" not in full:
+            if not _is_among_bytecode(full):
                 yield full
             elif full.endswith(".pyc"):
                 yield source_from_cache(full)
+
+
+def _is_among_bytecode(path: str) -> bool:
+    if sys.pycache_prefix:  # PYTHONPYCACHEPREFIX moves it all to one folder
+        return path.startswith(os.path.join(sys.pycache_prefix, ""))  # noqa: PTH118
+    return "__pycache__" in path

@@ -72,7 +72,9 @@ def test_every_kind_of_report_can_be_replaced(run):
     for report, formats in kinds:
         for format in formats:
             checked_output(format, path, formats).write(report.render)
-            assert path.read_text("utf-8") == report.render(format) + "\n"
+            rendered = report.render(format)
+            is_text = isinstance(rendered, str)
+            assert path.read_bytes() == (f"{rendered}\n".encode() if is_text else rendered)
     checked_output(None, path, FORMATS)
 
 
@@ -94,7 +96,7 @@ def test_the_suffix_sets_the_format(name, format):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--output x.pdf", "add --format with one of: table, markdown"),
+        ("--output x.docx", "add --format with one of: table, markdown"),
         ("--output x.html --dry-run", "cannot write html"),
         ("--output file/x.html", "is not a folder"),
     ],

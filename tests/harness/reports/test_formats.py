@@ -68,9 +68,10 @@ def test_several_datasets_make_one_table_that_fits_100_columns():
         stored(GOLD, systems, folder=f"f{number}", dataset=f"dataset-{number}")
     board = sentiboard.report(*(f"f{number}" for number in range(12)))
     assert max(map(wcswidth, board.render(per_class=True).splitlines())) <= 100
+    names_of_datasets = [f"dataset-{n}" for n in range(12)]
     _, _, header, _, best, *_ = board.render("markdown").splitlines()
-    assert header.replace("|", "").split() == ["system", *(f"dataset-{n}" for n in range(12))]
-    assert (best.split()[1], best.count("±")) == ("short", 12)
+    assert header.replace("|", "").split() == ["system", *names_of_datasets, "overall"]
+    assert (best.split()[1], best.count("±")) == ("short", 13)
 
 
 def test_reports_are_the_same_in_any_process(cli):

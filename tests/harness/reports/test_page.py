@@ -134,7 +134,7 @@ def test_without_text_no_format_names_an_example():
     assert "secret" in board.render("html")
     assert "secret" in board.compare("a", "b").render("json")
     for format in FORMATS:
-        assert "secret" not in board.render(format, per_class=True, text=False)
+        assert "secret" not in str(board.render(format, per_class=True, text=False))
     assert board.compare("a", "b", text=False).disagreements == []
 
 

@@ -68,16 +68,6 @@ def test_holm_counts_all_pairs_or_those_against_one_row():
         sentiboard.report(against="other1")
 
 
-def test_one_seed_gets_no_verdict_and_leaves_the_others_in_doubt():
-    board = stored(
-        GOLD, {"once": missing(seeds=1), "a": missing(slice(9)), "b": missing(slice(300))}
-    )
-    assert [row["rank"] for row in board.rows] == [None, [1, 2], [2, 3]]
-    assert board.rows[0]["macro_f1"]["low"] is None
-    assert "No verdict on a row that has only one seed: once." in board.render()
-    assert board.compare("once", "b").conclusion.endswith("because once has only one seed.")
-
-
 def test_a_row_with_a_failed_seed_is_not_ranked(run):
     board = rows(run("faulty", "dice", "answer(1)", seeds=3))
     assert (board["faulty"]["rank"], board["faulty"]["macro_f1"]["low"]) == (None, None)
@@ -168,13 +158,6 @@ def test_compare_reaches_an_earlier_leaderboard_on_the_same_examples():
         board.compare("a", "a@other")
 
 
-def test_compare_asks_which_dataset(run):
-    board = run("dice", "answer", dataset={"x": "numbered", "y": "numbered(false)"})
-    with pytest.raises(sentiboard.InputError, match="choose a dataset from: x, y"):
-        board.compare("dice", "answer")
-    assert board.compare("dice", "answer", dataset="y").setting.startswith("y: ")
-
-
 def test_a_boards_name_means_its_untagged_run(run, write):
     board = write("mine.toml", "[systems]\nrow = 'dice'")
     run(board=board)
@@ -197,9 +180,9 @@ def test_one_group_gives_no_verdict():
     assert "single group" in comparison.conclusion
 
 
-def test_against_a_row_without_a_verdict_says_so():
-    stored(GOLD, {"once": missing(seeds=1), "a": missing(slice(9)), "b": missing(slice(300))})
-    assert "No pair was tested, because once has" in sentiboard.report(against="once").render()
+def test_against_a_row_without_a_verdict_says_so(run):
+    board = run("faulty", "dice", "answer", against="faulty")
+    assert "No pair was tested, because faulty has failed seeds" in board.render()
 
 
 def test_resampled_rows_are_compared_on_the_seeds_that_they_share(run, write):

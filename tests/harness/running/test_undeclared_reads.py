@@ -112,6 +112,16 @@ def test_what_a_model_reads_counts(board, set_answer, write, answer, setup):
     assert answers(run()) == {1}
 
 
+@pytest.mark.long  # every library is compiled afresh
+def test_bytecode_in_a_folder_of_its_own_is_not_taken_for_a_read(board, set_answer, monkeypatch):
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(Path("bytecode").absolute()))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    run = board("pkgutil.resolve_name('hidden:ANSWER')", "")
+    set_answer(0)
+    run()
+    assert run().runs["computed"] == 0
+
+
 def test_only_the_row_that_read_it_is_trained_again_and_the_old_runs_stay(board, set_answer, write):
     run = board("kept()", KEPT, other="os.environ['ANSWER']")
     set_answer(0)

@@ -1,9 +1,9 @@
-"""Prints the figures under "How often it is wrong" in docs/verdicts.md.
+"""Prints the figures of docs/verdicts.md that come from simulated systems.
 
-python tests/error_rates.py [TRIALS]
+python tests/error_rates.py [--trials N] [--only SECTION ...]
 """
 
-import sys
+import argparse
 from itertools import product
 
 import numpy as np
@@ -11,7 +11,18 @@ import pandas as pd
 from tqdm import tqdm
 
 from simulated import PLUGINS, TASKS
-from simulation import MATCHES, SPLITS, Cell, coverage_of_ece, simulate
+from simulation import (
+    BOARDS,
+    MATCHES,
+    SPLITS,
+    TILTS,
+    Cell,
+    OverallCell,
+    coverage_of_ece,
+    simulate,
+    simulate_one_seed,
+    simulate_overall,
+)
 
 MAIN_METRICS = ["macro_f1", "mcc", "recall", "log_loss"]
 MAIN_CELLS = [Cell(*cell) for cell in product(SPLITS, TASKS, MATCHES, [2, 4, 10])]
@@ -34,10 +45,31 @@ HARD_CELLS = [
     Cell("fixed", "3 classes", "mixed", 2),
 ]
 
-RATES = ["false wins", "row covered", "gap covered", "power", "rival false wins", "rival power"]
+OVERALL_CELLS = [
+    OverallCell(board, tilt, match, seeds)
+    for board, tilt in product(BOARDS, TILTS)
+    for match, seeds in [("deterministic", 2), ("mixed", 3)]
+]
+ONE_SEED_CELLS = [
+    Cell(split, task, "unstable", 1) for split, task in product(["fixed", "near-copies"], TASKS)
+]
+
+RATES = [
+    "false wins",
+    "row covered",
+    "gap covered",
+    "power",
+    "rival false wins",
+    "rival power",
+    "seeds separated",
+]
 
 
-def measure(cells, metrics, trials):
+def rates_in(table):
+    return [rate for rate in RATES if rate in table]
+
+
+def measure(cells, metrics, trials, simulate=simulate):
     """A line for each cell and metric."""
     return pd.DataFrame(
         {"metric": metric, **cell._asdict(), **rates}
@@ -48,10 +80,10 @@ def measure(cells, metrics, trials):
 
 def pooled(table, columns):
     def pool(lines):
-        rates = {rate: np.average(lines[rate], weights=lines["trials"]) for rate in RATES}
+        rates = {rate: np.average(lines[rate], weights=lines["trials"]) for rate in rates_in(lines)}
         return pd.Series({"trials": lines["trials"].sum(), **rates})
 
-    return table.groupby(columns, sort=False)[["trials", *RATES]].apply(pool).reset_index()
+    return table.groupby(columns, sort=False).apply(pool).reset_index()
 
 
 def worst_again(table, trials):
@@ -66,12 +98,12 @@ def worst_again(table, trials):
 
 
 def show(title, table):
-    percentages = {rate: 100 * table[rate] for rate in RATES}
+    percentages = {rate: 100 * table[rate] for rate in rates_in(table)}
     text = table.assign(**percentages).to_string(index=False, float_format="{:.1f}".format)
     print(f"{title}\n\n{text}\n", flush=True)
 
 
-def main(trials):
+def one_dataset(trials):
     table = measure(MAIN_CELLS, MAIN_METRICS, trials)
     show("Every cell", table)
     show("By split", pooled(table, ["metric", "split"]))
@@ -88,5 +120,25 @@ def main(trials):
         print(f"A calibrated model on {examples} examples: ece {score:.3f}, covered {coverage:.1%}")
 
 
+def overall(trials):
+    table = measure(OVERALL_CELLS, ["macro_f1"], trials, simulate_overall)
+    show("Several datasets, every cell", table)
+    show("Several datasets, by board", pooled(table, ["board"]))
+    show("Several datasets, by tilt", pooled(table, ["tilt"]))
+
+
+def one_seed(trials):
+    table = measure(ONE_SEED_CELLS, MAIN_METRICS, trials, simulate_one_seed)
+    show("One seed, every cell", table)
+    show("One seed, by metric", pooled(table, ["metric"]))
+
+
+SECTIONS = {"one-dataset": one_dataset, "overall": overall, "one-seed": one_seed}
+
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 400)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=400, help="for each cell")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    arguments = parser.parse_args()
+    for section in arguments.only:
+        SECTIONS[section](arguments.trials)

@@ -67,13 +67,14 @@ TASKS = {
 
 @dataclass(frozen=True)
 class System:
-    """The luck of one system on some examples. Every array is (seeds, examples)."""
+    """The luck of one system on some examples. Arrays are (seeds, examples) unless marked."""
 
     classes: int
     gold: np.ndarray
     decoys: np.ndarray
     margins: np.ndarray  # skill less difficulty
     boldness: np.ndarray  # standard normal
+    luck: np.ndarray  # (seeds,) what each seed adds to skill
 
     @staticmethod
     def draw(task, kind, gold, shared, picks, rng):
@@ -85,8 +86,10 @@ class System:
         margins = task.skills[gold] + luck - difficulty - churn
         boldness = SHARED**0.5 * shared[1] + (1 - SHARED) ** 0.5 * own_boldness
         decoys = task.decoys(gold, rng.random(len(gold)))
-        picked_margins = np.take_along_axis(margins, picks, axis=1)
-        return System(task.classes, gold[picks], decoys[picks], picked_margins, boldness[picks])
+        margins = np.take_along_axis(margins, picks, axis=1)
+        return System(
+            task.classes, gold[picks], decoys[picks], margins, boldness[picks], luck[:, 0]
+        )
 
     def runs(self, edge, with_probabilities):
         """The gold labels and the prediction of each seed, when skill is greater by `edge`."""
@@ -164,7 +167,7 @@ def population(task):
     gold = np.searchsorted(task.frequencies.cumsum(), uniforms[0])
     margins = task.skills[gold] - ndtri(uniforms[1])
     arrays = gold, task.decoys(gold, uniforms[2]), margins, ndtri(uniforms[3])
-    return System(task.classes, *(array[None] for array in arrays))
+    return System(task.classes, *(array[None] for array in arrays), luck=np.zeros(1))
 
 
 @cache
@@ -180,6 +183,12 @@ def truth(task, metric, kind, edge=0.0):
     lucks, weights = np.polynomial.hermite_e.hermegauss(9)
     scores = score_by_edge(task, metric)(edge + kind.instability * lucks)
     return np.average(scores, weights=weights)
+
+
+def truth_of_one_model(task, metric, system, edge=0.0):
+    """The score on unlimited examples of the model that a system's only seed trained."""
+    (luck,) = system.luck
+    return float(score_by_edge(task, metric)(edge + luck))
 
 
 def levelling_edge(task, metric, kind, other):

@@ -5,9 +5,12 @@ error_rates.py runs this on many cells, and prints the figures of docs/verdicts.
 
 from collections import defaultdict
 from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
 
 import simulated
 from sentiboard.scoring import estimates, resampling
@@ -21,10 +24,27 @@ TEST_SHARE = 0.3  # of the pool, on resampled splits
 LEAD = 0.1  # in skill, of the better system
 MATCHES = {**{name: (name, name) for name in KINDS}, "mixed": ("unstable", "deterministic")}
 
+# The tasks of a board's datasets, by family. Those of one family are scored on the same examples.
+BOARDS = {
+    "independent": [["3 classes"], ["3 classes"], ["3 classes"]],
+    "unlike tasks": [["3 classes"], ["TREC"], ["14 skewed"]],
+    "one family": [["3 classes", "3 classes", "3 classes"]],
+    "two families": [["3 classes", "3 classes"], ["TREC"]],
+}
+# What the second system gains in skill on each dataset. Its mean is then made level again.
+TILTS = {"even": [0, 0, 0], "uneven": [0.2, -0.2, 0]}
+
 
 class Cell(NamedTuple):
     split: str
     task: str
+    match: str
+    seeds: int
+
+
+class OverallCell(NamedTuple):
+    board: str
+    tilt: str
     match: str
     seeds: int
 
@@ -119,9 +139,17 @@ SPLITS = {
 
 def trial(split, kinds, seeds, metrics_by_level, rng):
     """One draw of examples and systems, and its outcome by each metric that has a score."""
+    return outcomes_of(split, draw_systems(split, kinds, seeds, rng), metrics_by_level, rng)
+
+
+def draw_systems(split, kinds, seeds, rng):
     gold, picks = split.draw(seeds, rng)
     shared = rng.normal(size=(2, len(gold)))
-    drawn = [System.draw(split.task, kind, gold, shared, picks, rng) for kind in kinds]
+    return [System.draw(split.task, kind, gold, shared, picks, rng) for kind in kinds]
+
+
+def outcomes_of(split, drawn, metrics_by_level, rng):
+    """A metric's level is the gain in skill that the second system gets. The third gets more."""
     outcomes = {}
     for level, metrics in metrics_by_level.items():
         with_probabilities = any(metric.needs_probabilities for metric in metrics)
@@ -138,6 +166,11 @@ def trial(split, kinds, seeds, metrics_by_level, rng):
     return outcomes
 
 
+def rng_of(cell, trials):
+    """Each cell has draws of its own."""
+    return np.random.default_rng(list(f"{tuple(cell)} {trials}".encode()))
+
+
 def simulate(cell, names, trials):
     """Pit a system against an equally good one and a better one. Gives each metric's rates."""
     task = TASKS[cell.task]
@@ -148,7 +181,7 @@ def simulate(cell, names, trials):
     for metric, level in levels.items():
         metrics_by_level[level].append(metric)
 
-    rng = np.random.default_rng(list(f"{tuple(cell)} {trials}".encode()))  # draws of its own
+    rng = rng_of(cell, trials)
     split = SPLITS[cell.split](task, rng)
     kinds = kind, other, other
     outcomes = [trial(split, kinds, cell.seeds, metrics_by_level, rng) for _ in range(trials)]
@@ -168,12 +201,96 @@ def rates_of(outcomes, true_score, true_gap):
     return {
         "trials": len(outcomes),
         "false wins": np.mean([tie.p_value < LEVEL for tie in ties]),
-        "row covered": np.mean([abs(row.value - true_score) <= row.margin for row in alone]),
-        "gap covered": np.mean([abs(win.value - true_gap) <= win.margin for win in wins]),
+        "row covered": np.mean([holds(row, true_score) for row in alone]),
+        "gap covered": np.mean([holds(win, true_gap) for win in wins]),
         "power": np.mean([win.p_value < LEVEL for win in wins]),
         "rival false wins": rival_false_wins,
         "rival power": rival_power,
     }
+
+
+def simulate_one_seed(cell, names, trials):
+    """Each row is one trained model, and its truth is that model's own. Gives each metric's rates.
+
+    Two models are never exactly as good, so a false win is a verdict on a gap less its truth.
+    """
+    task, rng = TASKS[cell.task], rng_of(cell, trials)
+    kind, other = (KINDS[name] for name in MATCHES[cell.match])
+    metrics = {simulated.metric_for(task, name): name for name in names}
+    split = SPLITS[cell.split](task, rng)
+    lines = defaultdict(list)
+    for _ in range(trials):
+        drawn = draw_systems(split, (kind, other, other), 1, rng)
+        for metric, (alone, tie, win, _) in outcomes_of(split, drawn, {0: metrics}, rng).items():
+            first, equal, better = (
+                simulated.truth_of_one_model(task, metric, system, edge)
+                for system, edge in zip(drawn, [0, 0, LEAD], strict=True)
+            )
+            lines[metrics[metric]].append(
+                {
+                    "false wins": not holds(tie, equal - first),
+                    "row covered": holds(alone, first),
+                    "gap covered": holds(win, better - first),
+                    # How often a reader would be misled who took it as a verdict on the systems.
+                    "seeds separated": tie.p_value < LEVEL,
+                }
+            )
+    return {name: {"trials": len(own), **pd.DataFrame(own).mean()} for name, own in lines.items()}
+
+
+def holds(estimate, truth):
+    return abs(estimate.value - truth) <= estimate.margin
+
+
+def simulate_overall(cell, names, trials):
+    """As `simulate`, for the mean over a board's datasets."""
+    return {name: _overall_rates(cell, name, trials) for name in names}
+
+
+def _overall_rates(cell, name, trials):
+    families = [[TASKS[task] for task in family] for family in BOARDS[cell.board]]
+    tasks = [task for family in families for task in family]
+    kind, other = (KINDS[match] for match in MATCHES[cell.match])
+
+    def mean_truth(kind, edges):
+        return fmean(
+            simulated.truth(task, simulated.metric_for(task, name), kind, edge)
+            for task, edge in zip(tasks, edges, strict=True)
+        )
+
+    true_score, tilts = mean_truth(kind, np.zeros(len(tasks))), np.array(TILTS[cell.tilt])
+    levels = tilts + brentq(lambda edge: mean_truth(other, tilts + edge) - true_score, -0.3, 0.3)
+    true_gap = mean_truth(other, levels + LEAD) - true_score
+
+    rng = rng_of(cell, trials)
+    splits = [FixedSplit(family[0], rng) for family in families]
+    overall, as_if_independent = [], []
+    for _ in range(trials):
+        by_family, remaining_levels = [], iter(levels)
+        for family, split in zip(families, splits, strict=True):
+            # One draw serves the whole family, so its datasets err together as far as they can.
+            drawn = draw_systems(split, (kind, other, other), cell.seeds, rng)
+            metric = simulated.metric_for(split.task, name)
+            own = [
+                outcomes_of(split, drawn, {next(remaining_levels): [metric]}, rng) for _ in family
+            ]
+            by_family.append([by_metric[metric] for by_metric in own])
+        overall.append(mean_outcome(by_family))
+        as_if_independent.append(mean_outcome([[one] for own in by_family for one in own]))
+
+    # The rival here is a mean that overlooks families.
+    rival = rates_of(as_if_independent, true_score, true_gap)
+    rivals_rates = {"rival false wins": rival["false wins"], "rival power": rival["power"]}
+    return rates_of(overall, true_score, true_gap) | rivals_rates
+
+
+def mean_outcome(families):
+    """The overall outcome, given that of each dataset of each family."""
+    return Outcome(
+        alone=estimates.mean_of([[one.alone for one in family] for family in families]),
+        tie=estimates.mean_of([[one.tie for one in family] for family in families]),
+        win=estimates.mean_of([[one.win for one in family] for family in families]),
+    )
 
 
 def coverage_of_ece(examples, trials):

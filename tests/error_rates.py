@@ -123,14 +123,24 @@ def one_dataset(trials):
 def overall(trials):
     table = measure(OVERALL_CELLS, ["macro_f1"], trials, simulate_overall)
     show("Several datasets, every cell", table)
-    show("Several datasets, by board", pooled(table, ["board"]))
+    by_board = pooled(table, ["board"])
+    show("Several datasets, by board", by_board)
     show("Several datasets, by tilt", pooled(table, ["tilt"]))
+    worst = by_board.loc[by_board["false wins"].idxmax(), "board"]
+    cells = [cell for cell in OVERALL_CELLS if cell.board == worst]
+    again = measure(cells, ["macro_f1"], 4 * trials, simulate_overall)
+    show("The worst board, again", pooled(again, ["board"]))
 
 
 def one_seed(trials):
     table = measure(ONE_SEED_CELLS, MAIN_METRICS, trials, simulate_one_seed)
     show("One seed, every cell", table)
     show("One seed, by metric", pooled(table, ["metric"]))
+    worst = table.loc[table["false wins"].idxmax()]
+    cell = Cell(worst["split"], worst["task"], worst["match"], seeds=1)
+    show(
+        "The worst cell, again", measure([cell], [worst["metric"]], 20 * trials, simulate_one_seed)
+    )
 
 
 SECTIONS = {"one-dataset": one_dataset, "overall": overall, "one-seed": one_seed}

@@ -14,10 +14,11 @@ TRIALS = {
     Cell("imdb", 300, 5): 1000,
     Cell("imdb", 2000, 5): 300,
     Cell("imdb", 300, 2): 500,
-    Cell("imdb", 300, 10): 300,
-    Cell("sst3", 300, 5): 500,
-    Cell("reviews", 300, 5): 500,
+    Cell("imdb", 300, 10): 200,
+    Cell("sst3", 300, 5): 400,
+    Cell("reviews", 300, 5): 300,
     Cell("imdb", 300, None): 400,
+    Cell("imdb", 2000, None): 200,
 }
 SHARES = ["covered", "naive covered", "wrong way", "method covered"]
 

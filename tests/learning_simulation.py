@@ -110,8 +110,8 @@ class Pooled:
 
 def on_resampled_splits(fits, subject, metric):
     """Judge one split for each seed, as a report would."""
-    group_size = min(map(numbered, (fit.groups for fit in fits)), key=np.max)
-    group_size = Grouping.of(group_size).size
+    fewest_groups = min((numbered(fit.groups) for fit in fits), key=np.max)
+    group_size = Grouping.of(fewest_groups).size
     scores, allowances = [], []
     for learner in subject:
         runs = [(fit.gold, fit.predictions[learner]) for fit in fits]
@@ -188,7 +188,9 @@ def rates_of(outcomes):
         "trials": len(outcomes),
         "truth": truth.mean(),
         "margin": margin.mean(),
+        # For a gap, a miss is a false win: a verdict on the gap less its true value.
         "covered": (error <= margin).mean(),
+        # A verdict for the side that is truly no better.
         "wrong way": ((value.abs() > margin) & (value * truth <= 0)).mean(),
         # The interval is not about the method's mean over all samples, but may be read that way.
         "method covered": ((value - truth.mean()).abs() <= margin).mean(),

@@ -15,6 +15,7 @@ LEVEL = 0.05
 POWER = 0.8
 # In cross-validation each example helps to train the models that score the others, so two examples
 # sway each other's results. That can double the variance of a score, and a bootstrap cannot see it.
+# tests/learning_error_rates.py measures how well this factor does with real learners.
 FOLD_INFLATION = 2.0
 
 

@@ -26,6 +26,15 @@ def one_thread():
     threadpool_limits(1)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def one_core():
+    """Tests fill every core already, so a board's further workers would only cost their start."""
+    worker = os.environ.get("PYTEST_XDIST_WORKER")
+    if worker and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [cores[int(worker.removeprefix("gw")) % len(cores)]])
+
+
 @pytest.fixture(autouse=True)
 def sandbox(tmp_path, tmp_path_factory, monkeypatch):
     """A working folder and an empty data folder for each test, and no way out to the network."""

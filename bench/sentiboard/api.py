@@ -30,7 +30,7 @@ from sentiboard.running.pool import InProcess, Pool
 from sentiboard.running.runner import Runner
 from sentiboard.running.site import Site, ThisMachine, card_for
 from sentiboard.running.stored import StoredRuns
-from sentiboard.running.trained import TrainedSystem, train
+from sentiboard.running.trained import TrainedSystem, train_for_the_caller
 from sentiboard.store.records import giveaway_note
 from sentiboard.store.results_folder import Store, find_manifests, stores_in
 
@@ -234,7 +234,8 @@ def fit(
             raise InputError("fit takes one setting; a board's row says which `tune` chose")
         balanced_trees = bool(resolver.source(board.datasets[0]).handling.trees)
         only = replace(planned.fits[0], seed=seed)
-        return pool.call(only.plugins, train, only, balanced_trees)
+        system: TrainedSystem = pool.call(only.plugins, train_for_the_caller, only, balanced_trees)
+        return system
 
 
 def _only_one(items: list[T]) -> T:

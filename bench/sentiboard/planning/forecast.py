@@ -22,6 +22,7 @@ class RowForecast:
     stored: int
     to_train: int
     why: str
+    requests: int = 0  # to a server, at most: a reply that was kept is not asked for again
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,12 +37,16 @@ class Forecast:
             return json.dumps({"rows": [vars(row) for row in self.rows]}, indent=2)
         if format != "table":
             raise InputError(f"a dry run is a table or json, not {format}")
-        cells = [[printable(str(value)) for value in vars(row).values()] for row in self.rows]
+        lines = [(row.dataset, row.system, row.stored, row.to_train, row.why) for row in self.rows]
+        cells = [[printable(str(value)) for value in line] for line in lines]
         headers = ["dataset", "system", "stored", "to train", "why"]
         table = tabulate(
             cells, headers, disable_numparse=True, colalign=["left", "left", "right", "right"]
         )
-        return f"{table}\n\n{sum(row.to_train for row in self.rows)} runs would be trained."
+        ending = f"{sum(row.to_train for row in self.rows)} runs would be trained."
+        if requests := sum(row.requests for row in self.rows):
+            ending += f" They would send at most {requests:,} requests."
+        return f"{table}\n\n{ending}"
 
 
 def forecast(rows: list[PlannedRow], store: Store, shard: Shard | None) -> Forecast:
@@ -58,12 +63,23 @@ def forecast(rows: list[PlannedRow], store: Store, shard: Shard | None) -> Forec
         reused = len(planned.fits) - len(lacking)
         to_train = 0 if row.skipped else len(trials) + len(planned.seeds) - reused
         why = _why(planned, lacking, earlier.get(planned.line), stored)
+        requests = _requests([*trials, *(planned.likely_fits if planned.candidates else lacking)])
         if other_folds := forecasts.get(planned.line):
             reused += other_folds.stored
             to_train += other_folds.to_train
+            requests += other_folds.requests
             why = other_folds.why or why
-        forecasts[planned.line] = RowForecast(row.dataset, row.system, reused, to_train, why)
+        forecasts[planned.line] = RowForecast(*planned.line, reused, to_train, why, requests)
     return Forecast(list(forecasts.values()))
+
+
+def _requests(fits: list[Fit]) -> int:
+    """For fits of one dataset."""
+    sending = [fit for fit in fits if fit.system.model.sends_requests]
+    if not sending:
+        return 0
+    picker = sending[0].data.picker()
+    return sum(len(picker.pick(part)) for fit in sending for part in fit.fold.scored.values())
 
 
 def _why(planned: PlannedRow, lacking: list[Fit], earlier: Row | None, stored: StoredRuns) -> str:

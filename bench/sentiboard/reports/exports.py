@@ -25,7 +25,7 @@ T = TypeVar("T")
 _JSON_FORMAT = 1  # of the report, whose fields have only been added to
 _COUNTED = ("seeds", "failed_seeds", "unfinished_seeds", "trials")
 _JOINED = ("marks", "dataset_remarks", "unscored_classes")
-_NOT_FLAT = ("beats", "errors", "keys", "environment", "by", "chosen_by_fold")
+_NOT_FLAT = ("beats", "errors", "keys", "environment", "by", "chosen_by_fold", "usage")
 
 
 def as_json(report: Report) -> str:
@@ -118,6 +118,8 @@ def _experiments(report: Report, table: Table, result: Result) -> dict[str, Any]
         fields["change"] = report.change_from_home(table, result)
     if result.tuned and row.home_split in ("folds", "resample"):
         fields["chosen_by_fold"] = {str(n): own.chosen for n, own in sorted(result.tuned.items())}
+    if usage := result.usage:
+        fields["usage"] = usage
     if table.against:
         fields |= {"against": table.against.system, **_beside_reference(table, result)}
     if slicings := report.slicings(table):

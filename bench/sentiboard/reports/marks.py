@@ -1,5 +1,6 @@
 """A few words on whatever is odd about a row's predictions."""
 
+from sentiboard.reports.pretraining import seen_in_pretraining
 from sentiboard.reports.results import Result
 from sentiboard.reports.verdicts import Table
 from sentiboard.scoring.estimates import LEVEL
@@ -13,6 +14,7 @@ def marks_of(table: Table) -> dict[Result, list[str]]:
         twin = next((other for other in others if _alike(other, result, table.metric)), None)
         found = [
             "one seed" if result.one_seed else "",
+            "pretrained on this dataset" if seen_in_pretraining(result) else "",
             "deterministic" if _is_deterministic(result, table.metric) else "",
             collapse_of(result),
             f"predicts as {twin.system}" if twin else "",

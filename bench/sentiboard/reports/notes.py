@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sentiboard.reports.overall import Overall
+from sentiboard.reports.pretraining import seen_in_pretraining
 from sentiboard.reports.results import Result
 from sentiboard.reports.size_curves import SizeCurve
 from sentiboard.reports.verdicts import TOO_FEW, Table, obstacle
@@ -32,7 +33,7 @@ def notes_on(table: Table, brief: bool = False) -> list[str]:
         lines.append(unscored_classes_note(absent, "the scored set"))
     if not table.row.further_set:  # the table of its dataset has these
         lines += _tuning(table)
-        lines += [] if brief else _coverage(table.results)
+        lines += [] if brief else [*_coverage(table.results), *_usage(table.finished)]
     lines += [line for result in table.finished for line in about_answers(result)]
     lines += [remark for result in table.results for remark in result.remarks]
     lines += _about_the_data(table)
@@ -120,6 +121,13 @@ def about_answers(result: Result) -> Iterator[str]:
             f"{result.system}: {result.no_class:,} of {total:,} answers are no class, "
             "and count as wrong."
         )
+    if seen := seen_in_pretraining(result):
+        yield (
+            f"{result.system} may have met these examples before, since its model card lists "
+            f"{some(seen)}."
+        )
+    for remark in dict.fromkeys(line for run in result.runs for line in run.training.remarks):
+        yield f"{result.system}: {remark}"
     if result.one_file:
         yield f"A verdict on {result.system} is about its one file of answers, not what made it."
 
@@ -204,6 +212,12 @@ def _coverage(results: list[Result]) -> Iterator[str]:
         for share, names in shares.items():
             which = f" ({', '.join(names)})" if len(shares) > 1 else ""
             yield f"Vectors from {featurizer} cover {share} of the training tokens{which}."
+
+
+def _usage(results: list[Result]) -> Iterator[str]:
+    for result in results:
+        if counts := [f"{count:,} {name}" for name, count in result.usage.items()]:
+            yield f"A run of {result.system} uses {', '.join(counts)}."
 
 
 def _about_the_data(table: Table) -> Iterator[str]:

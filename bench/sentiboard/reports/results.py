@@ -1,5 +1,6 @@
 """Stored runs, gathered into the rows of a leaderboard."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import mean
@@ -148,6 +149,15 @@ class Result:
         """The most labelled examples that a fit used to stop or tune on."""
         to_tune = [trial.examples for row in self.tuned.values() for trial in row.trials]
         return max([0, *to_tune, *(run.training.stop_count for run in self.runs)])
+
+    @property
+    def usage(self) -> dict[str, int]:
+        """What a run used on average, such as requests and tokens."""
+        runs = self.runs
+        totals: Counter[str] = Counter()
+        for run in runs:
+            totals.update(run.training.usage)
+        return {name: round(total / len(runs)) for name, total in totals.items()}
 
     @property
     def seconds(self) -> float | None:

@@ -1,5 +1,6 @@
 """What hardware there is."""
 
+import logging
 import math
 import os
 import platform
@@ -15,6 +16,8 @@ from pathlib import Path
 _WORKER_BYTES = 600 * 10**6
 _BYTES_PER_DATASET_BYTE = 12
 
+log = logging.getLogger("sentiboard")
+
 
 def built_for_gpus() -> bool:
     """False if torch is known to find no GPU, which saves importing it to ask."""
@@ -27,8 +30,14 @@ def cuda_cards() -> tuple[str | None, list[str]]:
     Other kinds are left out, because a fit's key names one kind of card. Call this in a worker, so
     that the parent need not import torch.
     """
-    cuda = import_module("torch").cuda
+    torch = import_module("torch")
+    cuda = torch.cuda
     if not cuda.is_available():
+        return None, []
+    try:  # torch also reports a card that is too old or too new for its build
+        (torch.ones(2, 2, device="cuda") @ torch.ones(2, 2, device="cuda")).sum().item()
+    except RuntimeError as error:
+        log.warning("The GPU cannot be used: %s", str(error).strip().partition("\n")[0])
         return None, []
     kinds = [str(cuda.get_device_name(number)) for number in range(cuda.device_count())]
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")

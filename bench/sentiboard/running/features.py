@@ -39,6 +39,7 @@ class Features:
     # The rest is what making them showed.
     coverage: float | None
     train_counts: list[int]  # of examples in each class, before any were cut into phrases
+    seen_datasets: list[str]
     drew_random_numbers: bool
     seconds: float
     reads: Reads = field(default_factory=dict)
@@ -48,6 +49,11 @@ def transform(featurizer: Any, examples: Examples, view: str) -> Any:
     if featurizer is None:
         return examples.read_as(view)
     return featurizer.transform(examples.read_as(getattr(featurizer, "reads", "text")))
+
+
+def seen_datasets_of(part: Any) -> list[str]:
+    """The datasets that a featurizer or model says it was pretrained on."""
+    return [str(name) for name in part.seen_datasets()] if hasattr(part, "seen_datasets") else []
 
 
 def featurize(fit: Fit, examples: FoldExamples, featurizer: Any = None) -> tuple[Any, Features]:
@@ -79,6 +85,7 @@ def featurize(fit: Fit, examples: FoldExamples, featurizer: Any = None) -> tuple
         scored={name: unlabelled(part) for name, part in examples.scored.items()},
         coverage=float(coverage) if isinstance(coverage, Real) else None,
         train_counts=train_counts.tolist(),
+        seen_datasets=seen_datasets_of(featurizer),
         drew_random_numbers=generator_states() != generators,
         seconds=time.perf_counter() - started,
     )

@@ -38,7 +38,7 @@ def predict_classes(model: Any, inputs: Any, count: int, classes: int) -> Ints:
     if predicted.shape != (count,):
         raise ValueError(f"predict returned shape {predicted.shape} for {count} examples")
     valid = np.isin(predicted, np.arange(classes))
-    if getattr(model, "answer_sets", 0):  # only answers made elsewhere may be no class
+    if getattr(model, "answer_sets", 0) or getattr(model, "may_abstain", False):
         return np.where(valid, predicted, classes).astype(np.int64)
     if predicted.dtype.kind not in "biufO":
         valid[:] = False

@@ -43,7 +43,7 @@ def card_for(device: str, site: Site) -> Callable[[], str | None]:
     if device not in _DEVICES:
         raise unknown("device", device, _DEVICES)
     if device == "cuda" and not site.card:
-        raise InputError("--device cuda was asked for, but torch finds no CUDA device")
+        raise InputError("--device cuda was asked for, but torch finds no CUDA device that works")
     return lambda: None if device == "cpu" else site.card
 
 

@@ -14,6 +14,7 @@ from sentiboard.keys.code import Code
 from sentiboard.plugins.loading import Plugin, import_afresh_if_changed
 from sentiboard.running.features import featurize, transform
 from sentiboard.running.fit import Fit
+from sentiboard.running.moving import pickled_for_the_cpu
 from sentiboard.running.predicting import predict_classes, predict_probabilities
 from sentiboard.running.training import history_of, train_model
 from sentiboard.scoring.prediction import Floats
@@ -82,13 +83,28 @@ class TrainedSystem:
         return f"<TrainedSystem: {self.spec}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self.plugin_files, cloudpickle.dumps(vars(self)))
+        return _unpickle, (self.plugin_files, pickled_for_the_cpu(vars(self)))
+
+
+@dataclass
+class _InPlace:
+    """Unpickles as its system, still on the device that trained it."""
+
+    system: TrainedSystem
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.system.plugin_files, cloudpickle.dumps(vars(self.system)))
 
 
 def _unpickle(plugin_files: dict[Plugin, Code], state: bytes) -> TrainedSystem:
     for plugin, code in plugin_files.items():  # pickle could not find their classes by itself
         import_afresh_if_changed(plugin, code)
     return TrainedSystem(**pickle.loads(state))
+
+
+def train_for_the_caller(fit: Fit, balanced_trees: bool) -> Any:
+    """Call this in a worker. What arrives is the `TrainedSystem`."""
+    return _InPlace(train(fit, balanced_trees))
 
 
 def train(fit: Fit, balanced_trees: bool) -> TrainedSystem:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from sentiboard.running.features import Features, ScoredFeatures, shared_features
+from sentiboard.running.features import Features, ScoredFeatures, seen_datasets_of, shared_features
 from sentiboard.running.fit import Fit
 from sentiboard.running.predicting import predict
 from sentiboard.running.state import restored
@@ -42,6 +42,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         classes, sets = len(fit.data.classes), features.scored
         predictions = {n: predict(model, one.inputs, one.size, classes) for n, one in sets.items()}
         explanations = {name: _explanations(fit, model, one) for name, one in sets.items()}
+        seen_by_model = seen_datasets_of(model)
     for component in fit.components:
         # A built-in featurizer was checked when it made the features, and reads nothing later.
         if not (component is fit.system.featurizer and component.is_builtin):
@@ -52,6 +53,9 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         coverage=features.coverage,
         train_counts=features.train_counts,
         stop_count=len(features.stop[1]) if features.stop else 0,
+        remarks=[str(remark) for remark in getattr(model, "remarks_", [])],
+        usage={str(name): int(count) for name, count in getattr(model, "usage_", {}).items()},
+        seen_datasets=features.seen_datasets + seen_by_model,
         reads=fit.undeclared_reads() | features.reads,
     )
     examples = {name: one.examples for name, one in sets.items()}

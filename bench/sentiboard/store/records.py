@@ -75,6 +75,9 @@ class Training(Struct, kw_only=True):
     coverage: float | None
     train_counts: list[int]  # how many training examples each class had
     stop_count: int = 0  # how many examples it was given to stop on
+    remarks: list[str] = []  # what its model has to tell a reader of its scores
+    usage: dict[str, int] = {}  # counts of what its predictions used, such as tokens
+    seen_datasets: list[str] = []  # those that its pretrained parts were trained on
     reads: dict[str, str] = {}  # a digest of each file and variable that it read undeclared
 
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from inspect import Parameter
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
@@ -87,6 +87,13 @@ class TorchModule(Network):
         # The module's own dropout draws from torch's generator.
         with seeded(np.random.default_rng(self.random_state), chosen_device(self.device)):
             return super().fit(X, y, dev)
+
+    @property
+    def remarks_(self) -> list[str]:
+        operation = cast(TorchNet, self.net_).unrepeatable_operation
+        if not operation:
+            return []
+        return [f"A seed may not repeat, since {operation} has no deterministic version on a GPU."]
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         def make_encoder() -> TorchEncoder:

@@ -1,6 +1,7 @@
 """A softmax classifier on top of a torch encoder, on the CPU or a GPU."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,6 +11,10 @@ from sentiboard_builtins.annotations import Array, Floats, Ints
 from sentiboard_builtins.training.batches import Batch
 from sentiboard_builtins.training.dropout import dropout_mask
 from sentiboard_builtins.training.torch_devices import beside, chosen_device, repeatable, seeded
+
+T = TypeVar("T")
+
+_NO_DETERMINISTIC_KERNEL = " does not have a deterministic implementation"  # in torch's error
 
 
 class TorchEncoder(nn.Module):
@@ -40,6 +45,8 @@ class Dropout(nn.Module):
 
 class TorchNet(nn.Module):
     """A `Net` in torch. In training, dropout falls on the vectors and on the features."""
+
+    unrepeatable_operation = ""  # the first that proved to have no deterministic kernel
 
     def __init__(
         self,
@@ -79,8 +86,9 @@ class TorchNet(nn.Module):
     def logits(self, vectors: Array, batch: Batch) -> Floats:
         self.eval()
         vectors = torch.as_tensor(vectors)
-        with torch.no_grad(), repeatable(vectors):
-            return self.forward(vectors, batch).cpu().numpy()
+        with torch.no_grad():
+            logits = self._repeatably(vectors, lambda: self.forward(vectors, batch))
+        return logits.cpu().numpy()
 
     def gradients(
         self, vectors: Array, batch: Batch, targets: Ints, importance: Floats
@@ -88,11 +96,27 @@ class TorchNet(nn.Module):
         if not self.training:
             self.train()
         vectors = torch.as_tensor(vectors).requires_grad_()
-        with repeatable(vectors):
-            logits = self.forward(vectors, batch)
-            loss = weighted_loss(logits, targets, importance)
-            gradients = torch.autograd.grad(loss, [*self.trained, vectors], materialize_grads=True)
+
+        def loss_and_gradients() -> list[Tensor]:
+            loss = weighted_loss(self.forward(vectors, batch), targets, importance)
+            inputs = [*self.trained, vectors]
+            return [loss, *torch.autograd.grad(loss, inputs, materialize_grads=True)]
+
+        loss, *gradients = self._repeatably(vectors, loss_and_gradients)
         return _for_updates(loss), [_for_updates(gradient) for gradient in gradients]
+
+    def _repeatably(self, vectors: Tensor, compute: Callable[[], T]) -> T:
+        """Compute with deterministic kernels, unless the encoder needs one that does not exist."""
+        if not self.unrepeatable_operation:
+            try:
+                with repeatable(vectors):
+                    return compute()
+            except RuntimeError as error:
+                operation, found, _ = str(error).partition(_NO_DETERMINISTIC_KERNEL)
+                if not found:
+                    raise
+                self.unrepeatable_operation = operation
+        return compute()
 
 
 def weighted_loss(logits: Tensor, targets: Ints, importance: Floats) -> Tensor:

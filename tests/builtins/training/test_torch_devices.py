@@ -1,5 +1,11 @@
 """The GPU path: as far as a CPU can check it, and then on a card if there is one."""
 
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -14,6 +20,7 @@ from sentiboard_builtins.models.tree_lstm import TreeLstm
 from sentiboard_builtins.training.batches import Batch
 from sentiboard_builtins.training.torch_devices import deterministic_kernels
 from sentiboard_builtins.training.trainer import Trainer
+from synthetic_models import write_transformer
 
 every_network = pytest.mark.parametrize("network", [TorchRnn, TorchAttention, TorchTree, TreeLstm])
 
@@ -108,3 +115,55 @@ def test_running_out_of_the_cards_memory_fails_that_run_alone(write):
     (row,) = sentiboard.run(dataset="toy", systems="greedy", **options).rows
     assert (row["seeds"], row["failed_seeds"]) == ([0], [1])
     assert "OutOfMemoryError" in row["errors"]["1"]
+
+
+class Pooled(torch.nn.Linear):
+    """On CUDA, the gradient of adaptive pooling has no deterministic kernel."""
+
+    def __init__(self, dim, classes):
+        super().__init__(2 * dim, classes)
+
+    def forward(self, vectors):
+        halves = torch.nn.functional.adaptive_max_pool1d(vectors.transpose(1, 2), 2)
+        return super().forward(halves.flatten(1))
+
+
+@on_a_card
+@pytest.mark.parametrize(("module", "remarks"), [(Mean, 0), (Pooled, 1)])
+def test_a_module_with_no_deterministic_kernel_runs_and_says_so(treebank, module, remarks):
+    model = torch_model(module)(epochs=1, device="cuda").fit(treebank.X, treebank.y)
+    assert len(model.predict(treebank.X)) == len(treebank.y)
+    assert len(model.remarks_) == remarks
+    assert all("adaptive_max_pool" in remark for remark in model.remarks_)
+
+
+@on_a_card
+def test_a_card_is_used_by_what_fit_returns_and_not_by_its_pickle():
+    folder = write_transformer("tiny", layers=1, hidden=64)
+    specs = ["learned + torch_attention(epochs=1)", "learned + tree_lstm(epochs=1)"]
+    specs += [f"finetune('{folder}', epochs=1)", f"encoder('{folder}') + logreg"]
+    systems = [sentiboard.fit(spec, "toy(size=200)", device="cuda") for spec in specs]
+    assert systems[0].model.table_.is_cuda
+    dev = sentiboard.load("toy(size=200)").dev
+    Path("systems").write_bytes(pickle.dumps((systems, dev)))
+    source = (
+        "import pickle, sys; systems, dev = pickle.load(open('systems', 'rb'));"
+        "pickle.dump([system.predict_proba(dev) for system in systems], sys.stdout.buffer)"
+    )
+    without_a_card = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    output = subprocess.check_output([sys.executable, "-c", source], env=without_a_card)
+    for system, on_the_cpu in zip(systems, pickle.loads(output), strict=True):
+        assert_allclose(on_the_cpu, system.predict_proba(dev), atol=1e-3)
+
+
+@on_a_card
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_transformers_and_networks_on_a_board_repeat_whatever_the_jobs(precision):
+    body = f"'{write_transformer('tiny', layers=2, hidden=64)}', precision={precision}"
+    systems = [f"finetune({body}, epochs=1)", f"encoder({body}) + logreg"]
+    systems += ["learned + [torch_rnn(epochs=2), torch_tree(subtrees=true, epochs=2)]"]
+    board = sentiboard.run(dataset="toy(size=300)", systems=systems, seeds=2, device="cuda", jobs=4)
+    assert {row["status"] for row in board.rows} == {"ok"}, board
+    assert {row["environment"]["device"] for row in board.rows} == {torch.cuda.get_device_name()}
+    verification = sentiboard.verify(sample=None, jobs=1)
+    assert verification.passed, verification

@@ -234,8 +234,8 @@ def fit(
             raise InputError("fit takes one setting; a board's row says which `tune` chose")
         balanced_trees = bool(resolver.source(board.datasets[0]).handling.trees)
         only = replace(planned.fits[0], seed=seed)
-        system: TrainedSystem = pool.call(only.plugins, train_for_the_caller, only, balanced_trees)
-        return system
+        trained: TrainedSystem = pool.call(only.plugins, train_for_the_caller, only, balanced_trees)
+        return trained
 
 
 def _only_one(items: list[T]) -> T:

@@ -42,7 +42,7 @@ class Invocation:
                 self._store.add(planned.row.giveaways, tokens)
         for _, group in groupby(self.rows, key=lambda planned: planned.row.dataset):
             own = list(group)
-            fits = (fit for planned in own for fit in planned.likely_fits)
+            fits = [fit for planned in own for fit in planned.likely_fits]
             store_columns(fits, own[0].row.by, self._store)
         self._record()
         try:

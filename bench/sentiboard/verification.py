@@ -101,7 +101,7 @@ def verify(
                 hint = _HINT if "unknown" in str(error) else ""
                 finding = f"CANNOT BE TRAINED: {error}{hint}"
                 retrials += [Retrial(_place(row), row.system, s, False, finding) for s in seeds]
-        runner = Runner(site, StoredRuns(Store.temporary()), progress)
+        runner = Runner(site, StoredRuns(Store.temporary()), progress, copying=False)
         runner.run(fit for _, planned in replanned for fit in planned.fits)
     for row, planned in replanned:
         retrials += _retrials(row, planned, stores, runner)

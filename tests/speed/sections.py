@@ -35,6 +35,7 @@ NETWORKS = {
     "torch-tree": ("torch_tree", {}, 10, 124),
 }
 TRANSFORMERS = {"encoder": False, "finetune": True}  # whether each trains
+TRIVIAL = ("--plugin", HERE / "trivial_plugin.py", "--system", "trivial")
 REGRESSIONS = ("glove-logreg", "imdb-logreg")
 SEVEN_ROWS = [word for name in (*REGRESSIONS, *NETWORKS) for word in ("--only", name)]
 # Batches of 32 with sparse Adam beat every other stock way that was tried. Packing is far slower.
@@ -108,7 +109,7 @@ def commands():
     heading("Commands", "Work", "Seconds", "Peak MB")
     for command in ("--help", "list"):
         row(f"`sentiboard {command}`", *median_of(9, lambda c=command: sentiboard(c))[:2])
-    trivial = ("--dataset", "toy", "--system", "majority", "--seeds", 1000)
+    trivial = ("--dataset", "toy", *TRIVIAL, "--seeds", 1000)
     row("1,000 trivial runs, new", *median_of(3, lambda: fresh_run(*trivial))[:2])
     with tempfile.TemporaryDirectory() as folder:
         stored = median_of(5, lambda: sentiboard("run", *trivial, "--results", folder))
@@ -181,7 +182,7 @@ def scale():
             row(f"{count:,} short rows, `ngrams + logreg`, two seeds", *timing[:2])
         places = {"locally": (), "on two Dask workers": ("--scheduler", cluster.address)}
         for (place, where), count in product(places.items(), (1000, 10_000)):
-            timing = fresh_run("--dataset", "toy", "--system", "majority", "--seeds", count, *where)
+            timing = fresh_run("--dataset", "toy", *TRIVIAL, "--seeds", count, *where)
             row(f"{count:,} trivial runs {place}", *timing[:2])
             if where:
                 for role, megabytes in cluster.megabytes().items():

@@ -28,6 +28,7 @@ class DatasetSpec:
     place: str = ""  # where it was written, for messages
     unnamed: bool = False  # the user gave no name, so its spec serves as one
     written: str = ""  # the spec or path, exactly as the user wrote it
+    is_one_of_several: bool = False  # that the lists in `written` make
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -67,6 +68,12 @@ class RowSpec:
     @property
     def spec(self) -> str:
         return " + ".join(map(str, self.calls))
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        """The names of the rows that it averages, if it is written as `ensemble(a, b)`."""
+        (call, *others) = self.calls
+        return tuple(map(str, call.args)) if call.name == "ensemble" and not others else ()
 
     @property
     def choices(self) -> int:
@@ -144,6 +151,8 @@ class Board:
             if not matches:
                 raise unknown("row", name, known)
             kept.update(matches)
+        chosen = [row for row in self.systems if row.name in kept or row.family in kept]
+        kept.update(member for row in chosen for member in row.members)
         systems = [row for row in self.systems if row.name in kept or row.family in kept]
         return replace(self, systems=systems)
 

@@ -64,10 +64,33 @@ def parse_spec(text: str, folder: Path = Path()) -> list[Variant]:
         return _combine([_calls(part, folder) for part in [node, *reversed(parts)]])
 
 
+@dataclass(frozen=True, repr=False)
+class _Verbatim:
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def with_lists_of(written: str, call: Call) -> Call:
+    """One of the calls that a spec expands to, with the spec's lists put back, for a message."""
+    node = _parse(written)
+    if not isinstance(node, ast.Call):
+        return call
+    lists = {}
+    for argument in node.keywords:
+        values = [format_value(variant.value) for variant in _values(argument.value, call.folder)]
+        if len(values) > 1:
+            lists[str(argument.arg)] = _Verbatim(f"[{', '.join(values)}]")
+    return replace(call, kwargs=call.kwargs | lists)
+
+
 def parse_value(text: str) -> Any:
     """One value, as `--set` gives it. It may be a call, such as `tune(1, 10)`."""
     with located(f"cannot read {text[:200]!r}"):
         node = _parse(text)
+        if isinstance(node, ast.List):
+            raise InputError("a list makes several rows, so it belongs in the spec itself")
         if isinstance(node, ast.Call):
             variants = _calls(node, Path())
             if len(variants) == 1:

@@ -32,10 +32,12 @@ def parse_datasets(name: str | None, spec: Any, folder: Path = Path()) -> list[D
         call = Call("table", (str(spec),), {}, folder)
         return [DatasetSpec(name or anonymous(str(spec)), call, written=str(spec))]
     datasets = []
-    for label, calls in _expand(name, spec, folder):
+    variants = _expand(name, spec, folder)
+    for label, calls in variants:
         if len(calls) != 1:
             raise InputError(f"a dataset is one name with its parameters, not {spec!r}")
-        datasets.append(DatasetSpec(label, calls[0], unnamed=not name, written=spec))
+        dataset = DatasetSpec(label, calls[0], unnamed=not name, written=spec)
+        datasets.append(replace(dataset, is_one_of_several=len(variants) > 1))
     return datasets
 
 

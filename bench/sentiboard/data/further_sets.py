@@ -6,6 +6,7 @@ import numpy as np
 
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.examples import Examples
+from sentiboard.data.overlaps import shared_with
 from sentiboard.data.readers.names import key_of, listed
 from sentiboard.errors import InputError
 
@@ -32,9 +33,13 @@ def with_classes(examples: Examples, classes: Sequence[str]) -> Examples:
 
 
 def unseen(examples: Examples, trained_on: Sequence[Examples]) -> Examples:
-    """The examples that are no near-copy of anything that was trained on."""
-    seen = np.concatenate([other.fingerprints for other in trained_on])
-    is_copy = np.isin(examples.fingerprints, seen)
-    if is_copy.all():
+    """The examples that share neither a text nor a group with anything that was trained on."""
+    is_shared = np.any([shared_with(examples, other) for other in trained_on], axis=0)
+    if is_shared.all() and examples.groups and any(other.groups for other in trained_on):
+        raise InputError(
+            "each of its examples shares a text or a group with the training data. If its groups "
+            "only have the same names by chance, give it group=false"
+        )
+    if is_shared.all():
         raise InputError("every one of its texts is in the training data")
-    return examples[~is_copy] if is_copy.any() else examples
+    return examples[~is_shared] if is_shared.any() else examples

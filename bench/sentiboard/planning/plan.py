@@ -12,6 +12,7 @@ from sentiboard.data.folds import Handling, fold_for
 from sentiboard.errors import InputError, located
 from sentiboard.keys.digests import digest
 from sentiboard.planning import refusals
+from sentiboard.planning.ensembles import check_ensemble, is_an_ensemble, plan_ensemble
 from sentiboard.planning.fits import FitMaker
 from sentiboard.planning.overrides import overridden
 from sentiboard.planning.planned import Candidate, PlannedRow
@@ -32,6 +33,7 @@ class CheckedBoard(NamedTuple):
     sources: list[Source]
     tests: list[Source]
     systems: list[tuple[RowSpec, Settings]]
+    ensembles: list[RowSpec]
     metric: Component
 
 
@@ -47,11 +49,17 @@ def check_board(board: Board, resolver: Resolver) -> CheckedBoard:
     tests = [_checked_test(spec, resolver) for spec in board.tests]
     board.refuse_if_too_large(folds=sum(source.handling.folds or 1 for source in sources))
     systems = []
+    ensembles = []
     for spec in board.systems:
+        if is_an_ensemble(spec, resolver.registry):
+            ensembles.append(spec)
+            continue
         with located(spec.place):
             settings = settings_to_try(spec, board.budget)
         systems.append((spec, {name: resolver.system(one) for name, one in settings.items()}))
-    return CheckedBoard(sources, tests, systems, metric)
+    for spec in ensembles:
+        check_ensemble(spec, {row.name: list(settings.values()) for row, settings in systems})
+    return CheckedBoard(sources, tests, systems, ensembles, metric)
 
 
 def _checked_test(spec: DatasetSpec, resolver: Resolver) -> Source:
@@ -83,7 +91,7 @@ def plan(
         own = [row for spec, settings in checked.systems for row in planner.rows(spec, settings)]
         if data:
             refusals.refuse_impossible_samples(source, data, own)
-        rows += own
+        rows += own + [plan_ensemble(spec, own) for spec in checked.ensembles]
     refusals.refuse_rows_that_never_run([spec for spec, _ in checked.systems], rows)
     refusals.refuse_columns_that_never_show(board, resolver, rows)
     return rows
@@ -106,31 +114,34 @@ class _DatasetPlanner:
         self.components = [c for one in (self.source, *self.checked.tests) for c in one.components]
         self.data: Prepared | None = None
         if self.download or not missing_downloads(self.components):
-            self.data = self._with_tests(self.resolver.prepared(self.source))
-            with located(f"dataset {self.source.spec.name}"):
-                classes, order = self.data.classes, self.data.order
-                self.metric = self.resolver.metrics.load(self.board.metric, classes, order)
+            self._load()
 
-    def _with_tests(self, home: Prepared) -> Prepared:
-        """Every row meets the same examples, so what any row may learn from is left out for all."""
+    def _load(self) -> None:
+        home = self.resolver.prepared(self.source)
+        with located(f"dataset {self.source.spec.name}"):
+            self.metric = self.resolver.metrics.load(self.board.metric, home.classes, home.order)
         own_fold = fold_for(self.handling, self.board.score, home.split_digests, seed=0)
-        self._stops_on_dev = own_fold.stop is not None
+        self.stops_on_dev = own_fold.stop is not None
         some_row_sees_phrases = self.board.hides_phrases or any(
             sees_phrases(self.source, spec, system)
             for spec, settings in self.checked.systems
             for system in settings.values()
         )
         self.hides_phrases = home.has_node_labels and some_row_sees_phrases
+        self.data = replace(home, tests=self._further_sets(home))
+
+    def _further_sets(self, home: Prepared) -> dict[str, Prepared]:
+        """Every row meets the same examples, so what any row may learn from is left out for all."""
         tests = {}
         for name, test in self.tests.items():
             request = TestRequest(
                 score=self.board.score,
-                seen_splits=("train", "dev") if self._stops_on_dev else ("train",),
+                seen_splits=("train", "dev") if self.stops_on_dev else ("train",),
                 sees_phrases=self.hides_phrases,
                 balanced_trees=bool(self.handling.trees or test.handling.trees),
             )
             tests[name] = self.resolver.prepared_test(test, home, request)
-        return replace(home, tests=tests)
+        return tests
 
     def rows(self, spec: RowSpec, settings: Settings) -> list[PlannedRow]:
         numbers = range(self.handling.folds or 1)
@@ -145,6 +156,7 @@ class _DatasetPlanner:
         return rows[:1] if rows[0].row.skipped else rows
 
     def _tuned(self, spec: RowSpec, settings: Settings, number: int) -> PlannedRow:
+        """`number` is that of the fold. Under resampling a fold has the number of its seed."""
         candidates = []
         for setting, system in settings.items():
             final = self._with_one_setting(spec, system, number)
@@ -224,7 +236,7 @@ class _DatasetPlanner:
         return spec.seeds or self.board.seeds
 
     def _refuse_unfair_tuning(self, spec: RowSpec, system: System) -> None:
-        if not (self._stops_on_dev or self.board.stop_fraction):
+        if not (self.stops_on_dev or self.board.stop_fraction):
             raise InputError("tune needs examples to choose on, and stop_fraction = 0 leaves none")
         if self.metric.needs_probabilities and not system.model.has_probabilities:
             raise InputError(

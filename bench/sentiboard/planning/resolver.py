@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sentiboard.boards.board import DatasetSpec, RowSpec
-from sentiboard.boards.notation import Call
+from sentiboard.boards.notation import Call, with_lists_of
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
 from sentiboard.data.folds import Handling
@@ -200,6 +200,8 @@ class Resolver:
                 question.place = source.spec.place
                 if self._is_the_only_use(entry):
                     question.component = call.name
+                if source.spec.is_one_of_several:
+                    call = with_lists_of(source.spec.written, call)
                 question.rewritten = [
                     personal(str(call.with_values(_near(choice, call.folder), parameters)))
                     for choice in question.choices

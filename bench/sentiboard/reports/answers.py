@@ -12,6 +12,8 @@ from sentiboard.scoring.prediction import Floats, Ints, Prediction
 from sentiboard.store.records import Run, Scored, Texts
 from sentiboard.store.results_folder import Store
 
+_TELLING_FOLD = 10  # examples
+
 
 @dataclass(eq=False)
 class ScoredSet:
@@ -87,6 +89,10 @@ class ScoredSet:
         return np.array(self.record.groups)
 
     @cached_property
+    def fold_positions(self) -> list[Ints]:
+        return [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
+
+    @cached_property
     def group_count(self) -> int:
         return int(self.groups.max()) + 1
 
@@ -142,6 +148,38 @@ class Answers:
         if metric.needs_probabilities and self.prediction.probabilities is None:
             self.prediction = replace(self.prediction, probabilities=self.read_probabilities())
         return self.prediction
+
+    def score(self, metric: Metric) -> float:
+        """The folds' answers are scored together, unless that gives what no fold's model has."""
+        gold, prediction = self.scored.gold, self.prediction_for(metric)
+        if len(self.runs) > 1 and self._is_scored_by_fold(metric):
+            folds = self.scored.fold_positions
+            scores = [metric.score(gold[own], prediction.at(own)) for own in folds]
+            if np.isfinite(scores).all():
+                return float(np.average(scores, weights=[len(own) for own in folds]))
+        return metric.score(gold, prediction)
+
+    def _is_scored_by_fold(self, metric: Metric) -> bool:
+        if self.scored.copies > 1:  # each model answered the whole set
+            return True
+        # Together, two models that each predict one class would pass for one that predicts both.
+        if len(set(self.only_classes) - {None}) > 1:
+            return True
+        # A score such as AUC would rank one model's probabilities against another's.
+        folds = self.scored.fold_positions
+        are_mixed = all(np.ptp(self.scored.gold[own]) > 0 for own in folds)
+        return metric.needs_probabilities and metric.has_interval and are_mixed
+
+    @cached_property
+    def only_classes(self) -> list[int | None]:
+        """For each fold's model, its class if it predicts only one. A tiny fold cannot show that."""
+        if (self.classes == self.classes[0]).all():
+            return [int(self.classes[0])]
+        each_fold = [self.classes[own] for own in self.scored.fold_positions]
+        return [
+            int(own[0]) if len(own) >= _TELLING_FOLD and (own == own[0]).all() else None
+            for own in each_fold
+        ]
 
     def is_like(self, other: "Answers", metric: Metric) -> bool:
         """Whether two runs agree in their classes, and in probabilities if the metric uses them."""

@@ -11,6 +11,7 @@ from sentiboard.reports.results import Result
 from sentiboard.reports.sheets import Sheet, number
 from sentiboard.reports.size_curves import SizeCurve
 from sentiboard.reports.slicing import SliceScore, Slicing
+from sentiboard.reports.suggestion import with_suggestion
 from sentiboard.reports.summaries import label_of, marked_if_best, rank_text
 from sentiboard.reports.verdicts import Table
 
@@ -41,6 +42,8 @@ def overviews(report: Report) -> list[Sheet]:
         headers.append("overall")
         rows = {e.system: [*rows[e.system], _overall_cell(overall, e)] for e in overall.entrants}
         lines.append("Overall: the mean over these datasets.")
+    elif len({table.metric.name for table in tables}) > 1:
+        lines.append("For overall standings, rank them all by one --metric.")
     lines += notes.about_marks(result for table in tables for result in table.results)
     heading = "Every dataset: score ±95% (rank)"
     return [Sheet(heading, headers, list(rows.values()), lines, range(len(headers)))]
@@ -91,9 +94,10 @@ def _about_overall(overall: Overall) -> Iterator[str]:
 def side_by_side(report: Report, home: Table) -> Sheet:
     """The fits of a dataset on its own scored set, and on each further one."""
     further = report.further_tables(home)
-    if not further or report.curve_of(home):
+    if not further or home not in report.main_tables:
         return Sheet()
-    headers = ["system", home.row.split]
+    own_set = home.row.split if home.row.split in ("dev", "test") else "its own data"
+    headers = ["system", own_set]
     for table in further:
         headers += [table.row.split, "change"]
     rows = []
@@ -106,14 +110,14 @@ def side_by_side(report: Report, home: Table) -> Sheet:
         rows.append(cells)
     lines = [
         f"Each is {home.metric.title} ±95% (rank), from the same trained models. Change: that "
-        f"score less the one on {home.row.split}.",
+        f"score less the one on {own_set}.",
         *notes.about_marks(home.results),
     ]
     for table in further:
         unscored = {tuple(result.unscored_classes) for result in (*home.finished, *table.finished)}
         if len(unscored) > 1:
             lines.append(
-                f"{table.row.split} and {home.row.split} do not have examples of the same classes, "
+                f"{table.row.split} and {own_set} do not have examples of the same classes, "
                 "which by itself can change a score."
             )
     heading = f"{summaries.dataset_label(home)}: every test set"
@@ -129,7 +133,7 @@ def by_size(curve: SizeCurve, brief: bool = False) -> Sheet:
     lines = [
         "Each cell is the score ±95% (rank). Every seed draws its own training examples.",
         *notes.about_last_step(curve),
-        notes.about_labels_set_aside(curve),
+        notes.about_labels_set_aside(curve.tables),
     ]
     # A note that not every size has is given with its size.
     each_size = [notes.notes_on(table, brief) for table in curve.tables]
@@ -138,7 +142,7 @@ def by_size(curve: SizeCurve, brief: bool = False) -> Sheet:
     for size, own in zip(curve.sizes, each_size, strict=True):
         lines += [f"At {size:,}: {line}" for line in own if line not in common]
     sheet = Sheet(heading, headers, rows, lines, text_columns=range(len(headers)))
-    return summaries.with_suggestion(sheet, largest)
+    return with_suggestion(sheet, largest)
 
 
 def by_column(table: Table, slicing: Slicing) -> Sheet:

@@ -14,7 +14,6 @@ from sentiboard.reports.overall import Tally
 from sentiboard.reports.ranking import Ranking
 from sentiboard.reports.report import Report
 from sentiboard.reports.results import Result
-from sentiboard.reports.size_curves import size_of
 from sentiboard.reports.slicing import SliceScore, Slicing
 from sentiboard.reports.verdicts import Table
 from sentiboard.scoring.metric import USUAL_METRICS, Metric
@@ -23,8 +22,8 @@ from sentiboard.store.records import giveaway_note
 T = TypeVar("T")
 
 _JSON_FORMAT = 1  # of the report, whose fields have only been added to
-_COUNTED = ("seeds", "failed_seeds", "unfinished_seeds", "trials")
-_JOINED = ("marks", "dataset_remarks", "unscored_classes")
+_COUNTED = ("seeds", "failed_seeds", "unfinished_seeds", "copied_seeds", "trials")
+_JOINED = ("marks", "members", "dataset_remarks", "unscored_classes")
 _NOT_FLAT = ("beats", "errors", "keys", "environment", "by", "chosen_by_fold", "usage")
 
 
@@ -60,7 +59,17 @@ def flat_rows_of(report: Report) -> list[dict[str, Any]]:
     """With one plain value a column. Each slice has a line of its own, after the whole rows."""
     metrics = {metric.name for table in report.tables for metric in table.metrics}
     rows = rows_of(report)
-    return [_flat(row, metrics) for row in rows] + [one for r in rows for one in _flat_slices(r)]
+    overall = {row["system"]: _flat_overall(row) for row in overall_rows_of(report)}
+    whole = [_flat(row, metrics) | overall.get(row["system"], {}) for row in rows]
+    return whole + [one for row in rows for one in _flat_slices(row)]
+
+
+def _flat_overall(row: dict[str, Any]) -> dict[str, Any]:
+    """These columns go on each of a system's lines, so that a line stays one dataset's."""
+    best, worst = row["rank"] or (None, None)
+    figures = {**row[row["metric"]], "rank_best": best, "rank_worst": worst}
+    figures |= {name: row[name] for name in ("difference", "p_value") if name in row}
+    return {f"overall_{name}": value for name, value in figures.items()}
 
 
 def overall_rows_of(report: Report) -> list[dict[str, Any]]:
@@ -113,11 +122,13 @@ def _experiments(report: Report, table: Table, result: Result) -> dict[str, Any]
     if row.folds:
         fields["folds"] = row.folds
     if row.curve:
-        fields |= {"train_size": size_of(table), "set_aside": result.set_aside}
+        fields |= {"train_size": row.train_size or result.trained_on, "set_aside": result.set_aside}
     if row.further_set:
         fields["change"] = report.change_from_home(table, result)
     if result.tuned and row.home_split in ("folds", "resample"):
         fields["chosen_by_fold"] = {str(n): own.chosen for n, own in sorted(result.tuned.items())}
+    if result.members:
+        fields["members"] = [member.system for member in result.members]
     if usage := result.usage:
         fields["usage"] = usage
     if table.against:
@@ -192,6 +203,7 @@ def _details(table: Table, result: Result, marks: list[str]) -> dict[str, Any]:
         "unfinished_seeds": sorted(result.unfinished),
         "unscored_classes": result.unscored_classes,
         "stopped_by": row.metric if row.stopped_by_metric else None,
+        "copied_seeds": result.copied_seeds,
     }
 
 

@@ -1,6 +1,7 @@
 """The leaderboard as one figure, with a panel for each scored set and for each curve of sizes."""
 
 import io
+import logging
 import math
 import textwrap
 import warnings
@@ -51,6 +52,8 @@ _BLUE, _PALE_BLUE, _INK, _GREY = "#0b5cad", "#c6dcf5", "#1f2328", "#59636e"
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "osD^vP"
 
+log = logging.getLogger("sentiboard")
+
 Shorten = Callable[[str], str]
 
 
@@ -83,15 +86,17 @@ def as_svg(report: Report) -> str:
 
 
 def _drawn(report: Report, format: str) -> bytes:
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    with matplotlib.rc_context(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
-        if format == "svg":  # its text is set by the viewer, which has more fonts
-            warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = figure_of(report)
         resolution = min(_DOTS_PER_INCH, _MOST_PIXELS / figure.get_figheight())
         file = io.BytesIO()
         figure.savefig(file, format=format, dpi=resolution, metadata=_METADATA[format])
+    # The text of an SVG is set by its viewer, which has more fonts.
+    if format != "svg" and any("Glyph" in str(warning.message) for warning in caught):
+        log.warning("The figure's font lacks some characters of your names; an .svg shows them")
     return file.getvalue()
 
 

@@ -67,8 +67,12 @@ def _named_sheets(report: Report) -> list[tuple[str, Sheet]]:
         place = table.row.place
         if experiments.needs_standings(report, table):
             standings = summaries.standings(table)
-            columns = [n for n, title in enumerate(standings.headers) if title not in _NOT_ON_PAPER]
+            # An ablation tests few pairs, so its ranks would say less than its bold scores do.
+            unwanted = [*_NOT_ON_PAPER, "rank"] if table.against else _NOT_ON_PAPER
+            columns = [n for n, title in enumerate(standings.headers) if title not in unwanted]
             brief = notes.notes_on(table, brief=True)
+            if table.against:
+                brief = [note for note in brief if not note.startswith("Rank: ")]
             named.append((place, replace(standings.keeping(columns), notes=brief)))
         if report.per_class:
             named.append((f"{place} classes", summaries.per_class(table)))

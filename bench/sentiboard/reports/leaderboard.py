@@ -157,7 +157,7 @@ class Leaderboard:
             places = {result: _names_of_place(result) for result in results}
             results = [result for result in results if dataset in places[result]]
             if not results:
-                raise unknown("dataset", dataset, [names[-1] for names in places.values()])
+                raise unknown("dataset", dataset, [names[0] for names in places.values()])
         finished = [result for result in results if result.answers]
         if not finished:
             raise InputError(f"{name} has no finished run")
@@ -191,7 +191,8 @@ def _count_runs(results: list[Result], computed: int) -> dict[str, int]:
             finished.update(key for trial in scored for key in trial.runs.values())
 
     def fits(seeds_of: Callable[[Result], Iterable[int]]) -> int:
-        names = {(r.row.dataset, r.system, seed) for r in results for seed in seeds_of(r)}
+        trained = [result for result in results if not result.members]
+        names = {(r.row.dataset, r.system, seed) for r in trained for seed in seeds_of(r)}
         return len(names)
 
     counts = {

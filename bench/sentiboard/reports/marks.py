@@ -26,7 +26,7 @@ def marks_of(table: Table) -> dict[Result, list[str]]:
 
 def collapse_of(result: Result) -> str:
     answers = result.answers.values()
-    collapsed = [one for one in answers if (one.classes == one.classes[0]).all()]
+    collapsed = [one for one in answers if None not in one.only_classes]
     if len(collapsed) == len(answers):
         return "one class"
     return f"one class in {len(collapsed)} of {len(answers)} seeds" if collapsed else ""

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from sentiboard.errors import differences
 from sentiboard.reports.answers import Answers
+from sentiboard.reports.ensembles import fill_in
 from sentiboard.reports.reading import Reader
 from sentiboard.reports.results import Result
 from sentiboard.store.records import Failure, Manifest, Row, Texts, contradictions
@@ -48,19 +49,27 @@ def gather(sources: Sequence[tuple[Store, Manifest]], by_metric: bool) -> list[l
     settled = {_identity(rows[0]) for own in lines for rows in own if not _awaits_choice(rows)}
     for (store, manifest), own in zip(sources, lines, strict=True):
         data = {row.dataset: row.key_parts["data"] for row in manifest.rows if row.key_parts}
+        met: dict[tuple[_Setting, str], Result] = {}  # an ensemble is listed after its members
         for rows in own:
             row = rows[0]
             if _awaits_choice(rows) and _identity(row) in settled:
                 continue  # it was stopped during trials that another invocation finished
             setting = _setting_of(row, data.get(row.dataset, ""), by_metric)
-            result = _result_for(rows, tables.setdefault(setting, []))
-            result.command = manifest.command
+            members = [met.get((setting, name)) for name in row.members]
+            if not all(members):
+                continue  # one was passed over just above
+            result = _result_for(rows, list(filter(None, members)), tables.setdefault(setting, []))
+            met[setting, row.system] = result
+            result.manifest = manifest
             if row.giveaways and (tokens := store.read(Texts, row.giveaways)):
                 result.giveaways = tokens.texts
             for seed, outcome in reader.outcomes(store, rows).items():
                 _add(result, seed, outcome)
             result.answers = dict(sorted(result.answers.items()))
     for results in tables.values():
+        for result in results:
+            if result.members:
+                fill_in(result)
         _explain_namesakes(results)
     _tell_apart(tables)
     return list(tables.values())
@@ -124,15 +133,16 @@ def _predict_the_same(a: Answers, b: Answers) -> bool:
     return ours is None or theirs is None or bool(np.allclose(ours, theirs, atol=1e-4))
 
 
-def _result_for(rows: list[Row], results: list[Result]) -> Result:
+def _result_for(rows: list[Row], members: list[Result], results: list[Result]) -> Result:
     """The result that these records of one line belong to, which is added if it is new."""
     reads = {name: state for row in rows for name, state in row.reads.items()}
     row = structs.replace(rows[0], reads=reads)
     namesakes = [result for result in results if result.row.system == row.system]
-    result = next((one for one in namesakes if not _differences_of(one.row, row)), None)
+    twins = (one for one in namesakes if not _differences_of(one.row, row))
+    result = next((one for one in twins if one.members == members), None)
     if result is None:
         name = f"{row.system} #{len(namesakes) + 1}" if namesakes else row.system
-        result = Result(row, name, origin=(row.place, row.system))
+        result = Result(row, name, origin=(row.place, row.system), members=members)
         results.append(result)
     result.row = structs.replace(result.row, reads=reads | result.row.reads)
     result.tuned = {one.fold: one for one in rows if one.chosen} | result.tuned

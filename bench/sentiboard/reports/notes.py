@@ -3,12 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from sentiboard.reports.overall import Overall
 from sentiboard.reports.pretraining import seen_in_pretraining
 from sentiboard.reports.results import Result
-from sentiboard.reports.size_curves import SizeCurve
+from sentiboard.reports.size_curves import SizeCurve, size_of
 from sentiboard.reports.verdicts import TOO_FEW, Table, obstacle
 from sentiboard.scoring.metric import Metric
 from sentiboard.store.records import Row, giveaway_note
@@ -16,12 +15,6 @@ from sentiboard.store.records import Row, giveaway_note
 PHRASE_MARK = "†"
 ONE_SEED_MARK = "‡"
 _MOST_LISTED = 20
-_ENOUGH_TO_SCORE = 500  # examples, below which cross-validation is suggested
-
-
-class Suggestion(NamedTuple):
-    reason: str
-    command: str
 
 
 def notes_on(table: Table, brief: bool = False) -> list[str]:
@@ -33,6 +26,7 @@ def notes_on(table: Table, brief: bool = False) -> list[str]:
         lines.append(unscored_classes_note(absent, "the scored set"))
     if not table.row.further_set:  # the table of its dataset has these
         lines += _tuning(table)
+        lines += [] if brief else _copies(table.finished)
         lines += [] if brief else [*_coverage(table.results), *_usage(table.finished)]
     lines += [line for result in table.finished for line in about_answers(result)]
     lines += [remark for result in table.results for remark in result.remarks]
@@ -75,34 +69,25 @@ def about_last_step(curve: SizeCurve) -> Iterator[str]:
             outcome = "still helped" if verdict.won else "hurt"
         outcomes[outcome].append(f"{result.system} ({verdict.gap.value:+z.3f})")
     if outcomes:
-        fewer, more = curve.sizes[-2:]
+        fewer, more = map(size_of, curve.last_two)
         clauses = [f"{outcome} {some(systems)}" for outcome, systems in outcomes.items()]
         yield f"The last step, from {fewer:,} to {more:,} examples, {'; it '.join(clauses)}."
 
 
-def about_labels_set_aside(curve: SizeCurve) -> str:
+def about_labels_set_aside(tables: list[Table]) -> str:
+    """For the tables of one dataset at one or more training sizes."""
+    counts: dict[str, int] = {}
+    for result in (result for table in reversed(tables) for result in table.finished):
+        counts[result.system] = max(counts.get(result.system, 0), result.set_aside)
     systems = defaultdict(list)
-    for system, results in curve.points.items():
-        if count := max(result.set_aside for result in results.values()):
-            systems[count].append(system)
-    uses = [f"{count:,} for {some(names)}" for count, names in systems.items()]
-    return f"Further labelled examples used to stop or tune on: {'; '.join(uses) or 'none'}."
-
-
-def suggestion_of_folds(table: Table) -> Suggestion | None:
-    row = table.row
-    if not (row.had_no_splits and row.split == "test" and table.finished):
-        return None
-    scored = table.examples.size
-    if scored >= _ENOUGH_TO_SCORE:
-        return None
-    reason = f"Only {scored:,} examples are scored. Cross-validation would score them all:"
-    if row.dataset_spec.startswith("<"):  # it was given as an object
-        return Suggestion(
-            reason, "dataset.using(folds=5), or sentiboard.table(frame).using(folds=5)"
-        )
-    component = row.dataset_spec.partition("(")[0]
-    return Suggestion(reason, f"{table.finished[0].command} --set {component}.folds=5")
+    for system, count in counts.items():
+        systems[count].append(system)
+    uses = [f"{count:,} for {some(names)}" for count, names in systems.items() if count]
+    sentence = f"Further labelled examples used to stop or tune on: {'; '.join(uses) or 'none'}."
+    largest = tables[-1]
+    if uses and not largest.row.train_size and largest.row.home_split in ("dev", "folds"):
+        sentence += f" At {size_of(largest):,}, which is all there are, they are among those."
+    return sentence
 
 
 def about_metrics(table: Table) -> Iterator[str]:
@@ -165,7 +150,7 @@ def _limits_of_verdicts(table: Table) -> Iterator[str]:
         if table.against:
             yield about_reference(table.against.system)
     if table.row.folds and table.row.further_set:
-        yield f"Each score pools the answers of the {table.row.folds} folds' models."
+        yield f"Each seed's score is the mean over the models of its {table.row.folds} folds."
     unjudged = defaultdict(list)
     for result in table.results:
         if result.status == "ok" and (reason := obstacle(result, table.metric)):
@@ -193,7 +178,7 @@ def _tuning(table: Table) -> Iterator[str]:
             yield f"{result.system} was tuned anew for each {unit}, in {trials}. It chose {chosen}."
         else:
             yield f"{result.system} chose {_best_setting(rows[0])} on {place}, in {trials}."
-    if 0 < len(tuned) < len(table.results):
+    if 0 < len(tuned) < len([result for result in table.results if not result.members]):
         yield "The other rows had no trials."
 
 
@@ -212,6 +197,14 @@ def _coverage(results: list[Result]) -> Iterator[str]:
         for share, names in shares.items():
             which = f" ({', '.join(names)})" if len(shares) > 1 else ""
             yield f"Vectors from {featurizer} cover {share} of the training tokens{which}."
+
+
+def _copies(results: list[Result]) -> Iterator[str]:
+    if names := [result.system for result in results if result.copied_seeds]:
+        yield (
+            "These rows draw no random number, so two seeds were trained, which agreed and were "
+            f"copied for the rest: {some(names)}."
+        )
 
 
 def _usage(results: list[Result]) -> Iterator[str]:

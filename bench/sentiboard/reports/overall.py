@@ -46,8 +46,11 @@ class Overall(Ranking[Entrant]):
 
     @staticmethod
     def of(tables: list[Table]) -> "Overall | None":
-        """None unless there are several tables, and one metric ranks them all."""
+        """None unless the tables are of several datasets, and one metric ranks them all."""
         if len(tables) < 2 or len({table.metric.name for table in tables}) > 1:
+            return None
+        # Merged folders may hold two versions of one dataset, such as its dev and its test scores.
+        if len({table.results[0].origin[0] for table in tables}) < len(tables):
             return None
         entrants: dict[str, Entrant] = {}
         specs: dict[str, str] = {}  # two merged boards may use one name for different systems

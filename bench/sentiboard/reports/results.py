@@ -12,7 +12,7 @@ from sentiboard.scoring.counts import confusion
 from sentiboard.scoring.estimates import Spread, spread
 from sentiboard.scoring.metric import Metric
 from sentiboard.scoring.prediction import Floats, Ints, Prediction
-from sentiboard.store.records import Failure, Row, Run
+from sentiboard.store.records import Failure, Manifest, Row, Run
 
 NO_CLASS = "(no class)"
 
@@ -30,7 +30,8 @@ class Result:
     origin: tuple[str, str] = ("", "")  # its place and name, before either was made distinct
     remarks: list[str] = field(default_factory=list)  # on why they had to be
     tuned: dict[int, Row] = field(default_factory=dict)  # each fold's row that chose a setting
-    command: str = ""  # that made it
+    members: list["Result"] = field(default_factory=list)  # if it is an ensemble
+    manifest: Manifest | None = None  # of an invocation that has it
     is_a_slice: bool = False  # only some of the examples that it was scored on are kept
     _scores: dict[str, Spread] = field(default_factory=dict, init=False)
 
@@ -40,6 +41,8 @@ class Result:
 
     @property
     def keys(self) -> list[str]:
+        if self.members:
+            return [key for member in self.members for key in member.keys]
         return [run.key for run in self.runs]
 
     @property
@@ -78,7 +81,7 @@ class Result:
     def scores(self, metric: Metric) -> Spread:
         """Worked out from the predictions. There are none unless every seed has one."""
         if metric.name not in self._scores:
-            values = [metric.score(gold, prediction) for gold, prediction in self.runs_for(metric)]
+            values = [answers.score(metric) for answers in self.answers.values()]
             self._scores[metric.name] = spread(values)
         return self._scores[metric.name]
 
@@ -148,7 +151,14 @@ class Result:
     def set_aside(self) -> int:
         """The most labelled examples that a fit used to stop or tune on."""
         to_tune = [trial.examples for row in self.tuned.values() for trial in row.trials]
+        to_tune += [member.set_aside for member in self.members]
         return max([0, *to_tune, *(run.training.stop_count for run in self.runs)])
+
+    @property
+    def copied_seeds(self) -> list[int]:
+        """Those that were not trained, because the row draws no random number."""
+        answers = self.answers.items()
+        return [seed for seed, one in answers if all(run.copy_of for run in one.runs)]
 
     @property
     def usage(self) -> dict[str, int]:

@@ -32,10 +32,16 @@ class SizeCurve:
                 points[result.system][table] = result
         return dict(points)
 
+    @property
+    def last_two(self) -> tuple[Table, Table]:
+        """The tables of the two largest sizes. `none` may come to a size that was named too."""
+        smaller = [table for table in self.tables if size_of(table) < self.sizes[-1]]
+        return smaller[-1], self.tables[-1]
+
     @cached_property
     def last_step(self) -> dict[Result, Verdict]:
         """Each result at the largest size, against its system at the size before."""
-        smaller, larger = self.tables[-2:]
+        smaller, larger = self.last_two
         pairs = [
             (own[larger], own[smaller])
             for own in self.points.values()

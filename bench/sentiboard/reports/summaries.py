@@ -1,14 +1,14 @@
 """The sheets that make up a leaderboard."""
 
-from dataclasses import replace
 from typing import TypeVar
 
 from sentiboard.reports.breakdowns import class_scores
 from sentiboard.reports.marks import marks_of
-from sentiboard.reports.notes import ONE_SEED_MARK, PHRASE_MARK, notes_on, suggestion_of_folds
+from sentiboard.reports.notes import ONE_SEED_MARK, PHRASE_MARK, about_labels_set_aside, notes_on
 from sentiboard.reports.ranking import Ranking
 from sentiboard.reports.results import Result
 from sentiboard.reports.sheets import Best, Sheet, number, percent
+from sentiboard.reports.suggestion import with_suggestion
 from sentiboard.reports.verdicts import Table
 
 T = TypeVar("T")
@@ -124,13 +124,10 @@ def standings(table: Table) -> Sheet:
     headers += ["SD", "variance", "min", "max"]
     headers += [*(metric.title for metric in further), "seeds", "secs"]
     rows = [cells(result) for result in table.results]
-    return with_suggestion(Sheet(title(table), headers, rows, notes_on(table), (0, 1)), table)
-
-
-def with_suggestion(sheet: Sheet, table: Table) -> Sheet:
-    if suggestion := suggestion_of_folds(table):
-        return replace(sheet, notes=[*sheet.notes, suggestion.reason], command=suggestion.command)
-    return sheet
+    notes = notes_on(table)
+    if table.row.train_size:
+        notes.append(about_labels_set_aside([table]))
+    return with_suggestion(Sheet(title(table), headers, rows, notes, (0, 1)), table)
 
 
 def variance(table: Table) -> Sheet:

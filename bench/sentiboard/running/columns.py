@@ -1,6 +1,6 @@
 """Storing the further columns of scored examples, by which a report can slice the scores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from sentiboard.data.parts import Part, Picker
 from sentiboard.keys.digests import digest
@@ -22,7 +22,7 @@ def record_name(fit: Fit, scored_set: str) -> str:
     return digest(fit.fold.scored[scored_set].identity(fit.data.set_digests), owner.columns_digest)
 
 
-def store_columns(fits: Iterable[Fit], asked: Sequence[str], store: Store) -> None:
+def store_columns(fits: Sequence[Fit], asked: Sequence[str], store: Store) -> None:
     """For fits of one dataset, which is loaded only if the store lacks something."""
     parts: dict[str, tuple[Part, list[str]]] = {}  # with the asked columns that it has
     for fit in fits:
@@ -32,7 +32,7 @@ def store_columns(fits: Iterable[Fit], asked: Sequence[str], store: Store) -> No
     lacking = [name for name, (_, own) in parts.items() if not _is_stored(name, own, store)]
     if not lacking:
         return
-    sets = fit.data.picker(with_columns=True).sets
+    sets = fits[0].data.picker(with_columns=True).sets
     for name in lacking:
         part, own = parts[name]
         examples = Picker(sets).pick(part)  # one picker would keep every resample in memory

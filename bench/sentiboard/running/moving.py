@@ -18,9 +18,7 @@ def pickled_for_the_cpu(value: Any) -> bytes:
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         torch = sys.modules.get("torch")
-        if (
-            torch and type(value) is torch.Tensor and value.is_cuda
-        ):  # a parameter holds one of these
+        if torch and type(value) is torch.Tensor and value.is_cuda:  # as in a parameter
             return value.detach().cpu().__reduce_ex__(self.proto)
         if torch and isinstance(value, torch.device) and value.type == "cuda":
             return torch.device, ("cpu",)

@@ -28,12 +28,13 @@ def prepare_test(source: Component | Dataset, home: Prepared, request: TestReque
     examples = unseen(given, seen)
     cautions = []
     if len(examples) < len(given):
+        shared = "texts or groups" if given.groups and seen[0].groups else "texts"
         places = " or ".join(request.seen_splits)
         if request.sees_phrases:
             places += ", or among the labelled phrases"
         cautions.append(
             f"Left out {len(given) - len(examples):,} of the {len(given):,} examples of this set, "
-            f"because the systems may have learnt from their texts, which are in {places}."
+            f"because the systems may have learnt from their {shared}, which are in {places}."
         )
     if request.balanced_trees:
         examples = examples.with_balanced_trees()

@@ -8,22 +8,27 @@ from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 from typing import Never
 
+from msgspec import structs
 from tqdm import tqdm
 
 from sentiboard.errors import InputError, Question, RunError
 from sentiboard.folders import anonymous, personal
 from sentiboard.running.fit import Fit
+from sentiboard.running.repeats import Repeats
 from sentiboard.running.scored import describe
 from sentiboard.running.site import Site, Trained
 from sentiboard.running.stored import StoredRuns, full_key
-from sentiboard.store.records import Failure, Run, Scored, Texts, checksum_of
+from sentiboard.store.records import Failure, Run, Scored, Texts, Training, checksum_of
 
 
 class Runner:
-    def __init__(self, site: Site, stored: StoredRuns, progress: bool = True) -> None:
-        self.site, self.stored, self.progress = site, stored, progress
+    def __init__(
+        self, site: Site, stored: StoredRuns, progress: bool = True, copying: bool = True
+    ) -> None:
+        """Without `copying`, every seed is trained, even of a row that draws no random number."""
+        self.site, self.stored, self.progress, self.copying = site, stored, progress, copying
         self.on_new_key: Callable[[], None] = lambda: None  # for a run whose key was not foreseen
-        self.computed: set[str] = set()  # the tasks that were trained and stored
+        self.computed: set[str] = set()  # the tasks that were stored, whether trained or copied
         self.refusals: dict[str, InputError] = {}  # bad input, by family of fits
         self._failures: dict[str, Failure] = {}  # by task
         self._stored_examples: set[str] = set()
@@ -33,9 +38,11 @@ class Runner:
     def run(self, fits: Iterable[Fit]) -> None:
         """Each task is trained once, however many rows have it."""
         tasks = {_task(fit): fit for fit in fits}
-        lacking = sorted((fit for fit in tasks.values() if not self.stored.has(fit)), key=_turn)
+        done = {task: fit for task, fit in tasks.items() if self.stored.has(fit)}
+        lacking = sorted((fit for task, fit in tasks.items() if task not in done), key=_turn)
         if not lacking:
             return
+        self._repeats = Repeats(self.stored, done.values(), lacking)
         jobs = min(len(lacking), self.site.open(lacking))
         queue = iter(lacking)
         with self._progress_bar(len(lacking)) as bar, ThreadPoolExecutor(jobs) as threads:
@@ -65,7 +72,14 @@ class Runner:
 
     def _work(self, queue: Iterator[Fit], tick: Callable[[], object]) -> None:
         for fit in queue:
-            self._attempt(fit)
+            try:
+                originals = self._repeats.originals_for(fit) if self.copying else None
+                if originals:
+                    self._copy(originals, fit)
+                else:
+                    self._attempt(fit)
+            finally:
+                self._repeats.note_the_end_of(fit)
             if self._stopping:
                 return
             with self._lock:
@@ -97,7 +111,7 @@ class Runner:
                 dataset=fit.dataset_spec,
                 spec=fit.system.spec,
                 seed=fit.seed,
-                created=datetime.now(UTC).isoformat(timespec="seconds"),
+                created=_now(),
                 environment={**fit.environment, "processor": trained.processor},
                 training=outcome.training,
                 examples=outcome.examples[name],
@@ -108,8 +122,24 @@ class Runner:
                 explanations=outcome.explanations[name],
             )
             self.stored.add(fit.run_keys[name], run)
+        self._note_stored(fit, outcome.training)
+
+    def _copy(self, originals: dict[str, Run], fit: Fit) -> None:
+        for name, original in originals.items():
+            run = structs.replace(
+                original,
+                key=full_key(fit.run_keys[name], original.training.reads),
+                fit=fit.key,
+                seed=fit.seed,
+                created=_now(),
+                copy_of=original.copy_of or original.key,
+            )
+            self.stored.add(fit.run_keys[name], run)
+        self._note_stored(fit, run.training)
+
+    def _note_stored(self, fit: Fit, training: Training) -> None:
         self.computed.add(_task(fit))
-        if outcome.training.reads:
+        if training.reads:
             with self._lock:
                 self.on_new_key()
 
@@ -128,6 +158,10 @@ class Runner:
         title = f"{fit.system.spec} on {fit.dataset_spec}, seed {fit.seed}: {error}"
         text = "\n\n".join(filter(None, [title, error.output, error.traceback]))
         return Failure(message=_discreet(error), log=self.stored.store.add_log(anonymous(text)))
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _task(fit: Fit) -> str:

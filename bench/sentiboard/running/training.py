@@ -12,7 +12,7 @@ import numpy as np
 from sentiboard.running.features import Features, ScoredFeatures, seen_datasets_of, shared_features
 from sentiboard.running.fit import Fit
 from sentiboard.running.predicting import predict
-from sentiboard.running.state import restored
+from sentiboard.running.state import generator_states, restored
 from sentiboard.scoring.prediction import Prediction
 from sentiboard.store.records import Explanation, Specimen, Training
 
@@ -35,6 +35,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         features = shared_features(fit, features_path)
     with restored():
         fit.reset()
+        generators = generator_states()
         model = fit.build(fit.system.model)
         started = time.perf_counter()
         train_model(fit, model, features)
@@ -43,6 +44,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         predictions = {n: predict(model, one.inputs, one.size, classes) for n, one in sets.items()}
         explanations = {name: _explanations(fit, model, one) for name, one in sets.items()}
         seen_by_model = seen_datasets_of(model)
+        drew_random_numbers = features.drew_random_numbers or generator_states() != generators
     for component in fit.components:
         # A built-in featurizer was checked when it made the features, and reads nothing later.
         if not (component is fit.system.featurizer and component.is_builtin):
@@ -53,6 +55,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         coverage=features.coverage,
         train_counts=features.train_counts,
         stop_count=len(features.stop[1]) if features.stop else 0,
+        drew_random_numbers=drew_random_numbers,
         remarks=[str(remark) for remark in getattr(model, "remarks_", [])],
         usage={str(name): int(count) for name, count in getattr(model, "usage_", {}).items()},
         seen_datasets=features.seen_datasets + seen_by_model,

@@ -75,6 +75,7 @@ class Training(Struct, kw_only=True):
     coverage: float | None
     train_counts: list[int]  # how many training examples each class had
     stop_count: int = 0  # how many examples it was given to stop on
+    drew_random_numbers: bool = True  # from a global generator, or it is not known
     remarks: list[str] = []  # what its model has to tell a reader of its scores
     usage: dict[str, int] = {}  # counts of what its predictions used, such as tokens
     seen_datasets: list[str] = []  # those that its pretrained parts were trained on
@@ -100,6 +101,7 @@ class Run(Struct, kw_only=True):
     probabilities: str | None  # names an array
     seconds: float  # of predicting
     explanations: list[Explanation]  # for each specimen, or none
+    copy_of: str | None = None  # the key of another seed's run, if this seed was not trained
 
 
 def checksum_of(predictions: list[int]) -> int:
@@ -165,6 +167,7 @@ class Row(Struct, kw_only=True, frozen=True):
     uses_node_labels: bool = False
     phrases: bool = False  # it was trained on each labelled phrase as an example
     answer_sets: int = 0  # how many files of answers it replays, instead of training
+    members: list[str] = []  # the rows whose probabilities it averages, instead of training
     stop_fraction: float = 0.1
     folders: list[str] = []  # that paths in dataset_spec, and in spec, are relative to
     skipped: str | None = None

@@ -152,3 +152,22 @@ def test_a_fold_that_would_train_on_one_class_is_refused(run):
     dataset = sentiboard.Dataset(sentiboard.Examples(texts=texts, labels="a" * 29 + "b"))
     with pytest.raises(sentiboard.InputError, match="one fold would train on a single class"):
         run("learner", dataset=dataset.using(folds=3))
+
+
+def test_pooling_does_not_flatter_models_that_each_predict_one_class(run):
+    """With 61 of each class, the folds disagree about which is the commonest."""
+    tests = cued_table("b.csv", name="other")
+    dataset = f"table({cued_table('a.csv', size=122)}, folds=5)"
+    board = run("majority", dataset=dataset, tests=tests, show="auc")
+    assert len(set(board.results[0].first.classes)) == 2
+    for row in board.rows:
+        assert row["macro_f1"]["mean"] == pytest.approx(1 / 3, abs=0.01)
+        assert row["auc"]["mean"] == pytest.approx(0.5)
+        assert "one class" in row["marks"]
+
+
+def test_the_suggested_command_leaves_other_datasets_alone(run):
+    board = run("majority", dataset=[cued_table("a.csv"), "numbered"])
+    (command,) = [line for line in str(board).splitlines() if "folds=5" in line]
+    assert shlex.split(command)[-2:] == ["--dataset", 'table("a.csv", folds=5)']
+    assert command.count("--dataset") == 1

@@ -130,3 +130,11 @@ def test_a_set_that_cannot_be_scored_is_refused_before_training(run, tests, mess
     with pytest.raises(sentiboard.InputError, match=message):
         run("learner", dataset=f"table({cued_table('a.csv')}, folds=2)", tests=tests)
     assert not sightings("learner")
+
+
+def test_a_group_that_was_trained_on_is_left_out(run, write):
+    for name, users in [("a", range(40)), ("b", range(30, 60))]:
+        lines = "".join(f"{name} {user} {n},{n},u{user}\n" for user in users for n in (0, 1))
+        write(f"{name}.csv", f"text,label,user\n{lines}")
+    options = {"dataset": "table(a.csv, group=user, folds=2)", "tests": "table(b.csv, group=user)"}
+    assert run("hasty", **options).rows[1]["examples"] == 40

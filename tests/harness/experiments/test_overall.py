@@ -99,3 +99,16 @@ def test_a_resampled_row_with_one_seed_is_judged_on_that_split(run, write):
     first_scores = [rows(board)[name]["macro_f1"]["values"][0] for name in ("once", "often")]
     comparison = board.compare("once", "often")
     assert comparison.low < comparison.difference == pytest.approx(np.subtract(*first_scores))
+
+
+def test_two_versions_of_one_dataset_have_no_overall_standings():
+    for number in range(2):
+        stored(GOLD[: 200 + number], {"a": [GOLD[: 200 + number]] * 2}, folder=f"f{number}")
+    assert sentiboard.report("f0", "f1").overall == []
+
+
+def test_each_line_of_a_frame_has_its_systems_overall_figures():
+    board = datasets(*[{"a": 0.1, "b": 0.3}] * 2, against="b")
+    lines = board.to_frame().query("system == 'a'")
+    assert set(lines["overall_mean"]) == {board.overall[0]["macro_f1"]["mean"]}
+    assert set(lines["overall_p_value"]) == {board.overall[0]["p_value"]}

@@ -50,3 +50,16 @@ def test_load_and_fit_use_the_sample_of_their_seed(probes):
     assert system.model.seen["train"] == list(sentiboard.load(dataset, plugins=probes).train.texts)
     with pytest.raises(sentiboard.InputError, match="fit trains one model"):
         sentiboard.fit("hasty", "numbered(folds=3)", plugins=probes)
+
+
+def test_a_question_about_the_file_keeps_the_list_of_sizes(run, write):
+    write("a.csv", "text,label,user\n" + "".join(f"t {n},{n % 2},u{n % 31}\n" for n in range(99)))
+    with pytest.raises(sentiboard.InputError, match=r"train_size=\[9, none\], group=user"):
+        run("hasty", dataset="table(a.csv, train_size=[9, none])")
+
+
+def test_at_full_size_the_examples_to_stop_on_are_not_counted_twice(run):
+    board = run("learner", "hasty", dataset="numbered(folds=3, train_size=[9, none])", seeds=1)
+    sizes = {row["system"]: (row["train_size"], row["set_aside"]) for row in board.rows[2:]}
+    assert sizes == {"learner": (54, 6), "hasty": (60, 0)}
+    assert "At 60, which is all there are, they are among those." in " ".join(str(board).split())

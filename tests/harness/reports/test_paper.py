@@ -35,7 +35,7 @@ def test_latex_has_labels_the_overall_column_and_the_unseparated_in_bold(against
     assert labels == [name + suffix for name in ("datasets", "d0", "d1", "overall")]
     assert r"system & d0 & d1 & overall \\" in latex
     first_dataset = latex.split(r"\label")[2]
-    assert re.findall(r"& (\S+) & \\textbf", first_dataset) == [r"\_b", "c"]
+    assert re.findall(r"(\S+) & \\textbf", first_dataset) == [r"\_b", "c"]
 
 
 def test_no_caption_label_or_figure_has_a_path(run):

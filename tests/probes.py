@@ -231,6 +231,10 @@ class Placed(Answer):
         self.history_ = [{"card": int(os.environ.get("CUDA_VISIBLE_DEVICES", -1))}]
 
 
+class Homely(Placed):
+    gains_from_gpu = False
+
+
 @sentiboard.hookimpl
 def sentiboard_datasets():
     return {"numbered": numbered, "lines": lines}
@@ -243,5 +247,5 @@ def sentiboard_featurizers():
 
 @sentiboard.hookimpl
 def sentiboard_models():
-    models = [Echo, Stopper, Dice, Answer, Learner, Hasty, Faulty, Slow, Vandal, Placed]
+    models = [Echo, Stopper, Dice, Answer, Learner, Hasty, Faulty, Slow, Vandal, Placed, Homely]
     return {model.__name__.lower(): model for model in models}

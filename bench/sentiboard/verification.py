@@ -144,7 +144,7 @@ def _replan(row: Row, seeds: list[int], resolver: Resolver, site: Site) -> Plann
         stop_fraction=row.stop_fraction,
         threads=int(row.key_parts["threads"]),
     )
-    device = "cpu" if row.key_parts["device"] == "cpu" else "auto"
+    device = "cpu" if row.key_parts["device"] == "cpu" else "cuda"
     planned = plan(board, resolver, card_for(device, site))[row.fold if row.folds else 0]
     return replace(planned, fits=tuple(fit for fit in planned.fits if fit.seed in seeds))
 

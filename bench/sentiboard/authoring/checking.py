@@ -18,7 +18,7 @@ from sentiboard.plugins.loading import KINDS, Kind
 from sentiboard.running.fit import Fit
 from sentiboard.running.pool import Pool
 from sentiboard.running.preparing import prepare
-from sentiboard.running.site import ThisMachine
+from sentiboard.running.site import ThisMachine, card_for
 
 _TIME_LIMIT = 600  # seconds for one rule
 # A featurizer or model is checked with a built-in partner for each view. These keep the contract,
@@ -146,7 +146,7 @@ class _Checker:
 
     def _fit(self, calls: tuple[Call, ...]) -> Fit:
         board = Board(None, [DatasetSpec("the easy task", easy_task())], [RowSpec("", "", calls)])
-        (planned,) = plan(board, self.resolver, lambda: self.site.card)
+        (planned,) = plan(board, self.resolver, card_for("auto", self.site))
         if planned.candidates:
             raise InputError("check takes no tune; a list, as in C=[0.1, 1], checks each setting")
         return planned.fits[0]

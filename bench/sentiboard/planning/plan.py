@@ -74,12 +74,12 @@ def _checked_test(spec: DatasetSpec, resolver: Resolver) -> Source:
 def plan(
     board: Board,
     resolver: Resolver,
-    card: Callable[[], str | None],
+    card: Callable[[System], str | None],
     *,
     download: bool = True,
     scoring: bool = True,
 ) -> list[PlannedRow]:
-    """`card` names the GPU for systems that can use one. It is asked only if there are any."""
+    """`card` names the GPU that a system is to use, if any."""
     checked = check_board(board, resolver)
     rows = []
     for source in checked.sources:
@@ -105,7 +105,7 @@ class _DatasetPlanner:
     checked: CheckedBoard
     resolver: Resolver
     source: Source
-    card: Callable[[], str | None]
+    card: Callable[[System], str | None]
     download: bool
 
     def __post_init__(self) -> None:
@@ -224,7 +224,7 @@ class _DatasetPlanner:
             data=self.data,
             system=system,
             stop_metric=self.checked.metric if system.asks_for("stop_metric") else None,
-            card=self.card() if system.asks_for("device") else None,
+            card=self.card(system),
             phrases=phrases,
         )
 

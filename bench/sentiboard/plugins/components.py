@@ -34,6 +34,7 @@ class Component:
     wants_dev: bool = False
     has_probabilities: bool = False
     uses_node_labels: bool = False
+    gains_from_gpu: bool = True  # if it takes a device at all
     sends_requests: bool = False  # one to a server for each text that it predicts
     answer_sets: int = 0  # how many files a model has that replays answers made elsewhere
     stamps: dict[Path, str] = field(default_factory=dict)  # of its code and files, when keyed

@@ -151,6 +151,7 @@ def _examine_instance(component: Component, factory: Any) -> Any:
     component.wants_dev = "dev" in inspect.signature(built.fit).parameters
     component.has_probabilities = hasattr(built, "predict_proba")
     component.uses_node_labels = bool(getattr(built, "uses_node_labels", False))
+    component.gains_from_gpu = bool(getattr(built, "gains_from_gpu", True))
     component.sends_requests = bool(getattr(built, "sends_requests", False))
     component.answer_sets = int(getattr(built, "answer_sets", 0))
     return built

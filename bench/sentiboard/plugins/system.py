@@ -37,6 +37,11 @@ class System:
         return any(parameter in part.supplied for part in _with_inner(self.components))
 
     @property
+    def gains_from_gpu(self) -> bool:
+        parts = _with_inner(self.components)
+        return any("device" in part.supplied and part.gains_from_gpu for part in parts)
+
+    @property
     def needs_trees(self) -> bool:
         parts = _with_inner(self.components)
         return self.view == "trees" or any(part.reads == "nltk" for part in parts)

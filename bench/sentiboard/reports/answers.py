@@ -172,7 +172,7 @@ class Answers:
 
     @cached_property
     def only_classes(self) -> list[int | None]:
-        """For each fold's model, its class if it predicts only one. A tiny fold cannot show that."""
+        """For each fold's model, the one class that it predicts, if so. A tiny fold cannot tell."""
         if (self.classes == self.classes[0]).all():
             return [int(self.classes[0])]
         each_fold = [self.classes[own] for own in self.scored.fold_positions]

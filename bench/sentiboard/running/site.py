@@ -1,5 +1,6 @@
 """Where fits are trained."""
 
+import logging
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
@@ -8,12 +9,15 @@ from typing import NamedTuple, Protocol
 
 from sentiboard.errors import InputError, unknown
 from sentiboard.folders import scratch_folder
+from sentiboard.plugins.system import System
 from sentiboard.running.devices import built_for_gpus, cuda_cards, default_jobs, processor
 from sentiboard.running.fit import Fit
 from sentiboard.running.pool import Pool
 from sentiboard.running.training import Outcome, train_and_predict
 
 _DEVICES = ("auto", "cpu", "cuda")
+
+log = logging.getLogger("sentiboard")
 
 
 class Trained(NamedTuple):
@@ -38,13 +42,26 @@ class Site(Protocol):
         """Stop whatever is running."""
 
 
-def card_for(device: str, site: Site) -> Callable[[], str | None]:
-    """A way to ask which GPU `--device` means, if any. Finding out can take seconds."""
+def card_for(device: str, site: Site) -> Callable[[System], str | None]:
+    """A way to ask which GPU `--device` means for a system, if any. That can take seconds."""
     if device not in _DEVICES:
         raise unknown("device", device, _DEVICES)
     if device == "cuda" and not site.card:
         raise InputError("--device cuda was asked for, but torch finds no CUDA device that works")
-    return lambda: None if device == "cpu" else site.card
+    told = False
+
+    def card_of(system: System) -> str | None:
+        nonlocal told
+        if device == "cpu" or not system.asks_for("device"):
+            return None
+        if device == "auto" and site.card and not system.gains_from_gpu:
+            if not told:
+                log.warning("Small networks stay on the CPU; --device cuda takes them to the GPU")
+            told = True
+            return None
+        return site.card
+
+    return card_of
 
 
 class ThisMachine:

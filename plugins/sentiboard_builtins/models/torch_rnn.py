@@ -1,6 +1,7 @@
 """Recurrent networks in torch."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from torch import Tensor
@@ -23,6 +24,8 @@ class TorchRnn(Network):
     layers: Count = 1
     forget_bias: float = 1.0
     device: Device = "auto"
+
+    gains_from_gpu: ClassVar[bool] = False
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         def make_encoder() -> TorchEncoder:

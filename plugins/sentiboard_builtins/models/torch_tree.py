@@ -4,7 +4,7 @@ numpy_tree.py has its equations, and a drawing of how a batch of trees is laid o
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -29,6 +29,8 @@ class TorchTree(TreeNN):
     """
 
     device: Device = "auto"
+
+    gains_from_gpu: ClassVar[bool] = False
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         W = self.first_composition(dim, rng)

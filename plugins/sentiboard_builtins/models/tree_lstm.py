@@ -12,7 +12,7 @@ training/tree_levels.py has a drawing of how a batch of trees is laid out.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -42,6 +42,8 @@ class TreeLstm(TreeNetwork):
 
     hidden: Count = 150
     device: Device = "auto"
+
+    gains_from_gpu: ClassVar[bool] = False
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         def make_encoder() -> TorchEncoder:

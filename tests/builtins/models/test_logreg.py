@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from sklearn.model_selection import cross_val_score
 
 from sentiboard_builtins.models.logreg import Logreg
@@ -30,3 +31,13 @@ def test_balance_gives_a_rare_class_its_say(one_vs_rest):
         Logreg(balance=b, one_vs_rest=one_vs_rest).fit(X, y).predict([[1.0]])[0] for b in (0, 1)
     ]
     assert answers == [0, 1]
+
+
+def test_merging_private_features_of_a_large_model_changes_no_probability(monkeypatch):
+    X = sparse.random(300, 2000, density=0.003, format="csr", random_state=0)
+    y = np.arange(200) % 5
+    plain = Logreg(C=4).fit(X[:200], y)
+    monkeypatch.setattr("sentiboard_builtins.models.logreg._MANY_WEIGHTS", 0)
+    merged = Logreg(C=4).fit(X[:200], y)
+    assert merged.model_[-1].coef_.size < plain.model_.coef_.size / 4
+    assert_allclose(merged.predict_proba(X), plain.predict_proba(X), atol=2e-3)

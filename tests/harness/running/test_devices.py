@@ -1,9 +1,15 @@
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from sentiboard.boards.options import board_from
+from sentiboard.planning.plan import plan
+from sentiboard.planning.resolver import Resolver
 from sentiboard.running import devices
+from sentiboard.running.pool import Pool
+from sentiboard.running.site import card_for
 
 
 @pytest.mark.parametrize(
@@ -32,3 +38,14 @@ def test_free_memory_is_what_linux_calls_available_or_else_half(write, tmp_path)
     )
     write("proc/meminfo", "MemTotal:  900 kB\nMemFree:  100 kB\nMemAvailable:  500 kB\n")
     assert devices.available_memory(tmp_path) == 500 * 1024
+
+
+@pytest.mark.parametrize(("device", "on_the_card"), [("auto", 1), ("cuda", 2), ("cpu", 0)])
+def test_auto_takes_to_the_gpu_only_what_gains_from_it(caplog, probes, device, on_the_card):
+    board = board_from(None, {"dataset": "numbered", "systems": ["placed", "homely", "answer"]})
+    with Pool() as pool:
+        card = card_for(device, SimpleNamespace(card="a card"))
+        rows = plan(board, Resolver(pool, [probes]), card)
+    devices_used = [planned.fits[0].device for planned in rows]
+    assert devices_used == ["cuda"] * on_the_card + ["cpu"] * (3 - on_the_card)
+    assert ("stay on the CPU" in caplog.text) == (device == "auto")

@@ -72,6 +72,10 @@ def stamp(path: Path) -> str:
     return _stamp(path, _files(path))
 
 
+def size_of(path: Path) -> int:
+    return sum(stat.st_size for stat in _files(path).values())
+
+
 def content_digest(path: Path) -> str:
     """A file's SHA-256, or that of the names and hashes of the files in a folder."""
     return stamp_and_digest(path)[1]

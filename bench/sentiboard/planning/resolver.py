@@ -17,7 +17,7 @@ from sentiboard.errors import InputError, Question, RunError, located, unknown
 from sentiboard.folders import anonymous, cache_folder, personal
 from sentiboard.keys import cache
 from sentiboard.keys.code import Code
-from sentiboard.keys.digests import digest, stamp_and_digest
+from sentiboard.keys.digests import digest, size_of, stamp_and_digest
 from sentiboard.keys.own_code import harness_libraries, whole_harness
 from sentiboard.keys.reads import changes, name_of
 from sentiboard.keys.watching import inherit
@@ -156,13 +156,16 @@ class Resolver:
     def digests(self, component: Component) -> list[str]:
         """The digest of each of the component's files, which are downloaded if need be.
 
-        It also notes their stamps in the component, by which a worker can see a later edit.
+        It also notes their stamps in the component, by which a worker can see a later edit,
+        and the memory that their size implies.
         """
         paths = [file.fetch() if isinstance(file, Download) else file for file in component.files]
         for path in paths:
             if path not in self._digests:
                 self._digests[path] = stamp_and_digest(path)
         component.stamps = component.code.stamps | {p: self._digests[p][0] for p in paths}
+        if component.memory_per_byte:
+            component.memory = round(component.memory_per_byte * sum(map(size_of, paths)))
         return [self._digests[path][1] for path in paths]
 
     def files_of(self, components: Iterable[Component]) -> dict[str, str]:

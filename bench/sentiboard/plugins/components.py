@@ -35,6 +35,8 @@ class Component:
     has_probabilities: bool = False
     uses_node_labels: bool = False
     gains_from_gpu: bool = True  # if it takes a device at all
+    memory_per_byte: float = 0  # of its files, that it takes while it trains
+    memory: int = 0  # what that comes to, once its files are at hand
     sends_requests: bool = False  # one to a server for each text that it predicts
     answer_sets: int = 0  # how many files a model has that replays answers made elsewhere
     stamps: dict[Path, str] = field(default_factory=dict)  # of its code and files, when keyed

@@ -80,6 +80,7 @@ def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
         component.files += part.files
         component.may_name_files |= part.may_name_files
         component.seeded |= part.seeded
+        component.memory_per_byte = max(component.memory_per_byte, part.memory_per_byte)
     return component
 
 
@@ -152,6 +153,7 @@ def _examine_instance(component: Component, factory: Any) -> Any:
     component.has_probabilities = hasattr(built, "predict_proba")
     component.uses_node_labels = bool(getattr(built, "uses_node_labels", False))
     component.gains_from_gpu = bool(getattr(built, "gains_from_gpu", True))
+    component.memory_per_byte = float(getattr(built, "memory_per_byte", 0))
     component.sends_requests = bool(getattr(built, "sends_requests", False))
     component.answer_sets = int(getattr(built, "answer_sets", 0))
     return built

@@ -11,10 +11,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
-
-# A worker's memory is estimated as a fixed amount, and more for each byte of its dataset.
-_WORKER_BYTES = 600 * 10**6
-_BYTES_PER_DATASET_BYTE = 12
+from typing import NamedTuple
 
 log = logging.getLogger("sentiboard")
 
@@ -24,8 +21,14 @@ def built_for_gpus() -> bool:
     return sys.platform != "darwin" and not metadata.version("torch").endswith("+cpu")
 
 
-def cuda_cards() -> tuple[str | None, list[str]]:
-    """The name of the first GPU, and what CUDA_VISIBLE_DEVICES calls each of that kind.
+class Cards(NamedTuple):
+    kind: str
+    names: list[str]  # what CUDA_VISIBLE_DEVICES calls each
+    free_memory: int  # on the fullest of them, in bytes
+
+
+def cuda_cards() -> Cards | None:
+    """The GPUs of the same kind as the first, if that one works.
 
     Other kinds are left out, because a fit's key names one kind of card. Call this in a worker, so
     that the parent need not import torch.
@@ -33,21 +36,22 @@ def cuda_cards() -> tuple[str | None, list[str]]:
     torch = import_module("torch")
     cuda = torch.cuda
     if not cuda.is_available():
-        return None, []
+        return None
     try:  # torch also reports a card that is too old or too new for its build
         (torch.ones(2, 2, device="cuda") @ torch.ones(2, 2, device="cuda")).sum().item()
     except RuntimeError as error:
         log.warning("The GPU cannot be used: %s", str(error).strip().partition("\n")[0])
-        return None, []
+        return None
     kinds = [str(cuda.get_device_name(number)) for number in range(cuda.device_count())]
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    names = listed.split(",") if listed else map(str, range(len(kinds)))
-    return kinds[0], [name for name, kind in zip(names, kinds, strict=False) if kind == kinds[0]]
+    names = listed.split(",") if listed else list(map(str, range(len(kinds))))
+    alike = [number for number, kind in enumerate(kinds) if kind == kinds[0]]
+    free_memory = min(int(cuda.mem_get_info(number)[0]) for number in alike)
+    return Cards(kinds[0], [names[number] for number in alike], free_memory)
 
 
-def default_jobs(threads: int, dataset_bytes: int = 0) -> int:
+def default_jobs(threads: int, bytes_each: int) -> int:
     """As many fits at once as there are cores and memory for."""
-    bytes_each = _WORKER_BYTES + _BYTES_PER_DATASET_BYTE * dataset_bytes
     return max(1, min(available_cores() // threads, available_memory() // bytes_each))
 
 

@@ -1,6 +1,7 @@
 """Where fits are trained."""
 
 import logging
+import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
@@ -10,10 +11,17 @@ from typing import NamedTuple, Protocol
 from sentiboard.errors import InputError, unknown
 from sentiboard.folders import scratch_folder
 from sentiboard.plugins.system import System
-from sentiboard.running.devices import built_for_gpus, cuda_cards, default_jobs, processor
+from sentiboard.running.budget import Budget, gpu_memory_for, memory_for
+from sentiboard.running.devices import (
+    available_memory,
+    built_for_gpus,
+    cuda_cards,
+    default_jobs,
+    processor,
+)
 from sentiboard.running.fit import Fit
 from sentiboard.running.pool import Pool
-from sentiboard.running.training import Outcome, train_and_predict
+from sentiboard.running.training import Outcome, train_and_let_go
 
 _DEVICES = ("auto", "cpu", "cuda")
 
@@ -69,31 +77,42 @@ class ThisMachine:
         self.pool, self.jobs, self.timeout = pool, jobs, timeout
         self._held = ExitStack()
         self._scratch = Path()
+        self._memory = Budget(math.inf)
+        self._gpu_memory = Budget(math.inf)
 
     @cached_property
     def card(self) -> str | None:
-        if not built_for_gpus():
+        cards = self.pool.call([], cuda_cards) if built_for_gpus() else None
+        if not cards:
             return None
-        kind, self.pool.cards = self.pool.call([], cuda_cards)
-        return kind
+        self.pool.cards = cards.names
+        self._gpu_memory = Budget(cards.free_memory * len(cards.names))
+        return cards.kind
 
     def open(self, fits: list[Fit]) -> int:
+        """Unless `jobs` was given, there is a worker for each core, but large fits take turns."""
         self._scratch = self._held.enter_context(scratch_folder())
-        needs = {(fit.threads, fit.data.size) for fit in fits}
-        self.pool.jobs = self.jobs or min(default_jobs(*need) for need in needs)
+        if self.jobs:
+            self.pool.jobs = self.jobs
+        else:
+            self.pool.jobs = default_jobs(
+                max(fit.threads for fit in fits), min(map(memory_for, fits))
+            )
+            self._memory = Budget(available_memory())
         return self.pool.jobs
 
     def train(self, fit: Fit) -> Trained:
-        outcome = self.pool.call(
-            fit.plugins,
-            train_and_predict,
-            fit,
-            self._scratch / f"{fit.features_key}.cache" if fit.features_key else None,
-            timeout=self.timeout,
-            warm_up=fit.import_code,
-            on_gpu=fit.device == "cuda",
-            purpose=fit.purpose,
-        )
+        with self._memory.borrowed(memory_for(fit)), self._gpu_memory.borrowed(gpu_memory_for(fit)):
+            outcome = self.pool.call(
+                fit.plugins,
+                train_and_let_go,
+                fit,
+                self._scratch / f"{fit.features_key}.cache" if fit.features_key else None,
+                timeout=self.timeout,
+                warm_up=fit.import_code,
+                on_gpu=fit.device == "cuda",
+                purpose=fit.purpose,
+            )
         return Trained(outcome, processor())
 
     def close(self) -> None:

@@ -1,6 +1,8 @@
 """What a worker does for one fit: train its model, and predict each scored set."""
 
+import gc
 import logging
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +28,16 @@ class Outcome(NamedTuple):
     predictions: dict[str, Prediction]
     explanations: dict[str, list[Explanation]]
     examples: dict[str, str]  # the name that the store keeps the set's examples under
+
+
+def train_and_let_go(fit: Fit, features_path: Path | None) -> Outcome:
+    """An idle worker would otherwise keep the memory that its last fit took on a GPU."""
+    outcome = train_and_predict(fit, features_path)
+    torch = sys.modules.get("torch")
+    if torch and fit.device == "cuda":
+        gc.collect()
+        torch.cuda.empty_cache()
+    return outcome
 
 
 def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:

@@ -188,6 +188,11 @@ def test_runs_that_need_a_gpu_go_to_the_worker_that_has_one(cluster, run, write,
             is_available = staticmethod(lambda: True)
             device_count = staticmethod(lambda: 1)
             get_device_name = staticmethod(lambda number: "a pretend card")
+            mem_get_info = staticmethod(lambda number: (10**10, 10**10))
+
+        def ones(*shape, device):
+            import numpy
+            return numpy.ones(shape)
         """,
     )
     cluster.add("plain", CUDA_VISIBLE_DEVICES="")

@@ -49,3 +49,55 @@ def test_auto_takes_to_the_gpu_only_what_gains_from_it(caplog, probes, device, o
     devices_used = [planned.fits[0].device for planned in rows]
     assert devices_used == ["cuda"] * on_the_card + ["cpu"] * (3 - on_the_card)
     assert ("stay on the CPU" in caplog.text) == (device == "auto")
+
+
+def test_a_card_that_cannot_run_a_kernel_is_not_used(monkeypatch, caplog):
+    def ones(*shape, device):
+        raise RuntimeError("CUDA error: no kernel image is available\nand much advice")
+
+    torch = SimpleNamespace(ones=ones, cuda=SimpleNamespace(is_available=lambda: True))
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    assert devices.cuda_cards() is None
+    assert caplog.messages == ["The GPU cannot be used: CUDA error: no kernel image is available"]
+
+
+@pytest.mark.parametrize(("gigabytes", "together"), [(4, False), (8, True)])
+def test_large_fits_take_turns_unless_there_is_memory_for_both(
+    run, write, probes, monkeypatch, gigabytes, together
+):
+    """Each waits a while to meet the other."""
+    source = """
+        import os, time
+        from pathlib import Path
+        import sentiboard
+
+        class Large:
+            takes, memory_per_byte = "text", 10**9
+            def __init__(self, weights: Path, random_state):
+                self.seed = random_state
+            def fit(self, X, y):
+                pass
+            def predict(self, X):
+                ours, theirs = (Path(f"at work {seed}") for seed in (self.seed, 1 - self.seed))
+                ours.touch()
+                deadline = time.monotonic() + PATIENCE
+                while not theirs.exists() and time.monotonic() < deadline:
+                    time.sleep(0.01)
+                met = theirs.exists()
+                if not met:
+                    ours.unlink()
+                return [int(met)] * len(X)
+
+        @sentiboard.hookimpl
+        def sentiboard_models():
+            return {"large": Large}
+        """
+    plugin = write("large.py", source.replace("PATIENCE", "60" if together else "1"))
+    write("weights", "123")
+    monkeypatch.setattr(devices, "available_cores", lambda: 2)
+    for module in ("devices", "site"):
+        monkeypatch.setattr(
+            f"sentiboard.running.{module}.available_memory", lambda: gigabytes * 10**9
+        )
+    board = run("large(weights)", plugins=[probes, plugin])
+    assert set(board.results[0].first.classes) == {int(together)}

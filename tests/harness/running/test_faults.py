@@ -171,7 +171,7 @@ def test_the_default_number_of_workers_heeds_memory_and_affinity(write, tmp_path
     assert devices.available_memory(tmp_path) == 1000
     monkeypatch.setattr(devices, "available_cores", lambda: 16)
     monkeypatch.setattr(devices, "available_memory", lambda: 4 * 10**9)
-    assert [devices.default_jobs(*need) for need in [(1, 0), (8, 0), (1, 10**9)]] == [6, 2, 1]
+    assert [devices.default_jobs(*need) for need in [(1, 6e8), (8, 6e8), (1, 1e10)]] == [6, 2, 1]
     source = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
-    source += "from sentiboard.running.devices import default_jobs; print(default_jobs(1))"
+    source += "from sentiboard.running.devices import default_jobs; print(default_jobs(1, 1))"
     assert subprocess.check_output([sys.executable, "-c", source]).strip() == b"1"

@@ -206,7 +206,7 @@ def _draw_panels(
         axes.set_xlabel(printable(panel.metric))
         axes.set_yticks(range(len(labels)), list(labels.values()))
         axes.tick_params(axis="y", length=0, labelleft=number % columns == 0)
-        axes.xaxis.set_major_locator(MaxNLocator(max(4, 8 // columns), steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(max(4, 12 // columns), steps=[1, 2, 5, 10]))
         axes.grid(axis="x", color="#e1e4e8")
         axes.set_axisbelow(True)
         for line, system in enumerate(labels):

@@ -55,9 +55,11 @@ def as_page(report: Report) -> str:
     if report.overall:
         overviews.append(experiments.overall_standings(report.overall))
     overviews += [experiments.side_by_side(report, table) for table in tables]
+    rows = [table.row for table in report.main_tables]
+    names = [summaries.with_note(row.curve or row.dataset, row.note) for row in rows]
     template = _templates().get_template("page.html")
     return template.render(
-        name=", ".join(dict.fromkeys(summaries.dataset_label(table) for table in tables)),
+        name=", ".join(dict.fromkeys(names)),
         overviews=[sheet for sheet in overviews if sheet.rows],
         curves=[(experiments.by_size(one), charts.size_chart(one)) for one in report.curves],
         sections=[_section(table, report) for table in tables],

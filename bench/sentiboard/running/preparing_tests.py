@@ -1,9 +1,11 @@
 """Loading a further test set once, and leaving it in the cache for one dataset's fits."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.further_sets import scored_part, unseen, with_classes
+from sentiboard.errors import Question
 from sentiboard.plugins.components import Component
 from sentiboard.running.preparing import Prepared, build, in_the_cache, reads_of
 
@@ -18,7 +20,7 @@ class TestRequest(NamedTuple):
 
 
 def prepare_test(source: Component | Dataset, home: Prepared, request: TestRequest) -> Prepared:
-    dataset = build(source)
+    dataset = _built_to_be_scored(source)
     reads = reads_of(source)
     given = with_classes(scored_part(dataset, request.score), home.classes)
     home_splits = home.picker().sets
@@ -40,3 +42,19 @@ def prepare_test(source: Component | Dataset, home: Prepared, request: TestReque
         examples = examples.with_balanced_trees()
     alone = Dataset(examples, classes=home.classes, note=dataset.note, remarks=dataset.remarks)
     return in_the_cache(alone, source, reads, cautions)
+
+
+def _built_to_be_scored(source: Component | Dataset) -> Dataset:
+    """Nothing is trained on this set, so two of the reader's questions have a safe answer.
+
+    A column of authors or the like is taken for groups, which can only widen an interval. A column
+    of splits that marks no training row is ignored.
+    """
+    try:
+        return build(source)
+    except Question as question:
+        choice = dict(question.choices[0])
+        ignores_splits = all(one.get("split", False) is False for one in question.choices)
+        if isinstance(source, Dataset) or choice.keys() - {"group", "split"} or not ignores_splits:
+            raise
+        return build(replace(source, call=source.call.with_values(choice, [])))

@@ -138,3 +138,10 @@ def test_a_group_that_was_trained_on_is_left_out(run, write):
         write(f"{name}.csv", f"text,label,user\n{lines}")
     options = {"dataset": "table(a.csv, group=user, folds=2)", "tests": "table(b.csv, group=user)"}
     assert run("hasty", **options).rows[1]["examples"] == 40
+
+
+def test_a_set_that_is_only_scored_is_not_asked_how_to_split_it(run, write):
+    lines = "".join(f"new {n},{('bad', 'good')[n % 2]},u{n % 15},test\n" for n in range(60))
+    write("b.csv", f"text,label,author,split\n{lines}")
+    board = run("hasty", dataset=cued_table("a.csv"), tests="b.csv")
+    assert (board.rows[1]["examples"], board.tables[1].examples.group_count) == (60, 15)

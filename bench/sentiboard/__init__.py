@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from sentiboard.errors import RunError as RunError
     from sentiboard.inspection import inspect as inspect
     from sentiboard.keys.cache import cached as cached
+    from sentiboard.keys.text_cache import cached_by_text as cached_by_text
     from sentiboard.plugins.functions import features as features
     from sentiboard.plugins.hooks import Featurizer as Featurizer
     from sentiboard.plugins.hooks import depends_on as depends_on
@@ -62,6 +63,7 @@ _EXPORTS = {
     "errors": ["InputError", "RunError"],
     "inspection": ["inspect"],
     "keys.cache": ["cached"],
+    "keys.text_cache": ["cached_by_text"],
     "plugins.functions": ["features"],
     "plugins.hooks": ["Featurizer", "depends_on", "hookimpl"],
     "plugins.score": ["score"],

@@ -10,16 +10,22 @@ from typing import Any
 
 from sentiboard import Download, InputError
 
-# Weights come as safetensors alone, since the other formats are pickles.
+# Weights come as safetensors alone, since the other formats are pickles. Subfolders mostly hold
+# copies in other formats, so only those that a model's modules.json names are downloaded.
 _FILES: dict[str, Any] = {
-    "allow_patterns": ["*.json", "*.txt", "*.model", "model*.safetensors"],
+    "allow_patterns": ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors"],
     "ignore_patterns": ["*/*"],
 }
 _WEIGHTS = "model.safetensors"
 _SHARD_INDEX = "model.safetensors.index.json"
 _TOKENIZER = "tokenizer.json"
 _TOKENIZER_SETTINGS = "tokenizer_config.json"
-_OPTIONAL = (_TOKENIZER, _TOKENIZER_SETTINGS)  # not every model has these
+_CHAT_TEMPLATE = "chat_template.jinja"
+_OPTIONAL = (_TOKENIZER, _TOKENIZER_SETTINGS, _CHAT_TEMPLATE)  # not every model has these
+# A model made with sentence-transformers declares in these how a text becomes one vector.
+MODULES = "modules.json"
+MODEL_SETTINGS = "config_sentence_transformers.json"
+TRANSFORMER_SETTINGS = "sentence_bert_config.json"
 # A tokenizer needs all the files of one of these.
 _VOCABULARIES = ([_TOKENIZER], ["vocab.txt"], ["vocab.json", "merges.txt"], ["*.model"])
 
@@ -40,7 +46,7 @@ class Snapshot(Download):
             return found
         with suppress(InputError):
             folder = self._download(local_files_only=True)
-            settled = all(self._is_settled(file) for file in _OPTIONAL)
+            settled = all(self._is_settled(file) for file in [*_OPTIONAL, *_declarations(folder)])
             if settled and _has_vocabulary(folder) and not missing_files(folder):
                 return folder
         return None
@@ -55,11 +61,25 @@ class Snapshot(Download):
             if not self._ask_for(file):
                 raise InputError(f"cannot load the model {self.name}: the hub has no {file} for it")
         # Without its settings, a cased tokenizer would load and turn every text to lower case.
-        if not self._is_settled(_TOKENIZER_SETTINGS):
-            self._ask_for(_TOKENIZER_SETTINGS)
-        with suppress(InputError):  # other files can stand in for this one
-            self._ask_for(_TOKENIZER)
+        self._settle(_TOKENIZER_SETTINGS)
+        with suppress(InputError):  # most uses of a model can do without these
+            self._settle(_TOKENIZER)
+            self.fetch_declarations(folder)
+            self._settle(_CHAT_TEMPLATE)
         return folder
+
+    def fetch_declarations(self, folder: Path) -> None:
+        """Download the files that declare the model's pooling, or make sure that it has none."""
+        if super().find():  # a copy in the data folder is used as it is
+            return
+        self._settle(MODULES)  # it comes first, since it names the others
+        for file in _declarations(folder):
+            self._settle(file)
+
+    def _settle(self, file: str) -> None:
+        """Download a file that the model may not have, unless the cache has the answer."""
+        if not self._is_settled(file):
+            self._ask_for(file)
 
     def _ask_for(self, file: str) -> bool:
         """Download a file, and say whether the model has it. The cache remembers the answer."""
@@ -78,7 +98,22 @@ class Snapshot(Download):
         """Whether the cache holds a file, or knows that the model has none of that name."""
         from huggingface_hub import try_to_load_from_cache
 
-        return try_to_load_from_cache(self.name, file, revision=self.commit) is not None
+        if try_to_load_from_cache(self.name, file, revision=self.commit) is not None:
+            return True
+        listed = self._listed_files()
+        return listed is not None and file not in listed
+
+    def _listed_files(self) -> list[str] | None:
+        """All the model's files on the hub, if a download has left their list in the cache."""
+        import huggingface_hub
+
+        if not hasattr(huggingface_hub, "get_cached_repo_tree"):  # older versions keep no list
+            return None
+        try:
+            tree = huggingface_hub.get_cached_repo_tree(self.name, revision=self.commit)
+        except huggingface_hub.errors.CachedRepoTreeNotFoundError:
+            return None
+        return [file.path for file in tree]
 
     def _download(self, **options: Any) -> Path:
         from huggingface_hub import snapshot_download
@@ -105,6 +140,20 @@ def missing_files(folder: Path) -> list[str]:
             shard_of = json.loads((folder / _SHARD_INDEX).read_bytes())["weight_map"]
         weights = sorted(set(shard_of.values()))
     return [name for name in ["config.json", *weights] if not (folder / name).is_file()]
+
+
+def _declarations(folder: Path) -> list[str]:
+    """The files that may declare a model's pooling and the steps after it."""
+    if not (folder / MODULES).is_file():
+        return [MODULES]
+    files = [MODEL_SETTINGS, TRANSFORMER_SETTINGS]
+    with explained(folder):
+        for module in json.loads((folder / MODULES).read_bytes()):
+            if module["type"].endswith((".Pooling", ".Dense", ".Normalize")):
+                files.append(f"{module['path']}/config.json")
+            if module["type"].endswith(".Dense"):
+                files.append(f"{module['path']}/{_WEIGHTS}")
+    return files
 
 
 def _has_vocabulary(folder: Path) -> bool:

@@ -26,17 +26,23 @@ class Pretrained:
     name: Path | str = "sentence-transformers/all-mpnet-base-v2"
     revision: str = "main"
     max_tokens: Annotated[int, Meta(ge=4)] = 256
-    precision: Literal["float32", "bfloat16"] = "float32"
+    precision: Literal["float32", "bfloat16", "auto"] = "float32"
     device: Device = "auto"
 
     def pinned(self) -> dict[str, str]:
-        """Replace a branch or tag with the commit that it points to now."""
+        """Make the parameters exact: a commit for a branch or tag, and a precision for `auto`."""
         if not find_spec("transformers"):
             raise InputError("it needs the extra: pip install 'sentiboard[transformers]'")
+        pins = {}
         is_commit = re.fullmatch(r"[0-9a-f]{40}", self.revision)
-        if isinstance(self.name, Path) or is_commit:
-            return {}
-        return {"revision": commit_of(self.name, self.revision)}
+        if not isinstance(self.name, Path) and not is_commit:
+            pins["revision"] = commit_of(self.name, self.revision)
+        if self.precision == "auto":
+            from sentiboard_builtins.precision import precision_for_any_device
+
+            # A board asks for this before it chooses a device.
+            pins["precision"] = precision_for_any_device()
+        return pins
 
     def depends_on(self) -> list[Snapshot]:
         if isinstance(self.name, Path):
@@ -59,11 +65,22 @@ class Pretrained:
             return "cuda" if torch.cuda.is_available() else "cpu"
         return self.device
 
+    def rounding(self) -> str:
+        """The precision to run in. It is still `auto` here only outside a board."""
+        from sentiboard_builtins.precision import fastest_precision
+
+        return fastest_precision(self.place()) if self.precision == "auto" else self.precision
+
 
 class Transformer:
-    """Gives the mean of the last layer's states over the tokens of each text."""
+    """Gives the mean of the last layer's states over the tokens of each text.
 
-    def __init__(self, folder: Path, max_tokens: int, precision: str, device: str) -> None:
+    With `layers`, the model ends after so many, and the later ones are not even loaded.
+    """
+
+    def __init__(
+        self, folder: Path, max_tokens: int, precision: str, device: str, layers: int | None = None
+    ) -> None:
         import transformers
 
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
@@ -72,7 +89,7 @@ class Transformer:
             if missing := missing_files(folder):
                 raise InputError(f"it lacks {', '.join(missing)}")
             self.tokenizer = _load_tokenizer(folder)
-            self.model = _load_encoder(folder).float()
+            self.model = _load_encoder(folder, layers).float()
         self.model.to(device).eval()
         self.max_tokens = min(max_tokens, self.tokenizer.model_max_length)
         self.rounded = precision == "bfloat16"
@@ -153,16 +170,22 @@ def _load_tokenizer(folder: Path) -> Any:
     return tokenizer
 
 
-def _load_encoder(folder: Path) -> Any:
+def _load_encoder(folder: Path, layers: int | None = None) -> Any:
     """The part of a model that gives each token a state, if the folder has all its weights.
 
     The library fills any others at random. That is harmless only in a part that we never use,
     such as a decoder, or the pooler that RoBERTa is published without.
     """
-    from transformers import AutoModel
+    from transformers import AutoConfig, AutoModel
 
+    config = AutoConfig.from_pretrained(folder, **_LOCAL)
+    if layers is not None:
+        if layers > config.num_hidden_layers:
+            raise InputError(f"it has no layer {layers}; its last is {config.num_hidden_layers}")
+        config.num_hidden_layers = layers  # every config takes this name for its own
     model, loading = AutoModel.from_pretrained(
         folder,
+        config=config,
         use_safetensors=True,
         output_loading_info=True,
         ignore_mismatched_sizes=True,

@@ -43,7 +43,7 @@ class Finetune(Pretrained, Learner):
         classes, importance = self.targets(y)
         device = self.place()
         with seeded(rng, device):  # first weights and dropout draw from torch's generator
-            self.body_ = Transformer(self.folder(), self.max_tokens, self.precision, device)
+            self.body_ = Transformer(self.folder(), self.max_tokens, self.rounding(), device)
             hidden = self.body_.model.config.hidden_size
             self.head_ = nn.Linear(hidden, len(self.classes_)).to(device)
             self._train(X, classes, importance, dev, rng)

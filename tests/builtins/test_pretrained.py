@@ -6,6 +6,7 @@ import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 import torch
@@ -14,6 +15,7 @@ from huggingface_hub import constants, file_download
 from safetensors.torch import load_file, save_file
 
 from sentiboard import InputError
+from sentiboard_builtins.featurizers.encoder import Encoder
 from sentiboard_builtins.models.finetune import Finetune
 from sentiboard_builtins.pretrained import Pretrained, Transformer
 
@@ -77,8 +79,10 @@ class Hub(BaseHTTPRequestHandler):
     """Serves the folder `model` as our/model, and refuses other names as the real hub does."""
 
     def do_GET(self):
-        path, files = self.path.partition("?")[0], sorted(Path("model").glob("*"))
-        file = Path("model", path.rpartition("/")[2])
+        path = unquote(self.path.partition("?")[0])
+        found = sorted(file for file in Path("model").rglob("*") if file.is_file())
+        sizes = {file.relative_to("model").as_posix(): file.stat().st_size for file in found}
+        file = Path("model", path.partition("/resolve/")[2].partition("/")[2])
         if "our/gated" in path:
             self.reply(401, code="GatedRepo")
         elif "our/forbidden" in path:
@@ -89,12 +93,12 @@ class Hub(BaseHTTPRequestHandler):
             self.reply(404, code="RevisionNotFound")
         elif "/tree/" in path:
             tree = [
-                {"type": "file", "path": file.name, "size": file.stat().st_size, "oid": file.name}
-                for file in files
+                {"type": "file", "path": name, "size": size, "oid": name}
+                for name, size in sizes.items()
             ]
             self.reply(200, json.dumps(tree).encode())
         elif "/revision/" in path:
-            siblings = [{"rfilename": file.name} for file in files]
+            siblings = [{"rfilename": name} for name in sizes]
             info = {"id": "our/model", "sha": COMMIT, "siblings": siblings}
             self.reply(200, json.dumps(info).encode())
         elif file.exists():
@@ -156,6 +160,43 @@ def test_a_partial_snapshot_is_completed(on_the_hub, absent):
     snapshot = fetched("our/model")
     assert any(snapshot.glob(absent))
     assert load(snapshot).tokenize(["Good"])[0] == [[2, 5, 3]]
+
+
+def save_model_with_modules():
+    folder = save_model()
+    kinds = {"": "Transformer", "1_Pooling": "Pooling", "2_Dense": "Dense"}
+    modules = [
+        {"path": path, "type": f"sentence_transformers.models.{kind}"}
+        for path, kind in kinds.items()
+    ]
+    (folder / "modules.json").write_text(json.dumps(modules))
+    (folder / "chat_template.jinja").write_text("{{ messages }}")
+    for name in ("1_Pooling", "2_Dense", "onnx"):
+        (folder / name).mkdir()
+        (folder / name / "config.json").write_text('{"bias": false}')
+    save_file({"linear.weight": torch.ones(3, 8)}, folder / "2_Dense/model.safetensors")
+    return folder
+
+
+@pytest.mark.parametrize("absent", ["[12]_*", "modules.json", "*.jinja"])
+def test_a_snapshot_gains_the_files_that_declare_its_pooling(on_the_hub, absent):
+    folder = save_model_with_modules()
+    cache_all_but(folder, absent)
+    shutil.rmtree(Path("hub/models--our--model/snapshots", COMMIT, "onnx"))
+    (snapshot,) = Pretrained("our/model", COMMIT).depends_on()
+    assert snapshot.find() is None
+    assert any(snapshot.fetch().glob(absent))
+    assert not (snapshot.find() / "onnx").exists()
+    assert Encoder("our/model", COMMIT).fit(["good", "bad"]).mean_.shape == (3,)
+
+
+@pytest.mark.parametrize("absent", ["[12]_*", "modules.json"])
+def test_offline_only_the_declared_pooling_needs_those_files(on_the_hub, monkeypatch, absent):
+    cache_all_but(save_model_with_modules(), absent)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert Encoder("our/model", COMMIT, pooling="mean").fit(["good", "bad"]).mean_.shape == (8,)
+    with pytest.raises(InputError, match="not whole in the cache"):
+        Encoder("our/model", COMMIT).fit(["good", "bad"])
 
 
 def test_a_model_without_tokenizer_settings_is_found_once_fetched(on_the_hub):

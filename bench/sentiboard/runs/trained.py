@@ -31,6 +31,7 @@ _RENAMED = {
     (f"{_MODELS}.tree_lstm", "Cell"): "TreeLstmModule",
 }
 _NBSVM = (f"{_MODELS}.nbsvm", "Nbsvm")
+_ENCODER = ("sentiboard_builtins.featurizers.encoder", "Encoder")
 
 
 def _unpickle(plugin_files: dict[Plugin, Code], state: bytes) -> TrainedSystem:
@@ -40,9 +41,11 @@ def _unpickle(plugin_files: dict[Plugin, Code], state: bytes) -> TrainedSystem:
     fields = unpickler.load()
     every_object: dict[int, Any] = unpickler.memo.copy()  # however deeply each is nested
     for loaded in every_object.values():
-        if _is_fitted_nbsvm(loaded):
+        if _is_a(loaded, _NBSVM) and hasattr(loaded, "classes_"):
             # It kept no training scores to set this by. This suits its default parameters.
             loaded.temperature_ = 0.7 / len(loaded.classes_) ** 0.5
+        if _is_a(loaded, _ENCODER):
+            loaded.pooling = "mean"  # it took the mean state, whatever its model declared
     return TrainedSystem(**fields)
 
 
@@ -70,6 +73,7 @@ def _import_unless_gone(module: str) -> Any:
         raise
 
 
-def _is_fitted_nbsvm(loaded: object) -> bool:
+def _is_a(loaded: object, name: tuple[str, str]) -> bool:
+    """Whether an object is of a class, which is given as its module and its name."""
     names = [(base.__module__, base.__name__) for base in type(loaded).__mro__]
-    return _NBSVM in names and hasattr(loaded, "classes_")
+    return name in names

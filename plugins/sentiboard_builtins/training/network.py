@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from sentiboard import Sequences
+from sentiboard import InputError, Sequences
 from sentiboard_builtins.annotations import Array, Floats, Fraction, Ints, NonNegative, Positive
+from sentiboard_builtins.encoding.in_context import is_in_context
 from sentiboard_builtins.training.batches import Batch, by_length, shuffled
 from sentiboard_builtins.training.learner import Learner
 from sentiboard_builtins.training.net import Lesson, Net
@@ -24,6 +25,9 @@ class Network(Learner):
 
     After `fit`, `net_` is the network and `table_` has a vector for each training word, in the row
     that `rows_` gives. `origin_` is subtracted from every vector that comes in.
+
+    The vector of a word in context, as `encoder` gives, belongs to one place in one text. Training
+    it would teach nothing about other texts, so such vectors stay frozen and `table_` is empty.
     """
 
     optimizer: Literal["adam", "sgd"] = "adam"
@@ -56,13 +60,21 @@ class Network(Learner):
     ) -> Self:
         rng = np.random.default_rng(self.random_state)
         classes, importance = self.targets(y)
+        in_context = is_in_context(X.vocabulary)
+        rules = self._rules_in_context() if in_context else self.update_rules()
         X = _without_empty_examples(X)
         dim = X.vectors.shape[1]
         self.origin_ = _mean_token(X) if self.center else np.zeros(dim, np.float32)
         self.net_ = self.build(dim, len(self.classes_), rng)
-        self.rows_ = {word: row for row, word in enumerate(X.vocabulary)}
-        self.table_ = self.net_.place(X.vectors - self.origin_)
-        trainer = Trainer(self.net_, self.table_, self.update_rules())
+        # The vectors are by now our own copy, and may be too large to copy again.
+        table = self.net_.place(np.subtract(X.vectors, self.origin_, out=X.vectors))
+        trainer = Trainer(self.net_, table, rules)
+        if in_context:
+            self.rows_ = {}
+            self.table_ = self.net_.place(np.zeros((0, dim), np.float32))
+        else:
+            self.rows_ = {word: row for row, word in enumerate(X.vocabulary)}
+            self.table_ = table
 
         def lessons() -> Iterator[Lesson]:
             for indices in shuffled(X.lengths, self.batch_size, self.bucket, rng):
@@ -88,6 +100,16 @@ class Network(Learner):
             train_vectors=self.train_vectors,
             vector_rate=self.vector_rate,
         )
+
+    def _rules_in_context(self) -> UpdateRules:
+        """The rules with the vectors frozen. A rate that was chosen for them is refused."""
+        if self.train_vectors and self.vector_rate != Network.vector_rate:
+            raise InputError(
+                "vector_rate cannot apply, since the vectors of words in context stay frozen; "
+                "leave it out, or add train_vectors=false"
+            )
+        # With no rate, the trainer would set aside Adam's moments for the whole table.
+        return replace(self.update_rules(), train_vectors=False, vector_rate=Network.vector_rate)
 
     def logits(self, X: Sequences) -> Floats:
         X = _without_empty_examples(X)
@@ -119,6 +141,8 @@ class Network(Learner):
 def _mean_token(X: Sequences) -> Floats:
     """The mean of the vectors, with each word counted as often as it occurs."""
     shares = np.bincount(X.ids, minlength=len(X.vectors)) / len(X.ids)
+    if is_in_context(X.vocabulary):
+        shares = shares.astype(np.float32)  # or the product copies the large table to float64
     mean: Floats = (shares @ X.vectors).astype(np.float32)
     return mean
 

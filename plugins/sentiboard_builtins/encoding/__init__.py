@@ -1,0 +1,1 @@
+"""How `encoder` gets vectors out of a frozen transformer."""

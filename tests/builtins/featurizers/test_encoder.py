@@ -314,7 +314,7 @@ def test_auto_is_pinned_to_bfloat16_only_where_it_is_fast(
 
 @pytest.mark.long
 def test_auto_has_the_key_of_the_precision_that_it_stands_for(model):
-    options = {"dataset": "toy(size=40)", "seeds": 1, "jobs": 1}
+    options = {"dataset": "toy(size=100)", "seeds": 1, "jobs": 1}
     sentiboard.run(systems="encoder(model, precision=auto) + logreg", **options)
     chosen = precision.precision_for_any_device()
     again = sentiboard.run(systems=f"encoder(model, precision={chosen}) + logreg", **options)

@@ -98,8 +98,9 @@ class Snapshot(Download):
         """Whether the cache holds a file, or knows that the model has none of that name."""
         from huggingface_hub import try_to_load_from_cache
 
-        if try_to_load_from_cache(self.name, file, revision=self.commit) is not None:
-            return True
+        with explained(self.name):  # it refuses a path that leaves the model's folder
+            if try_to_load_from_cache(self.name, file, revision=self.commit) is not None:
+                return True
         listed = self._listed_files()
         return listed is not None and file not in listed
 

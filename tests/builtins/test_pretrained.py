@@ -199,6 +199,14 @@ def test_offline_only_the_declared_pooling_needs_those_files(on_the_hub, monkeyp
         Encoder("our/model", COMMIT).fit(["good", "bad"])
 
 
+def test_a_module_outside_the_models_folder_is_refused(on_the_hub):
+    modules = save_model_with_modules() / "modules.json"
+    modules.write_text(modules.read_text().replace("1_Pooling", "../1_Pooling"))
+    for name in ("our/model", Path("model")):
+        with pytest.raises(InputError, match=r"cannot load the model.*1_Pooling"):
+            Encoder(name, COMMIT).fit(["good"])
+
+
 def test_a_model_without_tokenizer_settings_is_found_once_fetched(on_the_hub):
     (save_model() / "tokenizer_config.json").unlink()
     (snapshot,) = Pretrained("our/model", COMMIT).depends_on()

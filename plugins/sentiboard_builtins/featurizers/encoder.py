@@ -32,6 +32,7 @@ class Encoder(Pretrained):
     view: Literal["matrix", "sequences", "trees"] = "matrix"
 
     reads: ClassVar[str] = "examples"
+    memory_per_byte: ClassVar[float] = 2  # the weights as they are loaded, and as they are used
     offers: ClassVar[tuple[str, ...]] = ("matrix", "sequences", "trees")
 
     def fit(self, X: Examples | list[str], y: object = None) -> Self:

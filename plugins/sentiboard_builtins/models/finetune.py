@@ -38,6 +38,14 @@ class Finetune(Pretrained, Learner):
 
     takes: ClassVar[str] = "text"
 
+    @property
+    def memory_per_byte(self) -> float:
+        """A trained weight also has a gradient, two moments and its best value so far.
+
+        The activations of a batch are counted as one more copy of the model.
+        """
+        return 6 if self.layers is None else 4
+
     def fit(self, X: list[str], y: Any, dev: tuple[list[str], Any] | None = None) -> Self:
         rng = np.random.default_rng(self.random_state)
         classes, importance = self.targets(y)

@@ -26,6 +26,12 @@ def rows(leaderboard):
     return {row["system"]: row for row in leaderboard.rows}
 
 
+def untimed(row):
+    """A JSON row without the fields that vary from one training to the next."""
+    timed = ("seconds", "train_seconds", "predict_seconds", "best_at_its_cost")
+    return {name: value for name, value in row.items() if name not in timed}
+
+
 def sightings(event):
     """What the spies of probes.py wrote down, in any process that this test started."""
     paths = sorted(Path(os.environ["SIGHTINGS"]).glob(f"{event}-*.json"))

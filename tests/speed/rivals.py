@@ -9,6 +9,7 @@ from torch import nn
 
 import sentiboard
 from measuring import seconds_of
+from sentiboard_builtins.encoding.texts import TextEmbedder
 from sentiboard_builtins.featurizers import imdb, mittens
 from sentiboard_builtins.featurizers.concat import Concat
 from sentiboard_builtins.featurizers.glove import Glove
@@ -122,7 +123,8 @@ def transformer_pass(training, precision):
 
     if training:
         return seconds_of(stock), tuner.fit(texts, Y[:SENTENCES]).history_[0]["seconds"]
-    return seconds_of(stock), seconds_of(ours.encode, texts)
+    embedder = TextEmbedder(tuner.folder(), None, 256, precision, "cpu", "", "declared")
+    return seconds_of(stock), seconds_of(embedder, texts)
 
 
 def _quickest(*functions):

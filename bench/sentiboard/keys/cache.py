@@ -22,6 +22,7 @@ from sentiboard.keys.code import module_code
 from sentiboard.keys.digests import digest, in_order
 from sentiboard.keys.own_code import training_code
 from sentiboard.keys.reads import Reads, changes
+from sentiboard.keys.stopwatch import stopwatch
 from sentiboard.keys.watching import first_environment, inherit, undeclared_reads, watching
 
 P = ParamSpec("P")
@@ -153,23 +154,31 @@ def cached(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any
     # The built-ins pass all that they read as arguments, so only plugins' functions are watched.
     package = function.__module__.partition(".")[0]
     is_watched = package != "sentiboard_builtins"
-    with lock(path), watching([package]) if is_watched else nullcontext():
-        note = path.with_suffix(".note")  # holds what the function was seen to read last time
-        reads = recall(note)
+
+    def find_or_make() -> tuple[Any, float]:
+        note = path.with_suffix(".note")  # what the function was seen to read, and its seconds
+        reads, seconds = recall(note, default=(None, 0.0))
         if reads is not None and not changes(reads, code.stamps, first_environment()):
             value = recall(_path_for(path, reads), default=_ABSENT)
             if value is not _ABSENT:
                 inherit(reads)
-                return value
+                return value, seconds
         unchecked = path.with_suffix(".partial")
+        started = stopwatch.now()
         save(unchecked, function(*args, **kwargs))
+        seconds = stopwatch.now() - started
         if key != current_key():
             unchecked.unlink()
             raise InputError(f"a file changed while {function.__name__} read it; run again")
         reads = undeclared_reads(code.stamps, declared_files()) if is_watched else {}
         finished = unchecked.replace(_path_for(path, reads))
-        save(note, reads)
-        return load(finished)
+        save(note, (reads, seconds))
+        return load(finished), seconds
+
+    with stopwatch.stopped(), lock(path), watching([package]) if is_watched else nullcontext():
+        value, seconds = find_or_make()
+    stopwatch.charge(key, seconds)
+    return value
 
 
 def _path_for(path: Path, reads: Reads) -> Path:

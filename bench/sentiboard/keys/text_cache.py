@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -24,12 +24,19 @@ from sentiboard.folders import cache_folder
 from sentiboard.keys import cache
 from sentiboard.keys.code import module_code
 from sentiboard.keys.digests import digest, in_order
+from sentiboard.keys.stopwatch import stopwatch
 
 Array = NDArray[Any]
 Compute = Callable[[list[str]], Sequence[Array]]
+_TimedCompute = Callable[[list[str]], tuple[Sequence[Array], float]]
 
 _TEXTS_IN_A_FILE = 2048
 _CHARACTERS_IN_A_FILE = 250_000  # long texts are slow, and may have large arrays
+
+
+class _Kept(NamedTuple):
+    array: Array
+    seconds: float  # its share of the time that its file took to compute
 
 
 def cached_by_text(
@@ -57,24 +64,30 @@ def cached_by_text(
     key = current_key()
     prepared = functools.cache(lambda: prepare(*arguments))
 
-    def compute(new_texts: list[str]) -> Sequence[Array]:
-        arrays = prepared()(new_texts)
+    def compute(new_texts: list[str]) -> tuple[Sequence[Array], float]:
+        function = prepared()
+        started = stopwatch.now()
+        arrays = function(new_texts)
+        seconds = stopwatch.now() - started
         if key != current_key():
             raise InputError(f"a file changed while {prepare.__name__} read it; run again")
-        return arrays
+        return arrays, seconds
 
     on_shelf = defaultdict(list)
     for text in dict.fromkeys(texts):
         on_shelf[len(text).bit_length()].append(text)
     folder = cache_folder() / "texts" / key
     shelves = {folder / str(number): wanted for number, wanted in on_shelf.items()}
-    found = _from_shelves(shelves, compute)
-    return [found[text] for text in texts]
+    with stopwatch.stopped():
+        found = _from_shelves(shelves, compute)
+    for text, kept in found.items():
+        stopwatch.charge((key, text), kept.seconds)
+    return [found[text].array for text in texts]
 
 
-def _from_shelves(shelves: dict[Path, list[str]], compute: Compute) -> dict[str, Array]:
+def _from_shelves(shelves: dict[Path, list[str]], compute: _TimedCompute) -> dict[str, _Kept]:
     """Go through the shelves that are free first, and then wait for the others."""
-    found: dict[str, Array] = {}
+    found: dict[str, _Kept] = {}
     busy = dict(shelves)
     for timeout in (0, -1):  # -1 waits for as long as it takes
         for shelf, wanted in list(busy.items()):
@@ -85,32 +98,33 @@ def _from_shelves(shelves: dict[Path, list[str]], compute: Compute) -> dict[str,
     return found
 
 
-def _from_shelf(shelf: Path, wanted: list[str], compute: Compute) -> dict[str, Array]:
+def _from_shelf(shelf: Path, wanted: list[str], compute: _TimedCompute) -> dict[str, _Kept]:
     """The array of each text, after adding those that the shelf lacks."""
     text_of = {_name(text): text for text in wanted}
-    found: dict[str, Array] = {}
+    found: dict[str, _Kept] = {}
     for path in shelf.glob("*.cache"):
         found |= _read(path, text_of)
     new_texts = sorted((text for text in wanted if text not in found), key=len)
     for portion in _portions(new_texts):
         path = shelf / f"{uuid.uuid4().hex}.cache"
-        arrays = compute(portion)
+        arrays, seconds = compute(portion)
         ends = np.cumsum([len(array) for array in arrays]).tolist()
         spans = list(zip([0, *ends[:-1]], ends, strict=True))
         span_of = dict(zip(map(_name, portion), spans, strict=True))
-        cache.save(path, (span_of, np.concatenate(arrays)))
+        cache.save(path, (span_of, np.concatenate(arrays), seconds / len(portion)))
         found |= _read(path, text_of)  # mapped from the file, so that `arrays` can be freed
     return found
 
 
-def _read(path: Path, text_of: dict[bytes, str]) -> dict[str, Array]:
+def _read(path: Path, text_of: dict[bytes, str]) -> dict[str, _Kept]:
     """The arrays that a file has of the wanted texts. A damaged file is removed."""
     content = cache.recall(path)
     if content is None:
         path.unlink(missing_ok=True)
         return {}
-    span_of, joined = content
-    return {text_of[name]: joined[slice(*span_of[name])] for name in span_of.keys() & text_of}
+    span_of, joined, seconds_each = content
+    names = span_of.keys() & text_of
+    return {text_of[name]: _Kept(joined[slice(*span_of[name])], seconds_each) for name in names}
 
 
 def _portions(texts: list[str]) -> Iterator[list[str]]:

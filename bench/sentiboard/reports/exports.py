@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any, TypeVar
 
 from sentiboard.errors import InputError, printable
+from sentiboard.reports.costs import cost_of, unbeaten_for_their_cost
 from sentiboard.reports.marks import marks_of
 from sentiboard.reports.overall import Tally
 from sentiboard.reports.ranking import Ranking
@@ -50,8 +51,10 @@ def as_csv(report: Report) -> str:
 def rows_of(report: Report) -> list[dict[str, Any]]:
     rows = []
     for table in report.tables:
-        marks = marks_of(table)
-        rows += [_nested(report, table, result, marks[result]) for result in table.results]
+        marks, unbeaten = marks_of(table), unbeaten_for_their_cost(table)
+        for result in table.results:
+            row = _nested(report, table, result, marks[result])
+            rows.append(row | _cost(result, result in unbeaten))
     return rows
 
 
@@ -136,6 +139,15 @@ def _experiments(report: Report, table: Table, result: Result) -> dict[str, Any]
     if slicings := report.slicings(table):
         fields["by"] = {slicing.column: _slices(slicing, result) for slicing in slicings}
     return fields
+
+
+def _cost(result: Result, is_unbeaten: bool) -> dict[str, Any]:
+    cost = cost_of(result)
+    return {
+        "train_seconds": cost.to_train if cost else None,
+        "predict_seconds": cost.per_thousand if cost else None,
+        "best_at_its_cost": is_unbeaten if cost else None,
+    }
 
 
 def _slices(slicing: Slicing, result: Result) -> list[dict[str, Any]]:

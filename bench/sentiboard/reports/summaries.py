@@ -3,6 +3,7 @@
 from typing import TypeVar
 
 from sentiboard.reports.breakdowns import class_scores
+from sentiboard.reports.costs import cost_of, unbeaten_for_their_cost
 from sentiboard.reports.marks import marks_of
 from sentiboard.reports.notes import ONE_SEED_MARK, PHRASE_MARK, about_labels_set_aside, notes_on
 from sentiboard.reports.ranking import Ranking
@@ -154,6 +155,23 @@ def variance(table: Table) -> Sheet:
     headers = ["system", "from seeds", "from examples", "unsteady", "marks"]
     rows = [cells(result) for result in table.finished]
     return Sheet("Where the uncertainty comes from", headers, rows, notes, text_columns=(0, 4))
+
+
+def costs(table: Table) -> Sheet:
+    unbeaten = unbeaten_for_their_cost(table)
+    rows = []
+    for result in table.complete:
+        if cost := cost_of(result):
+            score = number(result.scores(table.metric).mean)
+            times = [number(seconds, ".2f" if seconds < 100 else ".0f") for seconds in cost]
+            rows.append([label(result), score, *times, "yes" if result in unbeaten else ""])
+    headers = ["system", table.metric.title, "to train", "to predict 1,000", "best at its cost"]
+    notes = [
+        "Each is timed as if it ran alone from an empty cache, with its featurizer.",
+        "Best at its cost: no row with a better mean score is as quick at both.",
+    ]
+    title = "What each system costs, in seconds"
+    return Sheet(title, headers, rows if len(rows) > 1 else [], notes, text_columns=(0, 4))
 
 
 def classes_of(result: Result) -> Sheet:

@@ -32,7 +32,7 @@ def _sheets_of(table: Table, report: Report) -> list[Sheet]:
     if experiments.needs_standings(report, table):
         shown.append(summaries.standings(table))
         if not table.row.further_set:
-            shown.append(summaries.variance(table))
+            shown += [summaries.variance(table), summaries.costs(table)]
     if report.per_class:
         shown.append(summaries.per_class(table))
     return shown + [experiments.by_column(table, slicing) for slicing in report.slicings(table)]

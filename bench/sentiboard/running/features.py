@@ -1,7 +1,6 @@
 """Turning a fit's examples into what its model takes."""
 
 import pickle
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -15,6 +14,7 @@ from sentiboard.data.examples import Examples
 from sentiboard.data.folds import FoldExamples
 from sentiboard.keys import cache
 from sentiboard.keys.reads import Reads
+from sentiboard.keys.stopwatch import stopwatch
 from sentiboard.running.fit import Fit
 from sentiboard.running.scored import describe
 from sentiboard.running.state import generator_states
@@ -28,6 +28,7 @@ class ScoredFeatures(NamedTuple):
     size: int
     examples: str  # the name that the store keeps them under
     specimens: list[Specimen]
+    seconds: float  # that the featurizer took for it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +42,7 @@ class Features:
     train_counts: list[int]  # of examples in each class, before any were cut into phrases
     seen_datasets: list[str]
     drew_random_numbers: bool
-    seconds: float
+    seconds: float  # of fitting the featurizer, and of the examples to train and stop on
     reads: Reads = field(default_factory=dict)
 
 
@@ -60,7 +61,8 @@ def featurize(fit: Fit, examples: FoldExamples, featurizer: Any = None) -> tuple
     """The featurizer, fitted on the training examples alone, and its output for every part."""
     system, classes = fit.system, fit.data.classes
     fit.reset()
-    started = time.perf_counter()
+    stopwatch.start_afresh()
+    started = stopwatch.now()
     generators = generator_states()
     train = examples.train.phrases(classes) if fit.fold.phrases else examples.train
     if system.featurizer:
@@ -73,21 +75,26 @@ def featurize(fit: Fit, examples: FoldExamples, featurizer: Any = None) -> tuple
 
     def unlabelled(part: Examples) -> ScoredFeatures:
         name, _, texts = describe(part, classes)
+        began = stopwatch.now()
         inputs = transform(featurizer, part, system.view)
-        return ScoredFeatures(inputs, len(part), name, texts.specimens)
+        return ScoredFeatures(inputs, len(part), name, texts.specimens, stopwatch.now() - began)
 
     coverage = getattr(featurizer, "coverage_", None)
     train_counts = np.bincount(examples.train.class_indices(classes), minlength=len(classes))
+    to_train_on = labelled(train)
+    to_stop_on = labelled(examples.stop) if examples.stop else None
+    node_labels = train.node_labels(classes) if system.model.uses_node_labels else None
+    seconds = stopwatch.now() - started
     features = Features(
-        train=labelled(train),
-        stop=labelled(examples.stop) if examples.stop else None,
-        node_labels=train.node_labels(classes) if system.model.uses_node_labels else None,
+        train=to_train_on,
+        stop=to_stop_on,
+        node_labels=node_labels,
         scored={name: unlabelled(part) for name, part in examples.scored.items()},
         coverage=float(coverage) if isinstance(coverage, Real) else None,
         train_counts=train_counts.tolist(),
         seen_datasets=seen_datasets_of(featurizer),
         drew_random_numbers=generator_states() != generators,
-        seconds=time.perf_counter() - started,
+        seconds=seconds,
     )
     if system.featurizer:
         system.featurizer.check_unchanged()
@@ -99,19 +106,17 @@ def shared_features(fit: Fit, path: Path | None) -> Features:
     if path is None:
         return featurize(fit, fit.examples())[1]
     unshareable = path.with_suffix(".unshareable")
-    seconds = 0.0  # they count once, for the fit that spent them
     with cache.lock(path):
         if not path.exists() and not unshareable.exists():
             made = shared_features(fit, None)
             if not _save(replace(made, reads=fit.undeclared_reads()), path):
                 unshareable.touch()
                 return made
-            seconds = made.seconds
     if unshareable.exists():
         return shared_features(fit, None)
     # Read back even by the fit that made them, so that every fit sees the same memory layout.
     features: Features = cache.load(path)
-    return replace(features, seconds=seconds)
+    return features
 
 
 def _save(features: Features, path: Path) -> bool:

@@ -1,11 +1,11 @@
 """Asking a fitted model for its prediction, and checking what it says."""
 
 import logging
-import time
 from typing import Any
 
 import numpy as np
 
+from sentiboard.keys.stopwatch import stopwatch
 from sentiboard.scoring.prediction import Floats, Ints, Prediction
 
 _ROUNDING = 1e-3  # by which a row of probabilities may miss a sum of 1
@@ -15,7 +15,7 @@ log = logging.getLogger("sentiboard")
 
 def predict(model: Any, inputs: Any, count: int, classes: int) -> Prediction:
     """If the classes come from `predict`, unusable probabilities are left out and fail nothing."""
-    started = time.perf_counter()
+    started = stopwatch.now()
     probabilities: Floats | None
     if _predicts_likeliest(model):
         probabilities = predict_probabilities(model, inputs, count, classes)
@@ -30,7 +30,7 @@ def predict(model: Any, inputs: Any, count: int, classes: int) -> Prediction:
             log.warning("Ignoring predict_proba() of %s: %s", type(model).__name__, error)
             probabilities = None
     compact = None if probabilities is None else probabilities.astype(np.float32)
-    return Prediction(predicted, compact, time.perf_counter() - started)
+    return Prediction(predicted, compact, stopwatch.now() - started)
 
 
 def predict_classes(model: Any, inputs: Any, count: int, classes: int) -> Ints:

@@ -3,14 +3,15 @@
 import gc
 import logging
 import sys
-import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
+from sentiboard.keys.stopwatch import stopwatch
 from sentiboard.running.features import Features, ScoredFeatures, seen_datasets_of, shared_features
 from sentiboard.running.fit import Fit
 from sentiboard.running.predicting import predict
@@ -49,11 +50,12 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         fit.reset()
         generators = generator_states()
         model = fit.build(fit.system.model)
-        started = time.perf_counter()
+        stopwatch.start_afresh()
+        started = stopwatch.now()
         train_model(fit, model, features)
-        seconds = time.perf_counter() - started
-        classes, sets = len(fit.data.classes), features.scored
-        predictions = {n: predict(model, one.inputs, one.size, classes) for n, one in sets.items()}
+        seconds = stopwatch.now() - started
+        sets = features.scored
+        predictions = {name: _prediction(fit, model, one) for name, one in sets.items()}
         explanations = {name: _explanations(fit, model, one) for name, one in sets.items()}
         seen_by_model = seen_datasets_of(model)
         drew_random_numbers = features.drew_random_numbers or generator_states() != generators
@@ -75,6 +77,12 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
     )
     examples = {name: one.examples for name, one in sets.items()}
     return Outcome(training, predictions, explanations, examples)
+
+
+def _prediction(fit: Fit, model: Any, scored: ScoredFeatures) -> Prediction:
+    """Its seconds include those of featurizing the scored set."""
+    prediction = predict(model, scored.inputs, scored.size, len(fit.data.classes))
+    return replace(prediction, seconds=prediction.seconds + scored.seconds)
 
 
 def train_model(fit: Fit, model: Any, features: Features) -> None:

@@ -71,7 +71,7 @@ class Training(Struct, kw_only=True):
     """What training a fit showed, whichever set it then predicted."""
 
     history: list[dict[str, float | None]]
-    seconds: dict[str, float]  # of making the features, and of fitting
+    seconds: dict[str, float]  # of making the features and of fitting, from an empty cache
     coverage: float | None
     train_counts: list[int]  # how many training examples each class had
     stop_count: int = 0  # how many examples it was given to stop on
@@ -99,7 +99,7 @@ class Run(Struct, kw_only=True):
     predictions: list[int]  # one past the last class stands for an answer that is no class
     checksum: int | None  # of the predictions
     probabilities: str | None  # names an array
-    seconds: float  # of predicting
+    seconds: float  # of featurizing the scored set, and predicting it
     explanations: list[Explanation]  # for each specimen, or none
     copy_of: str | None = None  # the key of another seed's run, if this seed was not trained
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import sentiboard
-from helpers import cued_table, predictions, rows, sightings
+from helpers import cued_table, predictions, rows, sightings, untimed
 
 
 def test_every_example_is_scored_once_by_a_model_that_never_met_it(run):
@@ -93,7 +93,7 @@ def test_shards_of_every_experiment_at_once_merge_into_the_whole(run):
         own = run(**options, shard=f"{shard}/3", results=f"shards/{shard}")
         assert {row["status"] for row in own.rows} <= {"ok"}
     for ours, theirs in zip(whole.rows, sentiboard.report("shards").rows, strict=True):
-        assert ours | {"seconds": 0} == theirs | {"seconds": 0}
+        assert untimed(ours) == untimed(theirs)
 
 
 def test_a_small_scored_set_prints_a_command_that_scores_them_all(cli):

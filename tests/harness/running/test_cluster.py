@@ -12,7 +12,7 @@ import pytest
 from distributed import Client
 
 import sentiboard
-from helpers import cued_table, is_gone, predictions, sightings, start, wait_until
+from helpers import cued_table, is_gone, predictions, sightings, start, untimed, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals")
 
@@ -72,7 +72,7 @@ def test_folds_sizes_and_further_sets_predict_as_they_do_locally(cluster, run):
     local, remote = run(**options, results="local"), run(**options, scheduler=cluster.address)
     assert remote.runs == local.runs == {"computed": 16, "reused": 0, "failed": 0}
     for ours, theirs in zip(local.rows, remote.rows, strict=True):
-        assert ours | {"seconds": 0} == theirs | {"seconds": 0}
+        assert untimed(ours) == untimed(theirs)
     sent = [path.read_bytes() for path in (cluster.root / "one").rglob("*") if path.is_file()]
     assert any(b"number7" in content for content in sent)
     assert not any(b"@secret" in content for content in sent)

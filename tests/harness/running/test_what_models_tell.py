@@ -2,6 +2,8 @@
 
 import pytest
 
+import sentiboard
+
 PLUGIN = """
     import sentiboard
 
@@ -40,3 +42,47 @@ def test_the_report_has_its_usage_its_remarks_and_what_it_has_seen(run, plugins)
     assert "pretrained on this dataset" in set(seen["marks"]) - set(unseen["marks"])
     for note in ("served: It cannot predict c.", "30 requests, 1,000 tokens", "someone/Numbered."):
         assert note in " ".join(str(board).split())
+
+
+SLOW = """
+    import time
+    import numpy as np
+    import sentiboard
+
+    def pretend(seconds):
+        # Moving the clock on makes the times exact, however busy the machine is.
+        real = time.perf_counter
+        time.perf_counter = lambda: real() + seconds
+
+    def table():
+        pretend(1000)
+        return np.ones(1)
+
+    def embedder():
+        return lambda texts: pretend(100 * len(texts)) or [np.ones(1) for _ in texts]
+
+    class Slow:
+        def __init__(self, variant: int = 0):
+            pass
+        def fit(self, X, y):
+            self.transform(X)
+        def transform(self, X):
+            return np.stack(sentiboard.cached_by_text(embedder, X)) * sentiboard.cached(table)
+
+    @sentiboard.hookimpl
+    def sentiboard_featurizers():
+        return {"slowly": Slow}
+    """
+
+
+def test_a_row_costs_the_same_whether_or_not_another_filled_the_cache(run, write):
+    systems = {"first": "slowly + majority", "second": "slowly(1) + majority", "free": "majority"}
+    board = run(systems=systems, dataset="toy(size=100)", plugins=write("slow.py", SLOW), jobs=1)
+    found = {row["system"]: row for row in board.rows}
+    texts = len(set(sentiboard.load("toy(size=100)").train.texts))
+    for name in ("first", "second"):
+        assert found[name]["train_seconds"] == pytest.approx(1000 + 100 * texts, rel=0.02)
+        assert found[name]["predict_seconds"] == pytest.approx(100 * 1000, rel=0.02)
+    assert found["free"]["train_seconds"] < 100
+    assert found["free"]["best_at_its_cost"]
+    assert "to predict 1,000" in str(board)

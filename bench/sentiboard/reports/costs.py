@@ -1,0 +1,42 @@
+"""What each system would cost alone, and which are worth their cost."""
+
+from statistics import fmean
+from typing import NamedTuple
+
+from sentiboard.reports.results import Result
+from sentiboard.reports.verdicts import Table
+
+
+class Cost(NamedTuple):
+    """In seconds, as means over runs."""
+
+    to_train: float  # from an empty cache
+    per_thousand: float  # to featurize and predict so many texts
+
+
+def cost_of(result: Result) -> Cost | None:
+    """None for given answers, and for results of format 1, whose times depend on other rows."""
+    runs = result.runs
+    has_given_answers = any(one.row.answer_sets for one in [result, *result.members])
+    if not runs or has_given_answers or any(run.format == 1 for run in runs):
+        return None
+    texts = sum(len(answers.classes) for answers in result.answers.values())
+    return Cost(
+        to_train=fmean(sum(run.training.seconds.values()) for run in runs),
+        per_thousand=1000 * sum(run.seconds for run in runs) / texts,
+    )
+
+
+def unbeaten_for_their_cost(table: Table) -> list[Result]:
+    """The rows that no row with a better mean score undercuts in both training and predicting."""
+    costs = {result: cost for result in table.complete if (cost := cost_of(result))}
+    unbeaten: list[Result] = []
+    for result, cost in costs.items():  # the best comes first
+        better = [costs[other] for other in unbeaten]
+        if not any(_is_no_dearer(other, cost) for other in better):
+            unbeaten.append(result)
+    return unbeaten
+
+
+def _is_no_dearer(a: Cost, b: Cost) -> bool:
+    return a.to_train <= b.to_train and a.per_thousand <= b.per_thousand

@@ -1,0 +1,1 @@
+"""What the ready-made classifiers and the prompted language models share."""

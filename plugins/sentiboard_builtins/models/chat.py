@@ -1,0 +1,110 @@
+"""Asking a language model on a server."""
+
+from collections import Counter
+from dataclasses import KW_ONLY, dataclass
+from importlib.util import find_spec
+from typing import Annotated, Any, ClassVar, Self
+
+from msgspec import Meta
+
+from sentiboard import InputError
+from sentiboard_builtins.annotations import Count, NonNegative
+from sentiboard_builtins.language.answers import class_in
+from sentiboard_builtins.language.kept_replies import KeptReplies, Reply, Request
+from sentiboard_builtins.language.prompts import DEFAULT_TEMPLATE, Prompts, check_template
+from sentiboard_builtins.language.server import Server, address_digest, api_key
+
+
+@dataclass(eq=False, repr=False)
+class Chat:
+    """A language model on the OpenAI-compatible server at OPENAI_BASE_URL, which gets your texts.
+
+    `name` is the server's name for the model, and OPENAI_API_KEY holds any key. `template` and
+    `shots` are as for `prompt`. A reply that is no class counts as wrong. Replies are kept, and
+    never asked for twice. At most `concurrency` requests are in flight. Sentiboard fills in
+    `server`, a digest of the address.
+    """
+
+    name: str
+    _: KW_ONLY
+    shots: Annotated[int, Meta(ge=0)] = 0
+    template: str = DEFAULT_TEMPLATE
+    max_characters: Count = 2000
+    reply_tokens: Count | None = 32
+    temperature: NonNegative | None = 0.0
+    concurrency: Annotated[int, Meta(ge=1, le=256)] = 4
+    server: str | None = None
+    classes: tuple[str, ...] = ()
+    random_state: int = 0
+
+    takes: ClassVar[str] = "text"
+    learns: ClassVar[bool] = False
+    may_abstain: ClassVar[bool] = True
+    sends_requests: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        check_template(self.template)
+
+    def pinned(self) -> dict[str, str]:
+        """Put the server in the key, since two servers may mean different models by one name."""
+        if not find_spec("openai"):
+            raise InputError("it needs the extra: pip install 'sentiboard[chat]'")
+        api_key()  # a key that cannot be sent is refused now, before any training
+        server = self._checked_server()
+        return {} if self.server else {"server": server}
+
+    def fit(self, X: list[str], y: Any) -> Self:
+        self._checked_server()
+        prompts = Prompts.drawn(self.template, self.classes, X, y, self.shots, self.random_state)
+        self.prompts_ = prompts.with_shots_cut(self._cut)
+        self.usage_: Counter[str] = Counter()
+        self.remarks_: list[str] = []
+        return self
+
+    def predict(self, X: list[str]) -> list[int]:
+        texts = [self._cut(text) for text in X]
+        distinct = list(dict.fromkeys(texts))
+        folder_name = self._checked_server()
+        with Server() as server:
+            kept = KeptReplies(folder_name, server.ask, self.concurrency)
+            replies = kept.replies_to([self._request(text) for text in distinct])
+        self._note(replies)
+        answers = [class_in(reply.text, self.prompts_.names) for reply in replies]
+        answer_to = dict(zip(distinct, answers, strict=True))
+        return [answer_to[text] for text in texts]
+
+    def _checked_server(self) -> str:
+        """The digest of the address, if that is the one which this model was set up for."""
+        present = address_digest()
+        if self.server not in (None, present):
+            raise InputError(
+                f"server={self.server} stands for another address than OPENAI_BASE_URL now holds; "
+                "set that back, or leave server out"
+            )
+        return present
+
+    def _cut(self, text: str) -> str:
+        """By characters, since only the server knows its tokens."""
+        return text[: self.max_characters]
+
+    def _request(self, text: str) -> Request:
+        request: Request = {"model": self.name, "messages": self.prompts_.messages(text)}
+        if self.reply_tokens is not None:
+            request["max_completion_tokens"] = self.reply_tokens
+        if self.temperature is not None:
+            request["temperature"] = float(self.temperature)
+        return request
+
+    def _note(self, replies: list[Reply]) -> None:
+        """Count kept replies too, so that the usage is what this row would cost alone."""
+        remarks = set(self.remarks_)
+        for reply in replies:
+            self.usage_["requests"] += 1
+            if reply.prompt_tokens is None or reply.reply_tokens is None:
+                remarks.add("The server did not count the tokens of every request.")
+            else:
+                self.usage_["prompt tokens"] += reply.prompt_tokens
+                self.usage_["reply tokens"] += reply.reply_tokens
+            if reply.was_cut:
+                remarks.add("Some replies were cut short. A higher reply_tokens lets them finish.")
+        self.remarks_ = sorted(remarks)

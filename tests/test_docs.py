@@ -34,6 +34,7 @@ def test_every_built_in_and_parameter_is_documented():
         if entry.kind != "metric":
             names.update(settable(parameters_of(entry.factory())))
     pages = page("components.md") + page("data.md") + page("metrics.md")
+    pages += page("language-models.md")
     assert {name for name in names if f"`{name}`" not in pages} == set()
 
 

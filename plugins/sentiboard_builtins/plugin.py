@@ -58,6 +58,9 @@ def sentiboard_models() -> dict[str, str]:
         tree_lstm="tree_lstm:TreeLstm",
         cnn="cnn:Cnn",
         finetune="finetune:Finetune",
+        pretrained="pretrained:ReadyMade",
+        prompt="prompt:Prompt",
+        chat="chat:Chat",
     )
 
 

@@ -20,11 +20,17 @@ WITH_DATA = "[sst2, sst3, sst5, reviews, glove, imdb(words=2000), mittens(words=
 WITH_CORPORA = "[tweets, nusax, revised_imdb, banking77]"
 MINILM = "'sentence-transformers/all-MiniLM-L6-v2'"
 WITH_HUB = f"[encoder({MINILM}), finetune({MINILM}, layers=2, epochs=1, learning_rate=1e-3)]"
+WITH_LANGUAGE_MODELS = [
+    "pretrained('distilbert/distilbert-base-uncased-finetuned-sst-2-english')",
+    "prompt('google/flan-t5-small', shots=2)",
+]
+WITH_A_SERVER = "chat"  # models/test_chat.py has the server, and checks it there
 
 
 def test_no_built_in_is_left_out():
     builtins = entries(Plugin("builtins", "sentiboard", "sentiboard_builtins.plugin"))
     specs = [*WITHOUT_DATA, WITH_FILES, WITH_DATA, WITH_CORPORA, WITH_HUB]
+    specs += [*WITH_LANGUAGE_MODELS, WITH_A_SERVER]
     named = re.findall(r"\w+", " ".join(specs))
     components = {entry.name for entry in builtins if entry.kind != "metric"}
     assert components <= set(named)
@@ -62,3 +68,9 @@ def test_downloaded_corpora_conform(real_data):
 @pytest.mark.long
 def test_transformers_conform(hub):
     assert_conforms(WITH_HUB)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("spec", WITH_LANGUAGE_MODELS)
+def test_ready_made_and_prompted_models_conform(hub, spec):
+    assert_conforms(spec)

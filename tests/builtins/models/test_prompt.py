@@ -12,6 +12,7 @@ import torch
 import transformers
 
 from sentiboard import InputError
+from sentiboard.testing import assert_conforms
 from sentiboard_builtins.hub import Snapshot
 from sentiboard_builtins.language import likelihoods
 from sentiboard_builtins.language.prompts import Prompts, Shot, readable_names
@@ -23,7 +24,7 @@ TEXTS = ["good", "", "bad bad film"]
 TEMPLATE = "pick {classes}\n\ntext {text} which"
 SPECIAL = ["<pad>", "</s>", "<unk>", "<end>"]
 WORDS = [*SPECIAL, "user", "assistant", "pick", "text", "which", "film", ",", "yes", "no"]
-WORDS += ["bad", "good", "very", "Good"]
+WORDS += ["bad", "good", "very", "Good", "negative", "neutral", "positive"]
 CHAT = (
     "{% for m in messages %}{{ m.role }} {{ m.content }}<end> {% endfor %}"
     "{% if add_generation_prompt %}assistant {% endif %}"
@@ -183,3 +184,9 @@ def test_real_models_give_the_plain_likelihoods(hub, name):
     found = model.predict_proba(texts)
     np.testing.assert_allclose(found, [plain_probabilities(model, t) for t in texts], atol=1e-4)
     assert found[0, 0] > found[1, 0]
+
+
+@pytest.mark.long
+def test_a_chat_model_keeps_the_contract():
+    save("llama")
+    assert_conforms("prompt('model', shots=2, template='pick {text}')")

@@ -36,6 +36,7 @@ class ReadyMade(Pretrained):
     takes: ClassVar[str] = "text"
     learns: ClassVar[bool] = False
     predicts_likeliest: ClassVar[bool] = True
+    memory_per_byte: ClassVar[float] = 3  # 16-bit weights are read, and then doubled in size
 
     def seen_datasets(self) -> list[str]:
         return listed_datasets(self.name, self.revision)

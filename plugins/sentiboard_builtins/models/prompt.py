@@ -40,6 +40,7 @@ class Prompt(Pretrained):
     takes: ClassVar[str] = "text"
     learns: ClassVar[bool] = False
     predicts_likeliest: ClassVar[bool] = True
+    memory_per_byte: ClassVar[float] = 3  # 16-bit weights are read, and then doubled in size
 
     def __post_init__(self) -> None:
         check_template(self.template)

@@ -13,6 +13,7 @@ from msgspec import Meta
 from sentiboard import InputError
 from sentiboard_builtins.annotations import Device, Floats, Ints
 from sentiboard_builtins.hub import Snapshot, commit_of, explained, missing_files
+from sentiboard_builtins.model_cards import listed_datasets
 from sentiboard_builtins.training.batches import by_length
 
 _TOKENS_AT_ONCE = 1024
@@ -57,6 +58,9 @@ class Pretrained:
         (snapshot,) = self.depends_on()
         return snapshot.fetch()
 
+    def seen_datasets(self) -> list[str]:
+        return listed_datasets(self.name, self.revision)
+
     def place(self) -> str:
         """The device to run on."""
         import torch
@@ -88,7 +92,7 @@ class Transformer:
         with explained(folder):
             if missing := missing_files(folder):
                 raise InputError(f"it lacks {', '.join(missing)}")
-            self.tokenizer = _load_tokenizer(folder)
+            self.tokenizer = load_tokenizer(folder)
             self.model = _load_encoder(folder, layers).float()
         self.model.to(device).eval()
         self.max_tokens = min(max_tokens, self.tokenizer.model_max_length)
@@ -146,7 +150,7 @@ class Transformer:
         return vectors
 
 
-def _load_tokenizer(folder: Path) -> Any:
+def load_tokenizer(folder: Path) -> Any:
     """The model's tokenizer, if the folder has its files.
 
     Without them, the library makes up a tokenizer that knows only its special tokens.

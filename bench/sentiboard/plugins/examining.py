@@ -148,7 +148,8 @@ def _examine_instance(component: Component, factory: Any) -> Any:
         raise unknown("view", min(strange), VIEWS)
     if component.reads not in READS:
         raise unknown("value of reads", component.reads, READS)
-    component.seeded = "random_state" in component.supplied or bool(seed_parameters(built))
+    takes_a_seed = "random_state" in component.supplied or bool(seed_parameters(built))
+    component.seeded = takes_a_seed and bool(getattr(built, "uses_seed", True))
     component.wants_dev = "dev" in inspect.signature(built.fit).parameters
     component.has_probabilities = hasattr(built, "predict_proba")
     component.uses_node_labels = bool(getattr(built, "uses_node_labels", False))

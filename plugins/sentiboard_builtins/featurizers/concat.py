@@ -36,6 +36,10 @@ class Concat:
         shares = [getattr(part, "coverage_", None) for part in (self.a, self.b)]
         return min((share for share in shares if share is not None), default=None)
 
+    def seen_datasets(self) -> list[str]:
+        parts = [part for part in (self.a, self.b) if hasattr(part, "seen_datasets")]
+        return [name for part in parts for name in part.seen_datasets()]
+
     def fit(self, X: Examples, y: Any) -> Self:
         for part in (self.a, self.b):
             part.fit(_read(X, part), y)

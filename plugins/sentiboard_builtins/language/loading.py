@@ -9,7 +9,7 @@ import torch
 
 from sentiboard import InputError
 from sentiboard_builtins.hub import explained, missing_files
-from sentiboard_builtins.pretrained import _load_tokenizer
+from sentiboard_builtins.pretrained import load_tokenizer
 
 _LOCAL: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 _NO_LIMIT = 10**9  # a tokenizer that knows no limit gives a far larger number
@@ -32,7 +32,7 @@ class WholeModel:
 
     def __init__(self, folder: Path, kind: Any, precision: str, device: str) -> None:
         with explained(folder):
-            self.tokenizer = _load_tokenizer(folder)
+            self.tokenizer = load_tokenizer(folder)
             self.network = _load_network(folder, kind)
         self.network.float().to(device).eval().requires_grad_(False)
         self.device = device

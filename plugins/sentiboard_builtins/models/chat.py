@@ -53,6 +53,10 @@ class Chat:
         server = self._checked_server()
         return {} if self.server else {"server": server}
 
+    @property
+    def uses_seed(self) -> bool:
+        return self.shots > 0
+
     def fit(self, X: list[str], y: Any) -> Self:
         self._checked_server()
         prompts = Prompts.drawn(self.template, self.classes, X, y, self.shots, self.random_state)

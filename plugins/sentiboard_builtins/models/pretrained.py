@@ -11,7 +11,6 @@ from scipy.special import log_expit, softmax
 from sentiboard import InputError
 from sentiboard_builtins.annotations import Floats, Ints
 from sentiboard_builtins.language.loading import WholeModel, read_config
-from sentiboard_builtins.language.model_cards import listed_datasets
 from sentiboard_builtins.pretrained import Pretrained
 from sentiboard_builtins.training.batches import by_length
 
@@ -38,9 +37,6 @@ class ReadyMade(Pretrained):
     predicts_likeliest: ClassVar[bool] = True
     memory_per_byte: ClassVar[float] = 3  # 16-bit weights are read, and then doubled in size
 
-    def seen_datasets(self) -> list[str]:
-        return listed_datasets(self.name, self.revision)
-
     def fit(self, X: list[str], y: Any) -> Self:
         from transformers import AutoModelForSequenceClassification
 
@@ -50,7 +46,7 @@ class ReadyMade(Pretrained):
             raise InputError(f"{self.name} gives a score, and does not choose among labels")
         # Loading comes first, so that a model with no classifier is refused for that reason.
         kind = AutoModelForSequenceClassification
-        self.model_ = WholeModel(folder, kind, self.precision, self.place())
+        self.model_ = WholeModel(folder, kind, self.rounding(), self.place())
         own_labels = [str(config.id2label[index]) for index in range(config.num_labels)]
         self.class_of_ = _match(own_labels, self.classes, self.labels or {})
         self.remarks_ = _remarks(own_labels, self.classes, self.class_of_)

@@ -1,6 +1,5 @@
 """Asking a language model on this machine."""
 
-from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -11,13 +10,10 @@ from scipy.special import softmax
 
 from sentiboard import InputError
 from sentiboard_builtins.annotations import Floats, Ints
-from sentiboard_builtins.hub import Snapshot, explained
 from sentiboard_builtins.language.likelihoods import Tokens, load_language_model
-from sentiboard_builtins.language.model_cards import listed_datasets
 from sentiboard_builtins.language.prompts import DEFAULT_TEMPLATE, Prompts, check_template
 from sentiboard_builtins.pretrained import Pretrained
 
-_CHAT_TEMPLATE = "chat_template.jinja"
 _LEAST_ROOM = 8  # tokens for each text; with fewer, a score would mean nothing
 
 
@@ -45,15 +41,13 @@ class Prompt(Pretrained):
     def __post_init__(self) -> None:
         check_template(self.template)
 
-    def depends_on(self) -> list[Snapshot]:
-        return [_WithChatTemplate(**vars(snapshot)) for snapshot in super().depends_on()]
-
-    def seen_datasets(self) -> list[str]:
-        return listed_datasets(self.name, self.revision)
+    @property
+    def uses_seed(self) -> bool:
+        return self.shots > 0
 
     def fit(self, X: list[str], y: Any) -> Self:
         prompts = Prompts.drawn(self.template, self.classes, X, y, self.shots, self.random_state)
-        self.model_ = load_language_model(self.folder(), self.precision, self.place())
+        self.model_ = load_language_model(self.folder(), self.rounding(), self.place())
         self.replies_, self.class_of_reply_ = self._replies(prompts.names)
         self.longest_prompt_ = self.model_.context - max(map(len, self.replies_))
         self.prompts_ = self._with_shots_that_fit(prompts)
@@ -120,16 +114,3 @@ class Prompt(Pretrained):
                 break
             shared.append(one)
         return shared[:-1]  # the last might merge with the start of a text
-
-
-class _WithChatTemplate(Snapshot):
-    """A model's files, with the chat template that newer models keep in a file of its own."""
-
-    def fetch(self) -> Path:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-        folder = super().fetch()
-        if try_to_load_from_cache(self.name, _CHAT_TEMPLATE, revision=self.commit) is None:
-            with suppress(InputError), explained(self.name):  # most models have no such file
-                hf_hub_download(self.name, _CHAT_TEMPLATE, revision=self.commit)
-        return folder

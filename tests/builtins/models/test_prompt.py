@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-import huggingface_hub
 import numpy as np
 import pytest
 import tokenizers
@@ -13,7 +12,6 @@ import transformers
 
 from sentiboard import InputError
 from sentiboard.testing import assert_conforms
-from sentiboard_builtins.hub import Snapshot
 from sentiboard_builtins.language import likelihoods
 from sentiboard_builtins.language.prompts import Prompts, Shot, readable_names
 from sentiboard_builtins.models.prompt import Prompt
@@ -120,14 +118,6 @@ def test_a_model_that_cannot_answer_is_refused():
     save("t5")
     with pytest.raises(InputError, match="cannot spell the class name 'schlecht'"):
         fitted(classes=("schlecht", "good", "very good"))
-
-
-def test_a_chat_template_in_its_own_file_is_downloaded(monkeypatch):
-    asked = []
-    monkeypatch.setattr(Snapshot, "fetch", lambda snapshot: Path("model"))
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *a, **_: asked.append(a))
-    Prompt("our/model", "c" * 40).folder()
-    assert asked == [("our/model", "chat_template.jinja")]
 
 
 def test_the_instruction_comes_once_and_braces_stay_text():

@@ -11,7 +11,7 @@ import torch
 import transformers
 
 from sentiboard import InputError
-from sentiboard_builtins.language.model_cards import listed_datasets
+from sentiboard_builtins.model_cards import listed_datasets
 from sentiboard_builtins.models.pretrained import ReadyMade
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad", "film"]

@@ -46,6 +46,7 @@ def test_the_plugin_example_runs(write):
     assert board.rows[0]["accuracy"]["mean"] > 0.5
 
 
+@pytest.mark.long
 def test_the_metrics_page_runs(write, cli):
     plugin, scoring = re.findall(r"```python\n(.*?)```", page("metrics.md"), re.DOTALL)
     write("kappa.py", plugin)

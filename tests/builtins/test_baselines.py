@@ -44,6 +44,7 @@ def test_concat_joins_each_tokens_vectors():
     assert np.array_equal(joined.children, TRAIN.corpus.children)
 
 
+@pytest.mark.long
 def test_what_is_inside_concat_is_checked_set_and_keyed(run, write):
     words, system = (
         write("words.txt", "aish 1\nbish -1"),
@@ -58,6 +59,7 @@ def test_what_is_inside_concat_is_checked_set_and_keyed(run, write):
         run("concat(ngrams, logreg) + logreg")
 
 
+@pytest.mark.long
 def test_transformers_run_from_the_hub_at_one_commit_and_from_a_folder(hub, write):
     from huggingface_hub import try_to_load_from_cache
 

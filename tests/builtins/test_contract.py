@@ -36,11 +36,14 @@ def test_no_built_in_is_left_out():
     assert components <= set(named)
 
 
-@pytest.mark.parametrize("specs", WITHOUT_DATA)
+@pytest.mark.parametrize(
+    "specs", [WITHOUT_DATA[0], *(pytest.param(s, marks=pytest.mark.long) for s in WITHOUT_DATA[1:])]
+)
 def test_built_ins_conform(specs):
     assert_conforms(specs)
 
 
+@pytest.mark.long
 def test_built_ins_that_read_a_file_conform(write):
     parts = [*easy_task().splits.values(), close_calls()]
     answers = dict.fromkeys(odd_texts(parsed=False).texts, "neutral")

@@ -11,6 +11,7 @@ GLOVE = "glove.6B/glove.6B.50d.txt"
 @pytest.mark.parametrize(
     ("name", "sizes"), [("sst2", [6920, 872, 1821]), ("sst5", [8544, 1101, 2210])]
 )
+@pytest.mark.long
 def test_sst_has_its_official_sizes(real_data, name, sizes):
     real_data("trees")
     dataset = sentiboard.load(f"{name}(overlap=keep)")
@@ -37,6 +38,7 @@ def test_no_review_is_on_two_sides(real_data):
     assert len(test) / len(train) == pytest.approx(20 / 72, abs=0.01)
 
 
+@pytest.mark.long
 def test_the_reference_regressions_reproduce(real_data):
     real_data("trees", GLOVE)
     options = {"set": {"glove.dim": 50}, "progress": False}

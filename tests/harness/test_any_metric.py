@@ -216,6 +216,7 @@ def test_scikit_learns_functions_are_metrics_as_they_stand(three_rows, write):
     assert "calm" in rash["beats"]
 
 
+@pytest.mark.long
 def test_a_plugins_metric_stops_a_network_and_its_edit_trains_only_that(write):
     plugin = write("mine.py", METRICS)
     systems = {"rnn": NETWORK, "words": "ngrams + logreg"}

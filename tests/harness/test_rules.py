@@ -403,6 +403,7 @@ class TestAFailedRunIsShown:
         assert f"FAILED bad, seed 1: {message}" in board.render()
         assert "2/3" in sentiboard.report().render()
 
+    @pytest.mark.long
     def test_the_time_limit_leaves_out_imports(self, run, write, probes):
         slow = write("slow.py", f"{probes.read_text()}\ntime.sleep(2.5)")
         board = run("faulty(hangs)", plugins=[slow], seeds=[1, 2], timeout=2, jobs=1)

@@ -48,6 +48,7 @@ def test_a_fit_depends_on_its_seed_alone_and_changes_nothing_else(treebank, netw
 
 
 @pytest.mark.parametrize("network", NETWORKS)
+@pytest.mark.long
 def test_networks_learn_under_cross_val_score(network):
     examples = toy(size=2000, noise=0).train
     pipeline = make_pipeline(

@@ -22,6 +22,7 @@ def install(tmp_path, monkeypatch):
     return install
 
 
+@pytest.mark.long
 def test_the_example_is_built_installed_and_found_on_a_board(install, cli):
     install(EXAMPLE)
     assert "dan  " in (listing := cli("list").stdout)
@@ -37,7 +38,9 @@ def test_the_example_is_built_installed_and_found_on_a_board(install, cli):
     assert_conforms("[hotel, negation, dan]")
 
 
-@pytest.mark.parametrize("kind", ["model", "featurizer", "dataset"])
+@pytest.mark.parametrize(
+    "kind", ["model", pytest.param("featurizer", marks=pytest.mark.long), "dataset"]
+)
 def test_a_new_package_passes_its_tests_and_installs(install, cli, kind):
     cli("new", "my-idea", "--kind", kind)
     subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd="my-idea", check=True)

@@ -72,6 +72,6 @@ def test_shipped_boards_are_valid(full, request):
     with Pool() as pool:  # one for all, so that torch is imported once
         resolver = Resolver(pool)
         for name in names:
-            rows = plan(board_from(name, {}), resolver, lambda: None, download=False)
+            rows = plan(board_from(name, {}), resolver, lambda system: None, download=False)
             assert all(row.to_train for row in forecast(rows, Store.temporary(), None).rows), name
     assert len(names) >= 3

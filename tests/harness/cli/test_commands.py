@@ -21,7 +21,7 @@ def board(write):
 
 
 def test_quickstart_runs_every_model_and_then_nothing(cli):
-    first = cli("run", "quickstart", "--jobs", 2, "--seeds", 2, "--format", "json")
+    first = cli("run", "quickstart", "--seeds", 2, "--format", "json")
     board = json.loads(first.stdout)
     listed = cli("list").stdout.split("Models\n")[1].split("Metrics\n")[0]
     models = {line.split()[0] for line in listed.splitlines() if "[sentiboard]" in line}
@@ -39,6 +39,10 @@ def test_quickstart_runs_every_model_and_then_nothing(cli):
     assert again.stdout.startswith("toy (synthetic): scored on test")
     assert f"0 runs trained, {board['runs']['computed']} reused" in again.stderr
 
+
+@pytest.mark.long
+def test_quickstart_predicts_the_same_whatever_the_jobs(cli):
+    cli("run", "quickstart", "--jobs", 2, "--seeds", 2)
     cli("run", "quickstart", "--jobs", 1, "--seeds", 2, "--results", "serial")
     serial, parallel = (
         {p.name: json.loads(p.read_text())["predictions"] for p in Path(f).glob("runs/*")}

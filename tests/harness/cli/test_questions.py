@@ -50,6 +50,7 @@ def test_a_board_with_one_table_is_offered_set(cli, write):
     ("component", "file"),
     [("table", "two.csv"), ("builtins.table", "two.csv"), ("table", "ann's.csv")],
 )
+@pytest.mark.long
 def test_a_board_with_two_tables_is_offered_a_line_to_write(cli, write, component, file):
     first = f"""[datasets]\none = '{component}("one.csv", label=tone)'\n"""
     write("my data/b.toml", f'{first}two = "{file}"\n{SYSTEMS}')

@@ -31,6 +31,7 @@ def test_a_file_alone_runs_the_starter_systems_and_wins_over_a_name(cli):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems forbid such names")
+@pytest.mark.long
 def test_a_file_name_need_not_be_utf8(cli):
     name = save(os.fsdecode(b"caf\xe9.csv"))
     cli("run", "--dataset", name, "--system", "majority", "--seeds", 1)
@@ -178,6 +179,7 @@ def test_inspect_counts_what_matters_even_in_data_that_is_refused(cli, write):
     ],
     ids=["line", "depth", "width", "classes", "unpacked", "board"],
 )
+@pytest.mark.long
 def test_input_past_a_limit_is_refused_under_caps_on_memory_and_time(name, content, message):
     Path(name).write_bytes(content)
     source = [name] if name.endswith("toml") else ["--dataset", name, "--system", "majority"]

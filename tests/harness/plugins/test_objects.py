@@ -19,6 +19,7 @@ from sentiboard_builtins.models.scikit_learn import sklearn
 TOY = {"dataset": "toy(size=300)", "seeds": 2, "jobs": 1}
 
 
+@pytest.mark.long
 def test_a_pipeline_goes_straight_in_and_is_reused_until_it_changes():
     def board(trees):
         forest = RandomForestClassifier(trees)
@@ -28,6 +29,7 @@ def test_a_pipeline_goes_straight_in_and_is_reused_until_it_changes():
     assert [board(trees).runs["computed"] for trees in (3, 4)] == [0, 2]
 
 
+@pytest.mark.long
 def test_an_object_a_name_and_a_feature_function_give_the_same_predictions():
     counts = "ngrams(weighting=counts)"
     systems = {

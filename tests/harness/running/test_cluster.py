@@ -78,6 +78,7 @@ def test_folds_sizes_and_further_sets_predict_as_they_do_locally(cluster, run):
     assert not any(b"@secret" in content for content in sent)
 
 
+@pytest.mark.long
 def test_a_board_that_loses_a_worker_predicts_as_a_local_one(cluster, write, probes, cli):
     cluster.add("one", "two")
     write("data/glove.6B/glove.6B.50d.txt", "good" + " 1" * 50 + "\nbad" + " -1" * 50)
@@ -122,6 +123,7 @@ def test_a_board_that_loses_a_worker_predicts_as_a_local_one(cluster, write, pro
     assert len(parcels()) == 5
 
 
+@pytest.mark.long
 def test_crashes_and_time_limits_fail_one_run_and_no_worker(cluster, run, probes):
     cluster.add("one")
     systems = "faulty(how=[segfaults, hangs, raises])"
@@ -145,6 +147,7 @@ def test_a_worker_clears_up_after_a_client_that_is_killed(cluster, probes):
     )
 
 
+@pytest.mark.long
 def test_a_scheduler_that_is_lost_gives_one_error_and_keeps_the_finished_runs(cluster, probes, cli):
     cluster.add("one")
     options = ["--plugin", probes, "--dataset", "numbered", "--system", "faulty(how=hangs)"]
@@ -161,6 +164,7 @@ def test_a_scheduler_that_is_lost_gives_one_error_and_keeps_the_finished_runs(cl
     assert "2 runs trained, 1 reused" in cli("run", *options).stderr
 
 
+@pytest.mark.long
 def test_a_worker_with_other_libraries_or_code_is_refused(cluster, run, write, tmp_path, caplog):
     write("old/numpy-1.0.dist-info/METADATA", "Name: numpy\nVersion: 1.0")
     cluster.add("old", PYTHONPATH=str(tmp_path / "old"))

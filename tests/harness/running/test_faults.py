@@ -69,6 +69,7 @@ def test_a_plugin_that_changes_its_process_changes_no_other_run(run):
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.long
 def test_no_process_outlives_the_parent_even_if_it_holds_the_gil(probes, cli, name):
     with start(*board(probes, "faulty(how=spins)")) as parent:
         wait_until(lambda: sightings("child") and len([*Path().glob("*/runs/*.json")]) == 2)
@@ -153,6 +154,7 @@ def test_a_read_only_folder_is_refused_before_any_training(probes, cli):
     assert not sightings("dice")
 
 
+@pytest.mark.long
 def test_every_cache_file_that_is_cut_short_is_named_and_rebuilt(cli):
     command = ["run", "--dataset", "toy(size=200)", "--system", "majority", "--seeds", 1]
     cli(*command, SENTIBOARD_CACHE="the-cache")

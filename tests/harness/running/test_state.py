@@ -45,7 +45,7 @@ def test_a_plugin_may_set_the_precision(run, write, probes):
     source = """
         import sentiboard, torch
 
-        class Hasty:
+        class Imprecise:
             takes = "text"
             def fit(self, X, y):
                 assert torch.get_float32_matmul_precision() == "highest"
@@ -53,7 +53,7 @@ def test_a_plugin_may_set_the_precision(run, write, probes):
             def predict(self, X): return [0] * len(X)
 
         @sentiboard.hookimpl
-        def sentiboard_models(): return {"hasty": Hasty}
+        def sentiboard_models(): return {"imprecise": Imprecise}
     """
-    board = run("hasty", jobs=1, plugins=[probes, write("hasty.py", source)])
+    board = run("imprecise", jobs=1, plugins=[probes, write("imprecise.py", source)])
     assert board.runs == {"computed": 2, "reused": 0, "failed": 0}

@@ -173,6 +173,7 @@ def through_files():
     assert run().runs["computed"] == 0
 
 
+@pytest.mark.long
 def test_a_checkpoint_that_torch_saves_and_loads_does_not_count(board):
     run = board("torch.save(self.seed, 'best.pt') or torch.load('best.pt')", "import torch")
     assert [run().runs["computed"] for _ in range(2)] == [2, 0]

@@ -58,6 +58,7 @@ def test_verdicts_hold_their_level_in_simulation(cell):
     ],
     ids=lambda cell: cell.split,
 )
+@pytest.mark.long
 def test_so_do_those_of_other_metrics(cell):
     for name, rates in simulate(cell, ["mcc", "recall", "log_loss"], TRIALS).items():
         assert rates["false wins"] <= 0.05 + error(0.05), name

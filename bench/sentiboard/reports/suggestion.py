@@ -1,7 +1,8 @@
-"""Suggesting cross-validation where the automatic split leaves few examples to score."""
+"""Suggesting the next command: cross-validation for few examples, and stronger systems."""
 
 import shlex
 from dataclasses import replace
+from itertools import pairwise
 
 from sentiboard.reports.sheets import Sheet
 from sentiboard.reports.verdicts import Table
@@ -19,6 +20,24 @@ def with_suggestion(sheet: Sheet, table: Table) -> Sheet:
     reason = f"Only {table.examples.size:,} examples are scored."
     notes = [*sheet.notes, f"{reason} Cross-validation would score them all:"]
     return replace(sheet, notes=notes, command=_with_folds(first.row, first.manifest))
+
+
+def after_the_starter(manifests: list[Manifest]) -> Sheet:
+    """An empty sheet, unless these are the results of the starter board."""
+    if [manifest.board for manifest in manifests] != ["starter"]:
+        return Sheet()
+    words = shlex.split(manifests[0].command)
+    command = ["sentiboard", "run", "strong"]
+    for flag, value in pairwise(words):
+        is_about_the_data = flag == "--set" and value.startswith("table.")
+        if flag in ("--dataset", "--test", "--plugin") or is_about_the_data:
+            command += [flag, value]
+    note = (
+        "These systems are the quick ones. The board strong adds pretrained transformers, which "
+        "often do better. It takes minutes, and needs the transformers extra:"
+    )
+    has_a_dataset = "--dataset" in command
+    return Sheet(notes=[note], command=shlex.join(command)) if has_a_dataset else Sheet()
 
 
 def _with_folds(row: Row, manifest: Manifest) -> str:

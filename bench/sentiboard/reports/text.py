@@ -3,6 +3,7 @@
 from sentiboard.reports import baseline, experiments, sheets, summaries
 from sentiboard.reports.report import Report
 from sentiboard.reports.sheets import Sheet
+from sentiboard.reports.suggestion import after_the_starter
 from sentiboard.reports.verdicts import Table
 
 
@@ -24,7 +25,8 @@ def on_screen(report: Report) -> list[Sheet]:
     if report.overall:
         shown.append(experiments.overall_standings(report.overall))
     shown.append(baseline.as_sheet(report.rulings))
-    return [sheet for sheet in shown if sheet.rows]
+    advice = after_the_starter(report.manifests)
+    return [sheet for sheet in shown if sheet.rows] + ([advice] if advice.notes else [])
 
 
 def _sheets_of(table: Table, report: Report) -> list[Sheet]:

@@ -169,14 +169,15 @@ def _task(fit: Fit) -> str:
     return " ".join(fit.run_keys.values())
 
 
-def _turn(fit: Fit) -> tuple[list[str], str, int]:
-    """Fits that can share a worker stay together, to keep it warm.
+def _turn(fit: Fit) -> tuple[float, list[str], str, int]:
+    """Rows with large models go last. Fits that can share a worker stay together, to keep it warm.
 
     Among those, going seed by seed makes the time left an honest estimate, and a half-done board
     useful.
     """
+    weight = max(component.memory_per_byte for component in fit.system.components)
     plugins = [plugin.name for plugin in fit.plugins if not plugin.builtin]
-    return plugins, fit.purpose, fit.seed
+    return weight, plugins, fit.purpose, fit.seed
 
 
 def _wait_for(futures: set[Future[None]]) -> None:

@@ -105,6 +105,12 @@ def test_a_small_scored_set_prints_a_command_that_scores_them_all(cli):
     assert "folds=5" not in again + cli("report").stdout
 
 
+def test_the_starters_report_ends_by_naming_the_strong_board(run):
+    board = run(dataset=cued_table("a.csv"), only="majority", plugins=[], seeds=1)
+    assert str(board).splitlines()[-1].strip() == "sentiboard run strong --dataset a.csv"
+    assert "strong" not in str(run("answer", dataset="a.csv"))
+
+
 def test_a_dataset_object_takes_folds_too(run):
     dataset = sentiboard.table(pd.read_csv(cued_table("a.csv")))
     assert "using(folds=5)" in str(run("hasty", dataset=dataset))

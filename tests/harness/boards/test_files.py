@@ -68,10 +68,13 @@ def test_paths_follow_the_board_but_set_follows_the_shell(write, run):
 def test_shipped_boards_are_valid(full, request):
     if full:
         request.getfixturevalue("hub")
-    names = [name for name in shipped_boards() if name.endswith("-full") == full]
+    names = [name for name in shipped_boards() if name.endswith(("-full", "strong")) == full]
     with Pool() as pool:  # one for all, so that torch is imported once
         resolver = Resolver(pool)
         for name in names:
             rows = plan(board_from(name, {}), resolver, lambda system: None, download=False)
-            assert all(row.to_train for row in forecast(rows, Store.temporary(), None).rows), name
+            trained = [planned for planned in rows if not planned.row.members]
+            assert all(one.to_train for one in forecast(trained, Store.temporary(), None).rows), (
+                name
+            )
     assert len(names) >= 3

@@ -16,8 +16,8 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def shared_environment(work_dir: Path) -> Path:
-    needs = [(ROOT / name).read_bytes() for name in ("pyproject.toml", ".ci/constraints.txt")]
-    name = hashlib.sha256(b"".join([*needs, sys.version.encode()])).hexdigest()[:12]
+    needs = (ROOT / "pyproject.toml").read_bytes()
+    name = hashlib.sha256(needs + sys.version.encode()).hexdigest()[:12]
     folder, ready = work_dir / f"shared-{name}", work_dir / f"shared-{name}" / "ready"
     # The standard library's one portable lock, which a killed process lets go of.
     with sqlite3.connect(work_dir / "shared.lock", timeout=3600) as lock:

@@ -96,7 +96,9 @@ class System:
         margins = self.margins + edge
         answers = np.where(margins > 0, self.gold, self.decoys)
         if with_probabilities:
-            predictions = map(Prediction, answers, self._probabilities(margins, answers))
+            predictions = map(
+                Prediction, answers, self._probabilities(margins, answers), strict=True
+            )
         else:
             predictions = map(Prediction, answers)
         return list(zip(self.gold, predictions, strict=True))

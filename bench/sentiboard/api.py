@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal, TypeVar, Unpack, cast, overload
+from typing import Any, Literal, Unpack, cast, overload
 
 from sentiboard.boards.options import Options, Paths, board_from, command_line, listed
 from sentiboard.boards.specs import parse_datasets
@@ -33,10 +33,9 @@ from sentiboard.running.stored import StoredRuns
 from sentiboard.running.trained import TrainedSystem, train_for_the_caller
 from sentiboard.store.records import giveaway_note
 from sentiboard.store.results_folder import Store, find_manifests, stores_in
+lazy from sentiboard.running.cluster.client import Cluster
 
 log = logging.getLogger("sentiboard")
-
-T = TypeVar("T")
 
 
 class Interrupted(KeyboardInterrupt):
@@ -144,8 +143,6 @@ def _workplace(options: Options, threads: int) -> Iterator[tuple[Pool, Site]]:
         if "scheduler" in options:
             if not find_spec("distributed"):
                 raise InputError("a scheduler needs Dask: pip install 'sentiboard[cluster]'")
-            from sentiboard.running.cluster.client import Cluster
-
             site = Cluster(options["scheduler"], jobs, timeout)
         with closing(site):
             yield pool, site
@@ -238,7 +235,7 @@ def fit(
         return trained
 
 
-def _only_one(items: list[T]) -> T:
+def _only_one[T](items: list[T]) -> T:
     if len(items) != 1:
         raise InputError(f"the lists in that spec expand to {len(items)} choices; give one")
     return items[0]

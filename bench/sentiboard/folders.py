@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+lazy import hashlib
 
 import platformdirs
+lazy from filelock import FileLock, Timeout
 
 from sentiboard.errors import InputError
 
@@ -64,8 +66,6 @@ def working_folder(results: Path) -> str:
 
     It is empty for the folder that holds `results`, so that the two can be moved together.
     """
-    import hashlib  # slow to import, and `--help` loads this module
-
     here = Path.cwd().resolve()
     if results.absolute().parent.resolve() == here:
         return ""
@@ -129,8 +129,6 @@ def staged(target: Path) -> Iterator[Path]:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A folder in the cache for one invocation. If that is killed, a later one removes it."""
-    from filelock import FileLock
-
     folder = cache_folder() / "scratch" / uuid.uuid4().hex
     folder.parent.mkdir(parents=True, exist_ok=True)
     sweep_scratch()
@@ -145,14 +143,12 @@ def scratch_folder() -> Iterator[Path]:
 
 def sweep_scratch() -> bool:
     """Remove the folders that were abandoned, and say whether any is still in use."""
-    from filelock import FileLock, Timeout
-
     in_use = False
     for folder in (cache_folder() / "scratch").glob(f"{_UUID}/"):
         try:
             with FileLock(folder.with_suffix(".lock"), timeout=0):
                 shutil.rmtree(folder, ignore_errors=True)
             folder.with_suffix(".lock").unlink(missing_ok=True)
-        except (Timeout, OSError):
+        except Timeout, OSError:
             in_use = True
     return in_use

@@ -8,6 +8,14 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
+lazy from huggingface_hub import (
+    errors,
+    get_cached_repo_tree,
+    hf_hub_download,
+    snapshot_download,
+    try_to_load_from_cache,
+)
+
 from sentiboard import Download, InputError
 
 # Weights come as safetensors alone, since the other formats are pickles. Subfolders mostly hold
@@ -83,8 +91,6 @@ class Snapshot(Download):
 
     def _ask_for(self, file: str) -> bool:
         """Download a file, and say whether the model has it. The cache remembers the answer."""
-        from huggingface_hub import errors, hf_hub_download
-
         with explained(self.name):
             try:
                 hf_hub_download(self.name, file, revision=self.commit)
@@ -96,8 +102,6 @@ class Snapshot(Download):
 
     def _is_settled(self, file: str) -> bool:
         """Whether the cache holds a file, or knows that the model has none of that name."""
-        from huggingface_hub import try_to_load_from_cache
-
         with explained(self.name):  # it refuses a path that leaves the model's folder
             if try_to_load_from_cache(self.name, file, revision=self.commit) is not None:
                 return True
@@ -106,19 +110,13 @@ class Snapshot(Download):
 
     def _listed_files(self) -> list[str] | None:
         """All the model's files on the hub, if a download has left their list in the cache."""
-        import huggingface_hub
-
-        if not hasattr(huggingface_hub, "get_cached_repo_tree"):  # older versions keep no list
-            return None
         try:
-            tree = huggingface_hub.get_cached_repo_tree(self.name, revision=self.commit)
-        except huggingface_hub.errors.CachedRepoTreeNotFoundError:
+            tree = get_cached_repo_tree(self.name, revision=self.commit)
+        except errors.CachedRepoTreeNotFoundError:
             return None
         return [file.path for file in tree]
 
     def _download(self, **options: Any) -> Path:
-        from huggingface_hub import snapshot_download
-
         with explained(self.name):
             folder = snapshot_download(self.name, revision=self.commit, **_FILES, **options)
         return Path(str(folder))
@@ -126,8 +124,6 @@ class Snapshot(Download):
 
 def commit_of(name: str, revision: str) -> str:
     """The commit that a branch or tag points to now."""
-    from huggingface_hub import hf_hub_download
-
     with explained(name):
         config = hf_hub_download(name, "config.json", revision=revision)
     return Path(str(config)).parent.name  # the cache names a snapshot's folder after its commit
@@ -175,8 +171,6 @@ def explained(model: str | Path) -> Iterator[None]:
 
 def _cause(error: Exception) -> str:
     """Why a model could not be had, and what the user can do about it."""
-    from huggingface_hub import errors
-
     if isinstance(error, errors.GatedRepoError):  # a kind of RepositoryNotFoundError
         return "it is gated; ask for access on its page on the hub, and set HF_TOKEN to your token"
     # The hub answers 401 for a name that does not exist, so as not to give private ones away.

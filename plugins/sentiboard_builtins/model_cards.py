@@ -2,6 +2,13 @@
 
 from pathlib import Path
 
+lazy from huggingface_hub import (
+    cached_assets_path,
+    hf_hub_download,
+    metadata_load,
+    try_to_load_from_cache,
+)
+
 _CARD = "README.md"
 
 
@@ -10,8 +17,6 @@ def listed_datasets(name: Path | str, commit: str) -> list[str]:
 
     A card that is absent, out of reach or malformed lists none. It is no reason to stop a row.
     """
-    from huggingface_hub import metadata_load
-
     try:
         card = name / _CARD if isinstance(name, Path) else _card_from_hub(name, commit)
         metadata = metadata_load(card) or {}
@@ -24,8 +29,6 @@ def listed_datasets(name: Path | str, commit: str) -> list[str]:
 
 def _card_from_hub(name: str, commit: str) -> Path:
     """The card at one commit. It is downloaded once, and then found without the network."""
-    from huggingface_hub import cached_assets_path, hf_hub_download, try_to_load_from_cache
-
     beside_the_weights = try_to_load_from_cache(name, _CARD, revision=commit)
     if isinstance(beside_the_weights, str):
         return Path(beside_the_weights)

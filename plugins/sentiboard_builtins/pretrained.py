@@ -9,12 +9,16 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
+lazy import torch
+lazy import transformers
+lazy from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from sentiboard import InputError
 from sentiboard_builtins.annotations import Device, Floats, Ints
 from sentiboard_builtins.hub import Snapshot, commit_of, explained, missing_files
 from sentiboard_builtins.model_cards import listed_datasets
 from sentiboard_builtins.training.batches import by_length
+lazy from sentiboard_builtins.precision import fastest_precision, precision_for_any_device
 
 _TOKENS_AT_ONCE = 1024
 _LOCAL: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
@@ -39,8 +43,6 @@ class Pretrained:
         if not isinstance(self.name, Path) and not is_commit:
             pins["revision"] = commit_of(self.name, self.revision)
         if self.precision == "auto":
-            from sentiboard_builtins.precision import precision_for_any_device
-
             # A board asks for this before it chooses a device.
             pins["precision"] = precision_for_any_device()
         return pins
@@ -63,16 +65,12 @@ class Pretrained:
 
     def place(self) -> str:
         """The device to run on."""
-        import torch
-
         if self.device == "auto":
             return "cuda" if torch.cuda.is_available() else "cpu"
         return self.device
 
     def rounding(self) -> str:
         """The precision to run in. It is still `auto` here only outside a board."""
-        from sentiboard_builtins.precision import fastest_precision
-
         return fastest_precision(self.place()) if self.precision == "auto" else self.precision
 
 
@@ -85,8 +83,6 @@ class Transformer:
     def __init__(
         self, folder: Path, max_tokens: int, precision: str, device: str, layers: int | None = None
     ) -> None:
-        import transformers
-
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         with explained(folder):
@@ -104,8 +100,6 @@ class Transformer:
 
         In bfloat16, the frozen layers are rounded once now, and not by autocast at every step.
         """
-        import torch
-
         self.model.requires_grad_(False)
         if part is not None:
             part.requires_grad_()
@@ -123,8 +117,6 @@ class Transformer:
 
     def means(self, documents: list[list[int]]) -> Any:
         """The mean state of each document of one batch, as a tensor: (documents, hidden)."""
-        import torch
-
         lengths = np.array([len(ids) for ids in documents])
         present = np.arange(lengths.max()) < lengths[:, None]  # (documents, longest)
         ids = np.full(present.shape, self.tokenizer.pad_token_id or 0)
@@ -138,8 +130,6 @@ class Transformer:
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """The mean state of each text, without gradients: (texts, hidden)."""
-        import torch
-
         documents, lengths = self.tokenize(texts)
         vectors = np.empty((len(texts), self.model.config.hidden_size), np.float32)
         self.model.eval()
@@ -155,8 +145,6 @@ def load_tokenizer(folder: Path) -> Any:
 
     Without them, the library makes up a tokenizer that knows only its special tokens.
     """
-    from transformers import AutoTokenizer
-
     advice = "save the tokenizer beside the model, with its save_pretrained"
     try:
         tokenizer: Any = AutoTokenizer.from_pretrained(folder, **_LOCAL)
@@ -180,8 +168,6 @@ def _load_encoder(folder: Path, layers: int | None = None) -> Any:
     The library fills any others at random. That is harmless only in a part that we never use,
     such as a decoder, or the pooler that RoBERTa is published without.
     """
-    from transformers import AutoConfig, AutoModel
-
     config = AutoConfig.from_pretrained(folder, **_LOCAL)
     if layers is not None:
         if layers > config.num_hidden_layers:
@@ -202,8 +188,7 @@ def _load_encoder(folder: Path, layers: int | None = None) -> Any:
         for name, weight in model.state_dict(keep_vars=True).items()
         if id(weight) not in in_encoder or name.startswith("pooler")
     }
-    # Versions of the library give either a name, or a name with the two shapes.
-    mismatched = [key if isinstance(key, str) else key[0] for key in loading["mismatched_keys"]]
+    mismatched = [name for name, *_shapes in loading["mismatched_keys"]]
     faults = {"are missing": loading["missing_keys"], "do not fit config.json": mismatched}
     for fault, names in faults.items():
         used = sorted(set(names) - unused)

@@ -24,8 +24,7 @@ def test_quickstart_runs_from_a_fresh_installation(tmp_path, monkeypatch, source
         (requirement,) = tmp_path.glob("*.whl")
     venv.create(tmp_path / "env", with_pip=True)
     scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
-    pinned = ["--constraint", ROOT / ".ci" / "constraints.txt"]
-    subprocess.run([scripts / "pip", "install", "-q", *pinned, requirement], check=True)
+    subprocess.run([scripts / "pip", "install", "-q", requirement], check=True)
 
     table = subprocess.check_output([scripts / "sentiboard", "run", "quickstart"], encoding="utf-8")
     assert "torch-tree-subtrees" in table

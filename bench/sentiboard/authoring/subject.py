@@ -20,11 +20,11 @@ class Output(NamedTuple):
     predictions: list[Any]
     probabilities: list[Any]  # empty without predict_proba
 
-    def reversed(self) -> "Output":
+    def reversed(self) -> Output:
         return Output(self.features[::-1], self.predictions[::-1], self.probabilities[::-1])
 
     @staticmethod
-    def joined(outputs: list["Output"]) -> "Output":
+    def joined(outputs: list[Output]) -> Output:
         whole = Output([], [], [])
         for output in outputs:
             whole.features.extend(output.features)

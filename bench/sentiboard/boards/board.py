@@ -129,17 +129,17 @@ class Board:
         if scored_sets * runs_per_set > MAX_RUNS:
             raise InputError(f"the board expands to over {MAX_RUNS:,} runs, which is the limit")
 
-    def with_datasets(self, datasets: list[DatasetSpec]) -> "Board":
+    def with_datasets(self, datasets: list[DatasetSpec]) -> Board:
         """The board on other datasets. A row that cannot run on them is skipped, not refused."""
         systems = [replace(system, may_skip=True) for system in self.systems]
         return replace(self, datasets=datasets, systems=systems)
 
-    def with_seeds(self, seeds: int | Iterable[int]) -> "Board":
+    def with_seeds(self, seeds: int | Iterable[int]) -> Board:
         """The board with these seeds in every row, even one that had seeds of its own."""
         systems = [replace(system, seeds=None) for system in self.systems]
         return replace(self, seeds=parse_seeds(seeds), systems=systems)
 
-    def keeping(self, names: Sequence[str]) -> "Board":
+    def keeping(self, names: Sequence[str]) -> Board:
         """The board with only these rows. A name that no row has is a pattern, like `*tree*`."""
         known = dict.fromkeys(name for row in self.systems for name in (row.family, row.name))
         kept = set()
@@ -156,7 +156,7 @@ class Board:
         systems = [row for row in self.systems if row.name in kept or row.family in kept]
         return replace(self, systems=systems)
 
-    def with_overrides(self, overrides: dict[str, Any]) -> "Board":
+    def with_overrides(self, overrides: dict[str, Any]) -> Board:
         """Check and note what `--set` gave, whose keys have the form `component.parameter`.
 
         Planning applies them later, because that can need a component's signature.

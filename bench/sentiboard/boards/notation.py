@@ -33,7 +33,7 @@ class Call:
         arguments += [f"{name}={format_value(value)}" for name, value in self.kwargs.items()]
         return f"{self.name}({', '.join(arguments)})" if arguments else self.name
 
-    def with_values(self, values: dict[str, Any], parameters: Sequence[str]) -> "Call":
+    def with_values(self, values: dict[str, Any], parameters: Sequence[str]) -> Call:
         """The call with `values` set. `parameters` are the component's, in order.
 
         If a value replaces an argument that was given by position, all of those get their names.

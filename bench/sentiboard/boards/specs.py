@@ -15,6 +15,7 @@ from sentiboard.data.dataset import Dataset
 from sentiboard.data.folds import OWN_SETS
 from sentiboard.errors import InputError
 from sentiboard.folders import anonymous
+lazy from sentiboard.data.readers.table import table
 
 # Text before any bracket that has a slash, or that ends in the suffix of a data file.
 _LOOKS_LIKE_A_PATH = re.compile(r"[^(\[]*([/\\][^(]*|\.(csv|tsv|txt|jsonl?|xlsx|parquet|gz))")
@@ -25,8 +26,6 @@ def parse_datasets(name: str | None, spec: Any, folder: Path = Path()) -> list[D
     if isinstance(spec, Dataset):
         return _expand_object(name or "dataset", spec)
     if hasattr(spec, "columns"):
-        from sentiboard.data.readers.table import table
-
         return [DatasetSpec(name or "dataset", table(spec))]
     if isinstance(spec, Path) or (isinstance(spec, str) and _is_a_path(spec, folder)):
         call = Call("table", (str(spec),), {}, folder)

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from sentiboard.folders import DEFAULT_RESULTS
 from sentiboard.reports.formats import FORMATS
 
-F = TypeVar("F", bound=Callable[..., Any])
+type Decorator = Callable[[Any], Any]
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+def _together(*options: Decorator) -> Decorator:
     """One decorator that adds all these options, in this order."""
 
-    def decorate(command: F) -> F:
+    def decorate(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
         return command
@@ -23,11 +23,11 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def repeatable(*names: str, metavar: str, help: str) -> Callable[[F], F]:
+def repeatable(*names: str, metavar: str, help: str) -> Decorator:
     return click.option(*names, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
 
 
-plugin_option: Callable[[Any], Any] = repeatable(
+plugin_option = repeatable(
     "--plugin", "plugins", metavar="FILE", help="Load a plugin from a Python file."
 )
 board_options = _together(
@@ -39,15 +39,15 @@ board_options = _together(
     repeatable("--set", metavar="NAME.PARAM=VALUE", help="Change a parameter in every row."),
     plugin_option,
 )
-results_option: Callable[[Any], Any] = click.option(
+results_option = click.option(
     "--results", default=DEFAULT_RESULTS, metavar="DIR", help="Where runs are stored."
 )
-jobs_option: Callable[[Any], Any] = click.option(
+jobs_option = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Runs at once. Default: a core each."
 )
 
 
-def output_options(formats: Collection[str]) -> Callable[[F], F]:
+def output_options(formats: Collection[str]) -> Decorator:
     return _together(
         click.option(
             "--format",

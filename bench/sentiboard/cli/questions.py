@@ -6,6 +6,7 @@ from typing import Any
 
 from sentiboard.errors import Question
 from sentiboard.folders import personal
+lazy from sentiboard.boards.notation import format_value
 
 
 def with_answers(question: Question, arguments: list[str]) -> str:
@@ -34,8 +35,6 @@ def _with_spec(arguments: list[str], old: str, new: str) -> list[str]:
 
 
 def _settings(component: str, choice: Mapping[str, Any]) -> list[str]:
-    from sentiboard.boards.notation import format_value
-
     words = []
     for name, value in choice.items():
         words += ["--set", f"{component}.{name}={personal(format_value(value))}"]

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from nltk import Tree
 
 from sentiboard.data.text import tokenize
 
@@ -46,7 +47,7 @@ class Corpus:
     heights: Ints | None = None  # (nodes,)
 
     @staticmethod
-    def from_tokens(documents: Iterable[Sequence[str]]) -> "Corpus":
+    def from_tokens(documents: Iterable[Sequence[str]]) -> Corpus:
         # Words are first numbered as they are met: looking up a new one gives it the next number.
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
         number_of = numbers.__getitem__
@@ -63,12 +64,12 @@ class Corpus:
         return Corpus(vocabulary=vocabulary, ids=ids, offsets=np.array(offsets))
 
     @staticmethod
-    def from_texts(texts: Iterable[str]) -> "Corpus":
+    def from_texts(texts: Iterable[str]) -> Corpus:
         """Split by `tokenize`. No token spans a space, so each distinct chunk is split once."""
         chunks = Corpus.from_tokens(map(str.split, texts))
         return chunks.rewritten(lambda word: [word] if _is_plain(word) else tokenize(word))
 
-    def rewritten(self, rewrite: Callable[[str], Sequence[str]]) -> "Corpus":
+    def rewritten(self, rewrite: Callable[[str], Sequence[str]]) -> Corpus:
         """Each token replaced by none, one or several. `rewrite` sees each word once."""
         by_word = Corpus.from_tokens(map(rewrite, self.vocabulary))  # an example for each word
         pieces = by_word[self.ids]  # and now for each token
@@ -167,8 +168,6 @@ class Corpus:
 
     def to_nltk(self, labels: Iterable[str] | None = None) -> list[Any]:
         """An `nltk.Tree` for each example. Nodes are blank unless `labels` names them all."""
-        from nltk import Tree
-
         if self.children is None:
             raise ValueError("these examples have no parse trees")
         names = iter(labels if labels is not None else [""] * len(self.children))

@@ -66,17 +66,17 @@ class Dataset:
         """The splits that may be scored."""
         return {name: examples for name, examples in self.splits.items() if name != "train"}
 
-    def using(self, **parameters: Any) -> "Dataset":
+    def using(self, **parameters: Any) -> Dataset:
         """The dataset with parameters that a spec could give it, as in `using(folds=5)`."""
         changed = copy.copy(self)
         changed.parameters = self.parameters | parameters
         return changed
 
-    def without_columns(self) -> "Dataset":
+    def without_columns(self) -> Dataset:
         splits = (self.train, self.dev, self.test)
         return self.with_splits(*(split and split.without_columns() for split in splits))
 
-    def with_splits(self, *splits: Examples | None) -> "Dataset":
+    def with_splits(self, *splits: Examples | None) -> Dataset:
         """The same dataset with other train, dev and test examples, given in that order."""
         train, dev, test = splits
         assert train is not None

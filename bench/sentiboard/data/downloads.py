@@ -13,6 +13,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+lazy import pooch
+lazy from filelock import FileLock
+lazy from requests import ConnectionError, Timeout
+
 from sentiboard.data.text import read_lines
 from sentiboard.errors import InputError
 from sentiboard.folders import cache_root, data_folder
@@ -60,8 +64,6 @@ class Download:
         found = self.find()
         if found:
             return found
-        from filelock import FileLock
-
         folder = _writable_folder()
         with FileLock(folder / ".download.lock"):
             return self.find() or self._fetch_into(folder)
@@ -124,8 +126,6 @@ def _at_hand(archive: Archive) -> Path | None:
 
 
 def _download(archive: Archive, folder: Path) -> Path:
-    import pooch
-
     log.warning("Downloading %s", archive.url)
     pooch.get_logger().setLevel(logging.WARNING)
     downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16, timeout=_TIMEOUTS)
@@ -149,7 +149,6 @@ def _unpack(packed: Path, member: str | None, output: Path) -> Path:
             zipped.extractall(output, [name for name in zipped.namelist() if wanted(name)])
     else:
         with tarfile.open(packed) as tar:
-            tar.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
             plain = (entry for entry in tar if entry.isfile() and not _escapes(entry.name))
             tar.extractall(output, (entry for entry in plain if wanted(entry.name)))
     found = next(output.rglob(member), None)
@@ -163,7 +162,5 @@ def _escapes(name: str) -> bool:
 
 
 def _reason(error: Exception) -> str:
-    from requests import ConnectionError, Timeout
-
     # The text of these two is a chain of object reprs, which helps nobody.
     return "no connection" if isinstance(error, ConnectionError | Timeout) else str(error)

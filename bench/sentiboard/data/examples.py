@@ -204,7 +204,7 @@ class Examples:
         found._node_labels = _blank_labels(found.corpus)
         return found
 
-    def without_labels_on(self, scored: "Examples") -> Self:
+    def without_labels_on(self, scored: Examples) -> Self:
         """The same trees, with no label on any phrase that is a near-copy of a scored text."""
         assert self._node_labels is not None
         tokens = np.array(self.corpus.vocabulary, dtype=object)[self.corpus.ids].tolist()

@@ -63,14 +63,14 @@ class Fold:
         scored = {name: picker.pick(part) for name, part in self.scored.items()}
         return FoldExamples(picker.pick(self.train), stop, scored)
 
-    def stopping_on(self, share: float, split_seed: int) -> "Fold":
+    def stopping_on(self, share: float, split_seed: int) -> Fold:
         """If there is nothing to stop on, that share of the training examples is set aside."""
         if self.stop or not share:
             return self
         stop = Share(self.train, share, f"stop {split_seed}")
         return replace(self, train=replace(stop, is_the_rest=True), stop=stop)
 
-    def sampled(self, handling: Handling, seed: int, share: float, stops: bool) -> "Fold":
+    def sampled(self, handling: Handling, seed: int, share: float, stops: bool) -> Fold:
         """The fold with `train_size` examples, the same ones whether or not the system stops."""
         assert handling.train_size
         stop = self.stopping_on(share, handling.split_seed).stop
@@ -83,12 +83,12 @@ class Fold:
         )
         return replace(self, train=sample, stop=stop)
 
-    def as_trial(self) -> "Fold":
+    def as_trial(self) -> Fold:
         """A setting is tried on the examples to stop on, so that the scored ones decide nothing."""
         assert self.stop
         return replace(self, scored={"trial": self.stop})
 
-    def also_scoring(self, names: Collection[str]) -> "Fold":
+    def also_scoring(self, names: Collection[str]) -> Fold:
         return replace(self, scored={**self.scored, **{name: Whole(name) for name in names}})
 
 

@@ -27,7 +27,7 @@ class Picker:
         self.fold_numbers: Callable[..., Any] = cache(fold_numbers)
         self._picked: dict[Part, Examples] = {}
 
-    def pick(self, part: "Part") -> Examples:
+    def pick(self, part: Part) -> Examples:
         if part not in self._picked:
             self._picked[part] = part.examples(self)
         return self._picked[part]

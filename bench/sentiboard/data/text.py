@@ -7,6 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+lazy import chardet
+lazy import regex
+
 from sentiboard.data.packing import open_bytes
 from sentiboard.errors import InputError, Question
 
@@ -27,8 +30,6 @@ _TOKEN = r"""
 
 @cache
 def _token() -> Any:
-    import regex
-
     return regex.compile(_TOKEN, regex.VERBOSE | regex.IGNORECASE)
 
 
@@ -57,8 +58,6 @@ def decode(raw: bytes, name: object, encoding: str | None = None) -> tuple[str, 
 
     If that is given, bytes that are not valid in it become U+FFFD.
     """
-    import chardet
-
     used = encoding
     if not used:
         # UTF-7 is ruled out because ordinary ASCII, such as "A+AAAAAA- seller", can pass for it.

@@ -14,7 +14,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO, ParamSpec, TypeVar, overload
+from typing import Any, BinaryIO, overload
+
+lazy from filelock import FileLock
 
 from sentiboard.errors import InputError
 from sentiboard.folders import cache_folder, names_a_file, staged
@@ -24,9 +26,6 @@ from sentiboard.keys.own_code import training_code
 from sentiboard.keys.reads import Reads, changes
 from sentiboard.keys.stopwatch import stopwatch
 from sentiboard.keys.watching import first_environment, inherit, undeclared_reads, watching
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 _ALIGNMENT = 64
 _ENDING = struct.Struct("<Q8s")
@@ -114,19 +113,17 @@ def recall(path: Path, default: Any = None) -> Any:
 
 
 def lock(path: Path) -> AbstractContextManager[object]:
-    from filelock import FileLock
-
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path.with_suffix(".lock"))
 
 
 @overload
-def cached(
-    function: Callable[P, Generator[T, None, None]], *args: P.args, **kwargs: P.kwargs
+def cached[**P, T](
+    function: Callable[P, Generator[T]], *args: P.args, **kwargs: P.kwargs
 ) -> Sequence[T]: ...
 @overload
-def cached(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T: ...
-def cached(function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any:
+def cached[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T: ...
+def cached[**P](function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Any:
     """`function(*args, **kwargs)`, computed once for as long as its code and arguments hold.
 
     Arguments are plain values, arrays or paths; a path counts by its content, and so does the

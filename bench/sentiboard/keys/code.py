@@ -32,7 +32,7 @@ class Code:
         is_builtin = name.partition(".")[0] == "sentiboard_builtins"
         self.sources[name] = behaviour_of(path) if is_builtin else digest(path)
 
-    def include(self, other: "Code") -> None:
+    def include(self, other: Code) -> None:
         self.sources |= other.sources
         self.libraries |= other.libraries
         self.stamps |= other.stamps

@@ -37,7 +37,7 @@ _READ_IN_COMPILED_CODE = ("polars", "pyarrow")  # and take folders and patterns 
 _WRITE_IN_COMPILED_CODE = ("torch", "safetensors")
 _WORDS_OF_A_COMMAND = re.compile(r"""'[^']*'|"[^"]*"|[^\s'"<>|;&=]+""")
 
-_watch: "_Watch | None" = None
+_watch: _Watch | None = None
 
 
 @contextmanager
@@ -120,9 +120,11 @@ class _Watch:
     def _on_open(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
         flags = arguments[2] if len(arguments) == 3 else os.O_RDONLY
         for path in _paths(arguments[:1]):
+            if Path(path).is_dir():  # `tempfile` opens the folder of a new file as if to write it
+                continue
             if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL) or self._is_checkpoint(path, frame):
                 self.written.add(path)
-            elif not Path(path).is_dir():
+            else:
                 self.note("file", path)
 
     def _on_database(self, arguments: tuple[Any, ...], frame: FrameType) -> None:

@@ -23,7 +23,7 @@ class PlannedRow:
     row: Row  # all that will be stored about it, but for how its runs went
     seeds: tuple[int, ...]
     fits: tuple[Fit, ...] = ()  # one for each seed
-    candidates: tuple["Candidate", ...] = ()
+    candidates: tuple[Candidate, ...] = ()
     missing: tuple[str, ...] = ()
     data: Prepared | None = None
     metric: Metric | None = None  # the board's, on this dataset's classes

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sentiboard.boards.board import DatasetSpec, RowSpec
 from sentiboard.boards.notation import Call, with_lists_of
@@ -32,8 +32,6 @@ from sentiboard.plugins.system import System
 from sentiboard.running.pool import Pool
 from sentiboard.running.preparing import Prepared, prepare
 from sentiboard.running.preparing_tests import TestRequest, prepare_test
-
-T = TypeVar("T")
 
 _IMPORT_SECONDS = 120  # the least that a time limit allows for importing and building a component
 
@@ -69,7 +67,7 @@ class Resolver:
         self._digests: dict[Path, tuple[str, str]] = {}  # each file's stamp and digest
         self._datasets: set[tuple[Entry, str]] = set()  # the entry and name of each one seen
 
-    def ask(
+    def ask[T](
         self,
         plugins: list[Plugin],
         function: Callable[..., T],

@@ -41,7 +41,7 @@ class Component:
     answer_sets: int = 0  # how many files a model has that replays answers made elsewhere
     stamps: dict[Path, str] = field(default_factory=dict)  # of its code and files, when keyed
     parts: list[Entry] = field(default_factory=list)  # the featurizers that its arguments may name
-    inner: dict[str, "Component"] = field(default_factory=dict)  # those really named, by parameter
+    inner: dict[str, Component] = field(default_factory=dict)  # those really named, by parameter
 
     @property
     def plugins(self) -> list[Plugin]:

@@ -1,6 +1,7 @@
 """Checking a call against its factory, and learning what the component needs and offers."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -150,7 +151,8 @@ def _examine_instance(component: Component, factory: Any) -> Any:
         raise unknown("value of reads", component.reads, READS)
     takes_a_seed = "random_state" in component.supplied or bool(seed_parameters(built))
     component.seeded = takes_a_seed and bool(getattr(built, "uses_seed", True))
-    component.wants_dev = "dev" in inspect.signature(built.fit).parameters
+    of_fit = inspect.signature(built.fit, annotation_format=Format.FORWARDREF)
+    component.wants_dev = "dev" in of_fit.parameters
     component.has_probabilities = hasattr(built, "predict_proba")
     component.uses_node_labels = bool(getattr(built, "uses_node_labels", False))
     component.gains_from_gpu = bool(getattr(built, "gains_from_gpu", True))

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+lazy from sklearn.feature_extraction import DictVectorizer
 
 from sentiboard.errors import InputError, unknown
 
 _READS = ("text", "tokens", "nltk")
 
 
-def features(phi: Callable[[Any], Any], reads: str = "text") -> "FeatureFunction":
+def features(phi: Callable[[Any], Any], reads: str = "text") -> FeatureFunction:
     """A featurizer from `phi`, which gives a dict of counts, or a vector, for one example.
 
     `reads` is what `phi` takes: "text", "tokens" or an "nltk" tree. The result can stand in a
@@ -27,7 +28,7 @@ class FeatureFunction:
         self.reads = reads
         self.__doc__ = phi.__doc__  # for `sentiboard list`
 
-    def __call__(self) -> "FeatureFunction":
+    def __call__(self) -> FeatureFunction:
         """An unfitted copy. Being callable lets a hook offer this object as a factory."""
         return FeatureFunction(self.phi, self.reads)
 
@@ -35,8 +36,6 @@ class FeatureFunction:
         return f"features({getattr(self.phi, '__name__', type(self.phi).__name__)})"
 
     def fit(self, X: Sequence[Any], y: object = None) -> Self:
-        from sklearn.feature_extraction import DictVectorizer
-
         gives_dicts = isinstance(self.phi(X[0]), Mapping)
         self.vectorizer_ = DictVectorizer().fit(map(self.phi, X)) if gives_dicts else None
         return self

@@ -6,7 +6,7 @@ processes, when a command starts and again in each worker that needs the plugin.
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import pluggy
 
@@ -14,7 +14,6 @@ hookspec = pluggy.HookspecMarker("sentiboard")
 hookimpl = pluggy.HookimplMarker("sentiboard")
 
 Factories = Mapping[str, Callable[..., Any] | str]
-Factory = TypeVar("Factory", bound=Callable[..., Any])
 
 
 @hookspec
@@ -52,7 +51,7 @@ class Featurizer(Protocol):
     def transform(self, X: Any) -> Any: ...
 
 
-def depends_on(*files: object) -> Callable[[Factory], Factory]:
+def depends_on[Factory: Callable[..., Any]](*files: object) -> Callable[[Factory], Factory]:
     """Decorate a factory with the paths and `Download`s that it reads beyond its parameters.
 
     If they vary with its arguments, give a function that takes those arguments and returns them.

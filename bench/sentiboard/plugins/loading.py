@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import SourceFileLoader
-from importlib.util import module_from_spec, spec_from_loader
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -16,6 +16,7 @@ import pluggy
 from sentiboard.errors import InputError, unknown
 from sentiboard.keys.code import Code
 from sentiboard.plugins import hooks
+lazy from sentiboard.plugins.pickled import factory_of
 
 Kind = Literal["dataset", "featurizer", "model", "metric"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -63,8 +64,6 @@ class Entry:
 
     def factory(self) -> Callable[..., Any]:
         if self.pickled:
-            from sentiboard.plugins.pickled import factory_of
-
             return factory_of(self.pickled)
         offered = factories(self.plugin)[self.kind][self.name]
         factory: Callable[..., Any]
@@ -154,7 +153,7 @@ def _import(plugin: Plugin) -> object:
         return pkgutil.resolve_name(plugin.target)
     sys.path.append(str(plugin.file.parent))  # for the modules beside it
     loader = SourceFileLoader(plugin.module, str(plugin.file))
-    spec = spec_from_loader(plugin.module, loader)
+    spec = spec_from_file_location(plugin.module, plugin.file, loader=loader)  # type: ignore[arg-type]
     assert spec is not None
     module = sys.modules[plugin.module] = module_from_spec(spec)
     # From source, because cached bytecode can outlive a quick edit.

@@ -76,7 +76,7 @@ class StopMetric(str):
     source: MetricOnClasses
 
     @staticmethod
-    def of(source: MetricOnClasses) -> "StopMetric":
+    def of(source: MetricOnClasses) -> StopMetric:
         is_negated = loaded(source).sign < 0
         name = StopMetric(f"neg_{source.name}" if is_negated else source.name)
         name.source = source

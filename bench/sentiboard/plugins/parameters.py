@@ -3,11 +3,11 @@
 import inspect
 import sys
 import typing
+from annotationlib import Format
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union
+from types import NoneType, SimpleNamespace, UnionType
+from typing import Annotated, Any, Literal, Union, get_type_hints
 
 import msgspec
 
@@ -55,19 +55,25 @@ Parameter = inspect.Parameter
 
 
 def parameters_of(factory: Callable[..., Any]) -> dict[str, Parameter]:
-    """The factory's parameters, with annotations in quotes worked out where they can be."""
+    """The factory's parameters, with annotations worked out where they can be."""
     function = getattr(factory, "func", factory)  # of a partial
     module = sys.modules.get(getattr(function, "__module__", ""))
-    parameters = dict(inspect.signature(factory).parameters)
-    for name, parameter in parameters.items():
-        if isinstance(parameter.annotation, str):
-            # Path may be imported for type checkers only, and it decides what enters the key.
-            scope = {"Path": Path, **(vars(module) if module else {})}
-            annotation = Any
-            with suppress(NameError, AttributeError):
-                annotation = eval(parameter.annotation, scope)
-            parameters[name] = parameter.replace(annotation=annotation)
-    return parameters
+    # Path may be imported for type checkers only, and it decides what enters the key.
+    scope = {"Path": Path, **(vars(module) if module else {})}
+    signature = inspect.signature(factory, annotation_format=Format.FORWARDREF)
+    return {
+        name: parameter.replace(annotation=_evaluated(parameter.annotation, scope))
+        for name, parameter in signature.parameters.items()
+    }
+
+
+def _evaluated(annotation: Any, scope: dict[str, Any]) -> Any:
+    """An annotation with its quoted and deferred parts looked up, or `Any` if one is unknown."""
+    holder = SimpleNamespace(__annotations__={"value": annotation})
+    try:
+        return get_type_hints(holder, scope, scope, include_extras=True)["value"]
+    except NameError, AttributeError:
+        return Any
 
 
 def settable(parameters: Mapping[str, Parameter]) -> dict[str, Parameter]:

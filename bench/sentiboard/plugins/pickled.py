@@ -2,6 +2,7 @@
 
 import inspect
 import io
+from annotationlib import Format
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -35,7 +36,7 @@ def factory_of(pickled: bytes) -> Callable[..., Any]:
         return built
 
     # The harness reads a factory's signature and `offers`, so this one must show the object's.
-    parameters = inspect.signature(type(given)).parameters
+    parameters = inspect.signature(type(given), annotation_format=Format.FORWARDREF).parameters
     names = [name for name in SUPPLIED if name in parameters]
     signature = inspect.Signature([Parameter(name, Parameter.KEYWORD_ONLY) for name in names])
     vars(copy).update(__signature__=signature, offers=getattr(given, "offers", None))

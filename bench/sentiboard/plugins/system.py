@@ -16,7 +16,7 @@ class System:
     view: str
 
     @staticmethod
-    def of(spec: str, featurizer: Component | None, model: Component) -> "System":
+    def of(spec: str, featurizer: Component | None, model: Component) -> System:
         """Join the two by the first view that the model takes and the featurizer offers."""
         offers = featurizer.views if featurizer else ("text", "examples")
         for view in model.views:

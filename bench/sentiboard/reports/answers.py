@@ -26,7 +26,7 @@ class ScoredSet:
     copies: int = 1  # every fold scores the whole of a further test set, which so occurs repeatedly
 
     @staticmethod
-    def joined(parts: Sequence["ScoredSet"], are_copies: bool) -> "ScoredSet":
+    def joined(parts: Sequence[ScoredSet], are_copies: bool) -> ScoredSet:
         """Copies of an example stay in one group, so that they count once in an interval."""
         first = parts[0]
         record = Scored(
@@ -58,7 +58,7 @@ class ScoredSet:
             copies=len(parts) if are_copies else 1,
         )
 
-    def at(self, positions: Ints) -> "ScoredSet":
+    def at(self, positions: Ints) -> ScoredSet:
         """Only these examples, with as much as it takes to score them."""
         _, groups = np.unique(self.groups[positions], return_inverse=True)
         record = Scored(
@@ -109,7 +109,7 @@ class ScoredSet:
         texts = [text for part in parts for text in part.texts]
         return Texts(texts=texts, specimens=parts[0].specimens)
 
-    def matches(self, other: "ScoredSet") -> bool:
+    def matches(self, other: ScoredSet) -> bool:
         return self.record.matches(other.record)
 
 
@@ -181,7 +181,7 @@ class Answers:
             for own in each_fold
         ]
 
-    def is_like(self, other: "Answers", metric: Metric) -> bool:
+    def is_like(self, other: Answers, metric: Metric) -> bool:
         """Whether two runs agree in their classes, and in probabilities if the metric uses them."""
         if not np.array_equal(self.classes, other.classes):
             return False

@@ -21,7 +21,7 @@ class Axis:
     logarithmic: bool = False
 
     @staticmethod
-    def covering(values: Iterable[float], intervals: int = 5, finest: float = 0.001) -> "Axis":
+    def covering(values: Iterable[float], intervals: int = 5, finest: float = 0.001) -> Axis:
         """Round ticks, from at or below the least value to at or above the greatest."""
         ordered = sorted(values)
         low, high = ordered[0], ordered[-1]
@@ -34,7 +34,7 @@ class Axis:
         return Axis([round(n * step, 9) for n in range(first, last + 1)])
 
     @staticmethod
-    def of_decades(values: Sequence[float]) -> "Axis":
+    def of_decades(values: Sequence[float]) -> Axis:
         """A logarithmic axis that covers the values, with a tick at each power of ten."""
         first = math.floor(math.log10(min(values)))
         last = math.floor(math.log10(max(values))) + 1
@@ -103,7 +103,7 @@ class Node(NamedTuple):
     x: float
     y: float
     word: str | None
-    children: tuple["Node", ...]
+    children: tuple[Node, ...]
 
 
 class TreeDrawing(NamedTuple):

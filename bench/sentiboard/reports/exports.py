@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 from sentiboard.errors import InputError, printable
 from sentiboard.reports.costs import cost_of, unbeaten_for_their_cost
@@ -19,8 +19,6 @@ from sentiboard.reports.slicing import SliceScore, Slicing
 from sentiboard.reports.verdicts import Table
 from sentiboard.scoring.metric import USUAL_METRICS, Metric
 from sentiboard.store.records import giveaway_note
-
-T = TypeVar("T")
 
 _JSON_FORMAT = 1  # of the report, whose fields have only been added to
 _COUNTED = ("seeds", "failed_seeds", "unfinished_seeds", "copied_seeds", "trials")
@@ -103,7 +101,7 @@ def overall_rows_of(report: Report) -> list[dict[str, Any]]:
     return rows
 
 
-def _beside_reference(ranking: Ranking[T], row: T) -> dict[str, Any]:
+def _beside_reference[T](ranking: Ranking[T], row: T) -> dict[str, Any]:
     if not ranking.against:
         return {}
     verdict = ranking.beside_reference(row)

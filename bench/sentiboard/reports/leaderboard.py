@@ -4,7 +4,9 @@ import pkgutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import Any, Literal, overload
+
+lazy import pandas as pd
 
 from sentiboard.errors import InputError, unknown
 from sentiboard.reports import baseline, exports, sheets
@@ -20,9 +22,6 @@ from sentiboard.reports.text import on_screen
 from sentiboard.reports.verdicts import Table
 from sentiboard.store.records import Failure, Manifest
 from sentiboard.store.results_folder import Store, find_manifests
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Leaderboard:
@@ -53,7 +52,7 @@ class Leaderboard:
         self.runs = _count_runs(self.results, computed)
         self.rulings: list[baseline.Ruling] = []
 
-    def hold_to(self, earlier: "Leaderboard", tolerance: float) -> None:
+    def hold_to(self, earlier: Leaderboard, tolerance: float) -> None:
         """Rule on whether each row of `earlier` still does as well, within `tolerance`."""
         self.rulings = baseline.rulings(earlier.tables, self.results, tolerance)
 
@@ -89,10 +88,8 @@ class Leaderboard:
         rendered: str | bytes = write(self._report(per_class, text))
         return rendered
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """A row for each system on each dataset, with the columns of the CSV format."""
-        import pandas as pd
-
         return pd.DataFrame(exports.flat_rows_of(self._report()))
 
     def compare(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -14,8 +14,6 @@ from sentiboard.reports.reading import Reader
 from sentiboard.reports.results import Result
 from sentiboard.store.records import Failure, Manifest, Row, Texts, contradictions
 from sentiboard.store.results_folder import Store
-
-T = TypeVar("T")
 
 _CONFLICT = "two folders hold different predictions under its key"
 
@@ -187,7 +185,7 @@ def _tell_apart(tables: dict[_Setting, list[Result]]) -> None:
             result.row = structs.replace(result.row, dataset=dataset, split=split)
 
 
-def _numbered(name: str, version: T, versions: list[T]) -> str:
+def _numbered[T](name: str, version: T, versions: list[T]) -> str:
     """The name, with a number if other `versions` were met first. This one is added to them."""
     if version not in versions:
         versions.append(version)

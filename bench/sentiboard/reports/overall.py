@@ -45,7 +45,7 @@ class Overall(Ranking[Entrant]):
         self.against = next((one for one in entrants if one.system == against), None)
 
     @staticmethod
-    def of(tables: list[Table]) -> "Overall | None":
+    def of(tables: list[Table]) -> Overall | None:
         """None unless the tables are of several datasets, and one metric ranks them all."""
         if len(tables) < 2 or len({table.metric.name for table in tables}) > 1:
             return None

@@ -5,13 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Generic, TypeVar
 
 from sentiboard.scoring import estimates
 from sentiboard.scoring.estimates import LEVEL, Estimate
 from sentiboard.scoring.metric import Metric
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ class Verdict:
         return self.separated and self.sign * self.gap.value > 0
 
 
-def verdicts_on(gaps: Mapping[T, Estimate], sign: int) -> dict[T, Verdict]:
+def verdicts_on[T](gaps: Mapping[T, Estimate], sign: int) -> dict[T, Verdict]:
     """Judge gaps together, so that the chance of any false verdict among them is at most 5%."""
     adjusted = estimates.holm([gap.p_value for gap in gaps.values()])
     return {
@@ -40,7 +37,7 @@ def verdicts_on(gaps: Mapping[T, Estimate], sign: int) -> dict[T, Verdict]:
     }
 
 
-class Ranking(ABC, Generic[T]):
+class Ranking[T](ABC):
     """Rows that can be compared, on one scored set or over several. Lists have the best first."""
 
     metric: Metric

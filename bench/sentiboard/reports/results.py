@@ -30,7 +30,7 @@ class Result:
     origin: tuple[str, str] = ("", "")  # its place and name, before either was made distinct
     remarks: list[str] = field(default_factory=list)  # on why they had to be
     tuned: dict[int, Row] = field(default_factory=dict)  # each fold's row that chose a setting
-    members: list["Result"] = field(default_factory=list)  # if it is an ensemble
+    members: list[Result] = field(default_factory=list)  # if it is an ensemble
     manifest: Manifest | None = None  # of an invocation that has it
     is_a_slice: bool = False  # only some of the examples that it was scored on are kept
     _scores: dict[str, Spread] = field(default_factory=dict, init=False)
@@ -70,7 +70,7 @@ class Result:
         """Its scored examples were also trained on, in the other folds."""
         return self.row.split == "folds"
 
-    def has_key_of(self, other: "Result") -> bool:
+    def has_key_of(self, other: Result) -> bool:
         """Whether they are the same row of a board, even if on different scored sets."""
         return (self.row.system, self.row.key_parts) == (other.row.system, other.row.key_parts)
 

@@ -33,7 +33,7 @@ class Sheet:
     text_columns: Collection[int] = (0,)  # the others hold numbers
     command: str = ""  # to paste, which the last note introduces
 
-    def keeping(self, columns: Sequence[int]) -> "Sheet":
+    def keeping(self, columns: Sequence[int]) -> Sheet:
         """The sheet with only these columns."""
         return replace(
             self,
@@ -42,7 +42,7 @@ class Sheet:
             text_columns=[new for new, old in enumerate(columns) if old in self.text_columns],
         )
 
-    def escaped(self, escape: Callable[[str], str] = str) -> "Sheet":
+    def escaped(self, escape: Callable[[str], str] = str) -> Sheet:
         """The sheet with control codes spelt out, and `escape` applied to each of its texts."""
 
         def safe(text: str) -> str:

@@ -1,7 +1,5 @@
 """The sheets that make up a leaderboard."""
 
-from typing import TypeVar
-
 from sentiboard.reports.breakdowns import class_scores
 from sentiboard.reports.costs import cost_of, unbeaten_for_their_cost
 from sentiboard.reports.marks import marks_of
@@ -11,8 +9,6 @@ from sentiboard.reports.results import Result
 from sentiboard.reports.sheets import Best, Sheet, number, percent
 from sentiboard.reports.suggestion import with_suggestion
 from sentiboard.reports.verdicts import Table
-
-T = TypeVar("T")
 
 _MAIN_LIBRARIES = ("numpy", "scikit-learn", "torch", "transformers")
 
@@ -56,14 +52,14 @@ def scoring_of(table: Table) -> str:
     return f"scored on {where}{size}"
 
 
-def rank_text(ranking: Ranking[T], row: T) -> str:
+def rank_text[T](ranking: Ranking[T], row: T) -> str:
     if row not in ranking.ranks:
         return "-"
     best, worst = ranking.ranks[row]
     return str(best) if best == worst else f"{best}\N{EN DASH}{worst}"
 
 
-def marked_if_best(text: str, ranking: Ranking[T], row: T) -> str:
+def marked_if_best[T](text: str, ranking: Ranking[T], row: T) -> str:
     return Best(text) if len(ranking.judged) > 1 and row in ranking.leaders else text
 
 
@@ -72,7 +68,7 @@ def reference_headers(name: str | None) -> list[str]:
     return [f"less {name}", "p"] if name else []
 
 
-def reference_cells(ranking: Ranking[T], row: T) -> list[str]:
+def reference_cells[T](ranking: Ranking[T], row: T) -> list[str]:
     if not ranking.against:
         return []
     verdict = ranking.beside_reference(row)

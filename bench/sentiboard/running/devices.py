@@ -12,6 +12,7 @@ from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import NamedTuple
+lazy import ctypes
 
 log = logging.getLogger("sentiboard")
 
@@ -57,9 +58,7 @@ def default_jobs(threads: int, bytes_each: int) -> int:
 
 def available_cores(root: Path = Path("/")) -> int:
     """The cores that this process may run on, or its container's CPU quota if that is less."""
-    limits = [os.cpu_count() or 1]
-    if hasattr(os, "sched_getaffinity"):
-        limits.append(len(os.sched_getaffinity(0)))
+    limits = [os.process_cpu_count() or 1]
     # Versions 2 and 1 of Linux's control groups. With no quota, they say "max" and -1.
     for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         with suppress(OSError, ValueError):
@@ -97,8 +96,6 @@ def _control_groups(root: Path) -> list[Path]:
 
 def _free_memory(root: Path) -> int:
     if sys.platform == "win32":
-        import ctypes
-
         # MEMORYSTATUSEX: its own size, the load, total memory, available memory, and five more.
         layout = struct.Struct("<IIQQ40x")
         status = ctypes.create_string_buffer(layout.pack(layout.size, 0, 0, 0), layout.size)

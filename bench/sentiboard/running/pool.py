@@ -8,14 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from sentiboard.errors import RunError
 from sentiboard.keys.watching import watching
 from sentiboard.plugins.loading import Plugin, forget_plugins
 from sentiboard.running.process import Worker, worker_environment
-
-T = TypeVar("T")
 
 RUNS_PER_CARD = 8  # one small model cannot fill a GPU, but each process takes memory on it
 _SPARE_WORKERS = 2  # kept idle beyond the busy ones, in case their plugins come up again
@@ -34,7 +32,7 @@ class Pool:
         self._lock = threading.Condition()
         self.closed = False
 
-    def call(
+    def call[T](
         self,
         plugins: Iterable[Plugin],
         function: Callable[..., T],
@@ -136,7 +134,7 @@ class Pool:
 class InProcess(Pool):
     """For debugging: no worker, no time limit, and an exception goes to the caller as it is."""
 
-    def call(
+    def call[T](
         self, plugins: Iterable[Plugin], function: Callable[..., T], *arguments: Any, **_: Any
     ) -> T:
         packages = [plugin.package for plugin in plugins if not plugin.builtin]

@@ -50,7 +50,7 @@ class Prepared:
     phrase_overlaps: dict[str, int] = field(default_factory=dict)
     phrase_leak: str | None = None  # why no row may train on its phrases
     giveaways: list[str] = field(default_factory=list)
-    tests: dict[str, "Prepared"] = field(default_factory=dict)  # further sets, each a lone train
+    tests: dict[str, Prepared] = field(default_factory=dict)  # further sets, each a lone train
 
     @property
     def intact(self) -> bool:

@@ -105,7 +105,7 @@ class Worker:
             reply: tuple[str, Any] = pickle.load(self.process.stdout)
             self.has_read = pickle.load(self.process.stdout)
             return reply
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(timeout=2)
             if self._timed_out:

@@ -59,7 +59,7 @@ class Runner:
     def failure_of(self, fit: Fit) -> Failure | None:
         return self._failures.get(_task(fit))
 
-    def _progress_bar(self, total: int) -> "tqdm[Never]":
+    def _progress_bar(self, total: int) -> tqdm[Never]:
         interval = 0.1 if sys.stderr.isatty() else 5  # every update stays in a log file
         return tqdm(
             desc="Training",

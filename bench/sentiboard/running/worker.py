@@ -11,6 +11,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from queue import SimpleQueue
 from typing import BinaryIO
+lazy import fcntl
 
 from sentiboard.errors import InputError, Question
 from sentiboard.keys.watching import has_read_anything, watching
@@ -51,8 +52,6 @@ def _die_with_parent(lifeline: int) -> None:
 
     `_listen` does so too, but it cannot act while a plugin holds the GIL.
     """
-    import fcntl
-
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)

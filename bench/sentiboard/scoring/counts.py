@@ -21,7 +21,7 @@ class Counts:
     scored: NDArray[np.bool_]  # (classes + 1,) whether the whole scored set has the class
 
     @staticmethod
-    def of(gold: Ints, predicted: Ints, classes: int) -> "Counts":
+    def of(gold: Ints, predicted: Ints, classes: int) -> Counts:
         def count(labels: Ints) -> Floats:
             return np.bincount(labels, minlength=classes + 1).astype(float)
 

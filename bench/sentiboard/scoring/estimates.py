@@ -88,7 +88,7 @@ class Grouping(NamedTuple):
     size: float  # of the group that an average example is in
 
     @staticmethod
-    def of(groups: Ints) -> "Grouping":
+    def of(groups: Ints) -> Grouping:
         shares = np.bincount(groups) / len(groups)
         squares, cubes, fourths = (float(np.sum(shares**power)) for power in (2, 3, 4))
         seen = 1 - 2 * cubes / squares + squares  # a group's error is hidden by its own weight

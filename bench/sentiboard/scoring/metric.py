@@ -4,6 +4,7 @@ import inspect
 import logging
 import math
 import warnings
+from annotationlib import Format
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
@@ -58,7 +59,7 @@ class Metric:
         order: Sequence[str] = (),
         args: Sequence[Any] = (),
         kwargs: Mapping[str, Any] | None = None,
-    ) -> "Metric":
+    ) -> Metric:
         """The metric with its arguments filled in, once it is seen to work on such classes."""
         parameters = _parameters_of(self.function)
         keywords = dict(kwargs or {})
@@ -88,7 +89,7 @@ class Metric:
             ready._refuse_unless_it_scores_many_at_once()
         return replace(ready, higher_is_better=ready._direction())
 
-    def forgiving(self) -> "Metric":
+    def forgiving(self) -> Metric:
         """The metric, but with no score where its function fails. One row then spoils no report."""
         has_warned = False
 
@@ -183,7 +184,7 @@ def _cause(error: Exception) -> str:
 
 def _parameters_of(function: Callable[..., Any]) -> list[str]:
     try:
-        return list(inspect.signature(function).parameters)
+        return list(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters)
     except ValueError:  # a compiled function may have no signature
         return []
 

@@ -19,12 +19,12 @@ class Prediction:
     seconds: float = 0.0  # that predicting took
 
     @staticmethod
-    def confident(classes: Ints, count: int) -> "Prediction":
+    def confident(classes: Ints, count: int) -> Prediction:
         """These answers among `count` classes, each with a probability above 0.9."""
         probabilities = np.full((len(classes), count), 0.1 / count)
         probabilities[np.arange(len(classes)), classes] += 0.9
         return Prediction(classes, probabilities)
 
-    def at(self, rows: Ints | NDArray[np.bool_]) -> "Prediction":
+    def at(self, rows: Ints | NDArray[np.bool_]) -> Prediction:
         probabilities = None if self.probabilities is None else self.probabilities[rows]
         return Prediction(self.classes[rows], probabilities)

@@ -22,7 +22,7 @@ class Scored(Struct, kw_only=True):
     hashes: list[str]  # of the texts, to know an example again in another resample
     slices: dict[str, list[int]]  # a kind of example → the rows of that kind
 
-    def matches(self, other: "Scored") -> bool:
+    def matches(self, other: Scored) -> bool:
         """Whether the same texts, with the same labels, come in the same order."""
         ours = self.classes, self.gold, self.hashes
         return self is other or ours == (other.classes, other.gold, other.hashes)

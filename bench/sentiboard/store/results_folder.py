@@ -11,7 +11,6 @@ import weakref
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -22,7 +21,7 @@ from sentiboard.scoring.prediction import Floats, Prediction
 from sentiboard.store import format_1
 from sentiboard.store.records import FORMAT, AskedColumn, Columns, Manifest, Run, Scored, Texts
 
-Record = TypeVar("Record", AskedColumn, Columns, Manifest, Run, Scored, Texts)
+type Record = AskedColumn | Columns | Manifest | Run | Scored | Texts
 
 _FOLDERS = {
     Manifest: "boards",
@@ -52,7 +51,7 @@ class Store:
         self._folders = {name: root / name for name in (*_FOLDERS.values(), _PROBABILITIES)}
 
     @staticmethod
-    def temporary() -> "Store":
+    def temporary() -> Store:
         """A folder that lasts as long as this object."""
         store = Store(Path(tempfile.mkdtemp(prefix="sentiboard-")))
         weakref.finalize(store, shutil.rmtree, store.root, ignore_errors=True)
@@ -90,7 +89,9 @@ class Store:
             raise InputError(f"{self.root} refers to {name!r}, which is not the name of a record")
         return self._folders[folder] / f"{name}{suffix}"
 
-    def read(self, kind: type[Record], name: str) -> Record | None:
+    def read[R: (AskedColumn, Columns, Manifest, Run, Scored, Texts)](
+        self, kind: type[R], name: str
+    ) -> R | None:
         """The record, or None if it is absent or damaged."""
         path = self.path(kind, name)
         try:
@@ -99,7 +100,7 @@ class Store:
             if version > FORMAT:
                 raise InputError(f"{path} has format {version}; upgrade Sentiboard to read it")
             if version == 1:
-                upgraded: Record = format_1.upgraded(raw, kind)
+                upgraded: R = format_1.upgraded(raw, kind)
                 return upgraded
             return msgspec.json.decode(raw, type=kind)
         except FileNotFoundError:

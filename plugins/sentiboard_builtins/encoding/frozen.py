@@ -35,7 +35,7 @@ class Frozen:
     @staticmethod
     def load(
         folder: Path, layer: int | None, max_tokens: int, precision: str, device: str
-    ) -> "Frozen":
+    ) -> Frozen:
         # Loading draws the weights that a model lacks, such as a pooler. A board takes any draw
         # to mean that the features depend on the seed, and would then not share them.
         with torch.random.fork_rng(devices=[]):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+lazy import pandas as pd
 
 from sentiboard import Archive, Corpus, Download, InputError, cached
 from sentiboard_builtins.featurizers.count_vectors import CountVectors
@@ -57,8 +58,6 @@ def imdb_corpus(folders: list[Path]) -> Corpus:
 
 
 def _matrix_vectors(path: Path, positive: bool, dim: int) -> Table:
-    import pandas as pd
-
     try:
         # "nan", "null" and "007" are words here.
         table = pd.read_csv(path, converters={0: str}, keep_default_na=False)

@@ -86,5 +86,5 @@ def _read(path: Path) -> Reply | None:
     """None if the reply is absent or half-written, for a part of a JSON object is never valid."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=Reply)
-    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+    except FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError:
         return None

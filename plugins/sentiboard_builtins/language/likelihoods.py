@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+lazy from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from sentiboard import InputError
 from sentiboard_builtins.annotations import Floats
@@ -39,13 +40,13 @@ class LanguageModel(WholeModel, ABC):
         """With the token that ends it, or "card" would always be likelier than "card arrival"."""
 
     @abstractmethod
-    def _read(self, prompt: Tokens, opening: "Opening | None") -> Reading: ...
+    def _read(self, prompt: Tokens, opening: Opening | None) -> Reading: ...
 
     @abstractmethod
     def _continued(self, reading: Reading, cache: Any, tokens: torch.Tensor) -> Any:
         """The network's output for some rows of `tokens`, each of which follows the prompt."""
 
-    def read_opening(self, tokens: Tokens) -> "Opening | None":
+    def read_opening(self, tokens: Tokens) -> Opening | None:
         """Read the tokens that all prompts begin with, if that saves this network any work."""
         return None
 
@@ -61,7 +62,7 @@ class LanguageModel(WholeModel, ABC):
         return list(self.tokenizer(text, add_special_tokens=False)["input_ids"])
 
     def log_likelihoods(
-        self, prompt: Tokens, replies: list[Tokens], opening: "Opening | None" = None
+        self, prompt: Tokens, replies: list[Tokens], opening: Opening | None = None
     ) -> Floats:
         """The logarithm of each reply's probability: (replies,)."""
         found = []
@@ -166,8 +167,6 @@ class Causal(LanguageModel):
 
 
 def load_language_model(folder: Path, precision: str, device: str) -> LanguageModel:
-    from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
-
     if read_config(folder).is_encoder_decoder:
         return EncoderDecoder(folder, AutoModelForSeq2SeqLM, precision, device)
     model = Causal(folder, AutoModelForCausalLM, precision, device)

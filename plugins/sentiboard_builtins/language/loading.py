@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+lazy import transformers
 
 from sentiboard import InputError
 from sentiboard_builtins.hub import explained, missing_files
@@ -17,8 +18,6 @@ _NO_LIMIT = 10**9  # a tokenizer that knows no limit gives a far larger number
 
 def read_config(folder: Path) -> Any:
     """A model's configuration, which tells what kind it is before its weights are read."""
-    import transformers
-
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     with explained(folder):
@@ -67,8 +66,7 @@ def _load_network(folder: Path, kind: Any) -> Any:
         ignore_mismatched_sizes=True,
         **_LOCAL,
     )
-    # Versions of the library give either a name, or a name with the two shapes.
-    mismatched = [key if isinstance(key, str) else key[0] for key in loading["mismatched_keys"]]
+    mismatched = [name for name, *_shapes in loading["mismatched_keys"]]
     faults = {"are missing": loading["missing_keys"], "do not fit config.json": mismatched}
     for fault, names in faults.items():
         if names:

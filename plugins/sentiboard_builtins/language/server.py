@@ -7,6 +7,7 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 import msgspec
+lazy import openai
 
 from sentiboard import InputError, RunError
 from sentiboard_builtins.language.kept_replies import Reply
@@ -49,8 +50,6 @@ class Server:
     """Use it in a `with` block. Several threads may ask at once."""
 
     def __init__(self) -> None:
-        import openai
-
         self._key = api_key()
         self._client = openai.OpenAI(base_url=address(), api_key=self._key, max_retries=_RETRIES)
 
@@ -62,8 +61,6 @@ class Server:
 
     def ask(self, request: dict[str, Any]) -> Reply:
         """The reply to one request. The client's errors are dropped, as they may quote the key."""
-        import openai
-
         try:
             response = self._client.chat.completions.with_raw_response.create(**request)
         except openai.APIStatusError as error:
@@ -73,7 +70,7 @@ class Server:
         try:
             completion = msgspec.json.decode(response.content, type=_Completion)
             choice = completion.choices[0]
-        except (msgspec.DecodeError, IndexError):
+        except msgspec.DecodeError, IndexError:
             raise RunError(
                 "the server's answer is no chat completion; OPENAI_BASE_URL usually ends in /v1"
             ) from None

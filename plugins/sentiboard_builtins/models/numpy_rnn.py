@@ -52,7 +52,7 @@ class NumpyRnn(Network):
         encoder = self.read_out(Recurrence(W_xh, W_hh), rng)
         return NumpyNet(encoder, classes, self.dropout, rng)
 
-    def read_out(self, recurrence: "Recurrence", rng: np.random.Generator) -> NumpyEncoder:
+    def read_out(self, recurrence: Recurrence, rng: np.random.Generator) -> NumpyEncoder:
         """What turns an example's states into its features."""
         return LastState(recurrence)
 

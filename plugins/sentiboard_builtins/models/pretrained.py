@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import torch
 from scipy.special import log_expit, softmax
+lazy from transformers import AutoModelForSequenceClassification
 
 from sentiboard import InputError
 from sentiboard_builtins.annotations import Floats, Ints
@@ -38,8 +39,6 @@ class ReadyMade(Pretrained):
     memory_per_byte: ClassVar[float] = 3  # 16-bit weights are read, and then doubled in size
 
     def fit(self, X: list[str], y: Any) -> Self:
-        from transformers import AutoModelForSequenceClassification
-
         folder = self.folder()
         config = read_config(folder)
         if config.num_labels < 2 or config.problem_type == "regression":

@@ -1,6 +1,7 @@
 """Any `nn.Module` on the built-in training loop."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from inspect import Parameter
@@ -20,7 +21,7 @@ from sentiboard_builtins.training.torch_net import TorchEncoder, TorchNet
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
-def torch_model(module: type[nn.Module], **defaults: Any) -> Callable[..., "TorchModule"]:
+def torch_model(module: type[nn.Module], **defaults: Any) -> Callable[..., TorchModule]:
     """A model factory from a module class, with the parameters of both it and the loop.
 
     The module is built as `module(dim, classes, ...)`. Its `forward` takes word vectors of shape
@@ -55,7 +56,7 @@ class _Factory:
             keywords.append(parameter.replace(kind=Parameter.KEYWORD_ONLY, default=default))
         return inspect.Signature(keywords)
 
-    def __call__(self, **given: Any) -> "TorchModule":
+    def __call__(self, **given: Any) -> TorchModule:
         bound = self.__signature__.bind(**given)
         bound.apply_defaults()
         for_module = {name: bound.arguments[name] for name in _module_parameters(self.module)}
@@ -65,7 +66,8 @@ class _Factory:
 
 def _module_parameters(module: type[nn.Module]) -> dict[str, Parameter]:
     """Those that a user may set: all that have a name, after `dim` and `classes`."""
-    parameters = list(inspect.signature(module).parameters.values())[2:]
+    signature = inspect.signature(module, annotation_format=Format.FORWARDREF)
+    parameters = list(signature.parameters.values())[2:]
     return {each.name: each for each in parameters if each.kind not in _VARIADIC}
 
 
@@ -113,7 +115,8 @@ class Padded(TorchEncoder):
             raise ValueError("the loop needs every weight from the start; give lazy layers a size")
         self.module = module
         self.size = classes
-        self.wanted = {"mask", "lengths"} & set(inspect.signature(module.forward).parameters)
+        of_forward = inspect.signature(module.forward, annotation_format=Format.FORWARDREF)
+        self.wanted = {"mask", "lengths"} & set(of_forward.parameters)
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
         lengths = batch.examples.lengths

@@ -48,7 +48,7 @@ class CompositionModule(TorchEncoder):
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
         forest = by_height(batch)
-        states: Tensor = _Compose.apply(forest, vectors, self.W, self.b)  # type: ignore[no-untyped-call]
+        states: Tensor = _Compose.apply(forest, vectors, self.W, self.b)
         return states
 
 

@@ -73,7 +73,7 @@ class TreeLstmModule(TorchEncoder):
         if not vectors.is_cpu:
             return self.stock(vectors, batch)
         h, c = self.leaves(vectors)
-        states: Tensor = _CompiledLevels.apply(by_height(batch), h, c, self.U, self.b)  # type: ignore[no-untyped-call]
+        states: Tensor = _CompiledLevels.apply(by_height(batch), h, c, self.U, self.b)
         return states
 
     def stock(self, vectors: Tensor, batch: Batch) -> Tensor:

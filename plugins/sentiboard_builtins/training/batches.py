@@ -31,7 +31,7 @@ class Batch:
     nodes: Ints | None = None  # which nodes of the trees to classify; the roots if None
 
     @staticmethod
-    def of(examples: Corpus, nodes: Ints | None = None) -> "Batch":
+    def of(examples: Corpus, nodes: Ints | None = None) -> Batch:
         """Find the distinct words, several times faster than `np.unique` would, which sorts."""
         ids = examples.ids.astype(np.intp)  # (tokens,) rows of the vector table
         positions = np.arange(len(ids))

@@ -16,14 +16,12 @@ Numba's cache notices edits to this file only, so everything that it compiles st
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 
 from sentiboard_builtins.annotations import Floats, Ints
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The number of rows in each step; the input that each row reads; the output that each row fills.
 Route = tuple[Ints, Ints, Ints]
@@ -56,12 +54,12 @@ _CUBE = "float32[:, :, ::1]"
 _ROUTE = "UniTuple(intp[::1], 3)"
 
 
-def _compiled(function: Function) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a part of a kernel. Python never calls it, so it needs no wrapper."""
     return cast(Function, numba.njit(**_OPTIONS, **_UNWRAPPED)(function))
 
 
-def _kernel(*argument_types: str) -> Callable[[Function], Function]:
+def _kernel[Function: Callable[..., Any]](*argument_types: str) -> Callable[[Function], Function]:
     """Mark a function that Python calls.
 
     It is compiled on import and kept on disk, so that checking a board compiles it once for all the

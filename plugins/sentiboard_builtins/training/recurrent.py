@@ -94,7 +94,7 @@ def run_compiled(layer: Any, inputs: Tensor, sources: Ints, steps: Steps, wanted
         routes.append((steps.sizes, sources[order], output_of_token[order]))
         weights += own_weights
     outputs = len(wanted[0])
-    states: Tensor = _CompiledLayer.apply(routes, outputs, inputs, *weights)  # type: ignore[no-untyped-call]
+    states: Tensor = _CompiledLayer.apply(routes, outputs, inputs, *weights)
     return states.flatten(1)
 
 

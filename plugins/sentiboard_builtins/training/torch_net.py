@@ -1,7 +1,6 @@
 """A softmax classifier on top of a torch encoder, on the CPU or a GPU."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -11,8 +10,6 @@ from sentiboard_builtins.annotations import Array, Floats, Ints
 from sentiboard_builtins.training.batches import Batch
 from sentiboard_builtins.training.dropout import dropout_mask
 from sentiboard_builtins.training.torch_devices import beside, chosen_device, repeatable, seeded
-
-T = TypeVar("T")
 
 _NO_DETERMINISTIC_KERNEL = " does not have a deterministic implementation"  # in torch's error
 
@@ -105,7 +102,7 @@ class TorchNet(nn.Module):
         loss, *gradients = self._repeatably(vectors, loss_and_gradients)
         return _for_updates(loss), [_for_updates(gradient) for gradient in gradients]
 
-    def _repeatably(self, vectors: Tensor, compute: Callable[[], T]) -> T:
+    def _repeatably[T](self, vectors: Tensor, compute: Callable[[], T]) -> T:
         """Compute with deterministic kernels, unless the encoder needs one that does not exist."""
         if not self.unrepeatable_operation:
             try:

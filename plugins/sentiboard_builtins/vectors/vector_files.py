@@ -48,7 +48,7 @@ def read_vectors(
     return [words[n] for n in found[order].tolist()], np.concatenate(vectors)
 
 
-def _vectors(path: Path, dim: int | None, member: str | None) -> Generator[Any, None, None]:
+def _vectors(path: Path, dim: int | None, member: str | None) -> Generator[Any]:
     """Blocks of vectors, and then an index.
 
     The index has the words' sorted hashes, the row of each, and the row where each block starts.

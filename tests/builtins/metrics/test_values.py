@@ -77,7 +77,7 @@ def test_metrics_of_answers(name, case):
 def test_metrics_of_one_class(case):
     _, gold, predicted = case
     label = gold[0]
-    *expected, _ = sk.precision_recall_fscore_support(gold, predicted, labels=[label])
+    *expected, _ = sk.precision_recall_fscore_support(gold, predicted, labels=[label], average=None)
     found = [of_answers(f"{name}({label})", *case) for name in ("precision", "recall", "f1")]
     assert found == pytest.approx(np.ravel(expected))
 

@@ -194,3 +194,31 @@ def test_draws_imported_by_name_follow_the_seed(run, write, monkeypatch):
     mine = import_module("drawing").Mine
     board = run(systems={"python": mine(0), "numpy": mine(1)})
     assert len({*map(tuple, predictions(board).values())}) == 4
+
+
+def test_a_plugin_may_use_lazy_imports_and_deferred_annotations(write):
+    source = """
+        from typing import TYPE_CHECKING
+        lazy import numpy as np
+        import sentiboard
+
+        if TYPE_CHECKING:
+            from collections.abc import Sequence
+            from pathlib import Path
+
+        class Given:
+            takes = "text"
+            def __init__(self, file: Path | None = None, others: Sequence[int] = ()):
+                self.file = file
+            def fit(self, X: Sequence[str], y: Sequence[int]): pass
+            def predict(self, X): return np.full(len(X), int(self.file.read_text()))
+
+        @sentiboard.hookimpl
+        def sentiboard_models(): return {"given": Given}
+    """
+    options = {"dataset": "toy", "seeds": 1, "plugins": write("given.py", source)}
+    for answer in (0, 1):
+        write("answer.txt", str(answer))
+        board = sentiboard.run(systems="given('answer.txt')", **options)
+        (answers,) = predictions(board).values()
+        assert set(answers) == {answer}

@@ -16,7 +16,7 @@ def factory(
     mode: Literal["fast", "slow"] = "fast",
     flag: bool = False,
     span: tuple[int, int] = (1, 1),
-    file: "Path | None" = None,
+    file: Path | None = None,
     free=None,
     random_state=None,
 ):

@@ -24,8 +24,7 @@ from sentiboard.running.site import card_for
     ],
 )
 def test_cores_are_limited_by_affinity_and_by_a_quota(write, tmp_path, monkeypatch, files, cores):
-    monkeypatch.setattr("os.cpu_count", lambda: 16)
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(8)), raising=False)
+    monkeypatch.setattr("os.process_cpu_count", lambda: 8)
     for name, text in files.items():
         write(f"sys/fs/cgroup/{name}", f"{text}\n")
     assert devices.available_cores(tmp_path) == cores

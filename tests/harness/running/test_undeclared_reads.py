@@ -85,6 +85,7 @@ def set_answer(write, monkeypatch):
         ("(HERE / 'beside.txt').read_text()", ""),
         ("AT_IMPORT", "AT_IMPORT = open('answer.txt').read()"),
         ("kept()", KEPT),
+        ("tempfile.TemporaryFile(dir='.').close() or open('answer.txt').read()", ""),
         ("sentiboard.cached(slow)", CACHED),
         ("os.getenv('ANSWER')", ""),
         ("AT_IMPORT", "AT_IMPORT = dict(os.environ)['ANSWER']"),

@@ -4,6 +4,7 @@ import click
 
 from sentiboard.cli.options import plugin_option, repeatable
 from sentiboard.cli.statuses import RUN_FAILED
+lazy from sentiboard.authoring import checking
 
 
 @click.command()
@@ -15,8 +16,6 @@ def check(name: str, plugins: tuple[str, ...], skip: tuple[str, ...]) -> None:
 
     NAME may have parameters, or be a whole system: 'glove + mine(hidden=8)'.
     """
-    from sentiboard.authoring import checking
-
     found = checking.check(name, plugins=plugins, skip=skip)
     click.echo(found)
     if found.broken:

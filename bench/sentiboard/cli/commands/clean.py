@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from sentiboard.cli.options import results_option
+lazy from sentiboard.store import cleaning
 
 
 @click.command()
@@ -13,6 +14,4 @@ from sentiboard.cli.options import results_option
 @click.option("--runs", is_flag=True, help="Remove superseded runs. Tagged ones always stay.")
 def clean(**options: Any) -> None:
     """Show the space that the cache and superseded runs take, or reclaim it."""
-    from sentiboard.store import cleaning
-
     click.echo(cleaning.clean(**options))

@@ -7,6 +7,7 @@ import click
 from sentiboard.cli.options import metric_options, output_options, plugin_option, results_option
 from sentiboard.cli.output import checked_output
 from sentiboard.reports.formats import COMPARISON_FORMATS
+lazy from sentiboard import api
 
 
 @click.command()
@@ -24,8 +25,6 @@ def compare(
 
     ROW@TAG names a row of an earlier one, by its tag or board.
     """
-    from sentiboard import api
-
     destination = checked_output(options.pop("format"), options.pop("output"), COMPARISON_FORMATS)
     comparison = api.report(results, **options).compare(a, b, dataset=dataset, text=not no_text)
     destination.write(comparison.render)

@@ -8,6 +8,7 @@ from sentiboard.cli.options import plugin_option, repeatable
 from sentiboard.cli.output import Output
 from sentiboard.cli.statuses import RUN_FAILED
 from sentiboard.reports.formats import COMPARISON_FORMATS
+lazy from sentiboard import inspection
 
 
 @click.command()
@@ -17,8 +18,6 @@ from sentiboard.reports.formats import COMPARISON_FORMATS
 @click.option("--format", type=click.Choice(COMPARISON_FORMATS), default="table")
 def inspect(dataset: str, format: str, **options: Any) -> None:
     """Show a dataset's sizes, classes, lengths, repeats and overlaps."""
-    from sentiboard import inspection
-
     found = inspection.inspect(dataset, **options)
     Output(format).write(found.render)
     if found.faults:

@@ -3,6 +3,7 @@
 import click
 
 from sentiboard.cli.options import plugin_option
+lazy from sentiboard.planning.catalogue import catalogue
 
 
 @click.command(name="list")
@@ -10,6 +11,4 @@ from sentiboard.cli.options import plugin_option
 @plugin_option
 def list_(name: str | None, plugins: tuple[str, ...]) -> None:
     """List boards, datasets, featurizers, models and metrics, or describe one."""
-    from sentiboard.planning.catalogue import catalogue
-
     click.echo(catalogue(name, plugins))

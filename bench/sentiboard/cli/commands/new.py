@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from sentiboard.errors import printable
+lazy from sentiboard.authoring.scaffold import new_package
 
 
 @click.command()
@@ -12,7 +13,5 @@ from sentiboard.errors import printable
 @click.option("--kind", type=click.Choice(["model", "featurizer", "dataset"]), default="model")
 def new(name: Path, kind: str) -> None:
     """Write a plugin package to start from, in the folder NAME."""
-    from sentiboard.authoring.scaffold import new_package
-
     readme = new_package(name, kind)
     click.echo(f"Wrote {printable(str(name))}.\n\n{readme}", nl=False)

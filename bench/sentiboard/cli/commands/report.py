@@ -10,6 +10,7 @@ from sentiboard.cli.output import checked_output
 from sentiboard.cli.statuses import RUN_FAILED
 from sentiboard.errors import printable
 from sentiboard.reports.formats import FORMATS
+lazy from sentiboard import api
 
 
 @click.command()
@@ -26,8 +27,6 @@ def report(folders: tuple[str, ...], per_class: bool, no_text: bool, **options: 
 
     Takes the newest leaderboard of each results folder, and merges them.
     """
-    from sentiboard import api
-
     output = checked_output(options.pop("format"), options.pop("output"), FORMATS)
     leaderboard = api.report(*folders, **options)
     output.write(partial(leaderboard.render, per_class=per_class, text=not no_text))

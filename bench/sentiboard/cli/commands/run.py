@@ -2,7 +2,7 @@
 
 import signal
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -16,9 +16,8 @@ from sentiboard.cli.output import checked_output
 from sentiboard.cli.statuses import RUN_FAILED
 from sentiboard.errors import printable
 from sentiboard.reports.formats import FORMATS
-
-if TYPE_CHECKING:
-    from sentiboard.reports.leaderboard import Leaderboard
+lazy from sentiboard import api
+lazy from sentiboard.reports.leaderboard import Leaderboard
 
 _DRY_RUN_FORMATS = ("table", "json")
 
@@ -52,15 +51,13 @@ def run(board: str | None, dry_run: bool, per_class: bool, no_text: bool, **opti
 
     BOARD is the name of a shipped board, or the path of a .toml file.
     """
-    from sentiboard import api
-
     formats = _DRY_RUN_FORMATS if dry_run else FORMATS
     output = checked_output(options.pop("format"), options.pop("output"), formats)
     if dry_run:
         output.write(api.run(board, dry_run=True, **options).render)
         return
 
-    def show(leaderboard: "Leaderboard") -> None:
+    def show(leaderboard: Leaderboard) -> None:
         output.write(partial(leaderboard.render, per_class=per_class, text=not no_text))
 
     # A job scheduler stops a job with SIGTERM. Treat that as Ctrl-C.
@@ -82,7 +79,7 @@ def run(board: str | None, dry_run: bool, per_class: bool, no_text: bool, **opti
         raise SystemExit(RUN_FAILED)
 
 
-def _counts_of(leaderboard: "Leaderboard") -> str:
+def _counts_of(leaderboard: Leaderboard) -> str:
     runs = leaderboard.runs
     noun = "run" if runs["computed"] == 1 else "runs"
     return f"{runs['computed']} {noun} trained, {runs['reused']} reused, {runs['failed']} failed"

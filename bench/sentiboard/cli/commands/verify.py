@@ -6,6 +6,7 @@ import click
 
 from sentiboard.cli.options import jobs_option, plugin_option, results_option
 from sentiboard.cli.statuses import RUN_FAILED
+lazy from sentiboard import verification
 
 
 @click.command()
@@ -17,8 +18,6 @@ from sentiboard.cli.statuses import RUN_FAILED
 @jobs_option
 def verify(sample: int, everything: bool, **options: Any) -> None:
     """Train stored runs again, and compare their predictions."""
-    from sentiboard import verification
-
     found = verification.verify(sample=None if everything else sample, **options)
     click.echo(found)
     if not found.passed:

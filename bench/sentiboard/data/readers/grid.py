@@ -71,11 +71,11 @@ class Grid:
         if not self.lines:
             raise InputError(f"{self.name} has no examples")
 
-    def only(self, rows: Sequence[int]) -> "Grid":
+    def only(self, rows: Sequence[int]) -> Grid:
         columns = [[cells[row] for row in rows] for cells in self.columns]
         return replace(self, columns=columns, lines=[self.lines[row] for row in rows])
 
-    def is_like(self, other: "Grid") -> bool:
+    def is_like(self, other: Grid) -> bool:
         return self.header == other.header and len(self.columns) == len(other.columns)
 
     def title(self, column: int) -> str:

@@ -19,7 +19,7 @@ def grid_of(name: str, tasks: list[Task], reading: Reading) -> Grid:
     """A column for each field of the tasks' data, and one for each question put to annotators."""
     try:
         votes = list(map(_votes, tasks))
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise InputError(f"the annotations in {name} are not as Label Studio writes them") from None
     questions = dict.fromkeys(question for task in votes for question in task)
     if not questions:

@@ -3,6 +3,9 @@
 import io
 import zipfile
 
+lazy import polars
+lazy from python_calamine import CalamineError, CalamineWorkbook
+
 from sentiboard.data.readers.grid import Grid, Reading, as_text, from_columns
 from sentiboard.data.readers.headers import from_rows
 from sentiboard.data.text import MAX_BYTES
@@ -12,8 +15,6 @@ _MAX_ROWS = 100_000_000
 
 
 def excel_grid(name: str, raw: bytes, reading: Reading) -> Grid:
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
         parts = zipfile.ZipFile(io.BytesIO(raw)).infolist() if raw.startswith(b"PK") else []
         if sum(part.file_size for part in parts) > MAX_BYTES:
@@ -40,8 +41,6 @@ def excel_grid(name: str, raw: bytes, reading: Reading) -> Grid:
 def arrow_grid(name: str, raw: bytes) -> Grid:
     """Parquet, or the Arrow files that Hugging Face's `save_to_disk` writes."""
     # Not pyarrow: once installed, pandas and so scikit-learn would load it into every worker.
-    import polars
-
     try:
         if raw.startswith(b"PAR1"):
             size = polars.scan_parquet(io.BytesIO(raw)).select(polars.len()).collect().item()

@@ -19,7 +19,7 @@ from sentiboard.running.site import ThisMachine, Trained
 
 _PATIENCE = 30  # seconds without a fit, after which the client is taken to have gone
 
-_visits: dict[tuple[str, str], "_Visit"] = {}  # by the worker's address and the visit's id
+_visits: dict[tuple[str, str], _Visit] = {}  # by the worker's address and the visit's id
 _lock = threading.Lock()
 
 

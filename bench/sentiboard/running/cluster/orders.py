@@ -45,7 +45,7 @@ class Order:
     facts: dict[str, str]  # what must be the same on the worker
 
     @staticmethod
-    def of(fit: Fit, card: str | None) -> "Order":
+    def of(fit: Fit, card: str | None) -> Order:
         needed = [_parcel_of(data.path) for data in (fit.data, *fit.data.tests.values())]
         for component in fit.components:
             needed += [_parcel_of(file) for file in _files_to_send(component)]

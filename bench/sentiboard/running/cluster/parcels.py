@@ -46,7 +46,6 @@ def received(digest: str) -> Path | None:
         if has_just_come:
             shutil.rmtree(folder, ignore_errors=True)
             with tarfile.open(packed) as tar, tempfile.TemporaryDirectory(dir=_folder()) as draft:
-                tar.extraction_filter = getattr(tarfile, "data_filter", None)
                 tar.extractall(Path(draft, digest))
                 Path(draft, digest).rename(folder)
             packed.unlink()

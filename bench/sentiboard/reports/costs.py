@@ -8,10 +8,11 @@ from sentiboard.reports.verdicts import Table
 
 
 class Cost(NamedTuple):
-    """In seconds, as means over runs."""
+    """Means over runs. The times are in seconds."""
 
     to_train: float  # from an empty cache
     per_thousand: float  # to featurize and predict so many texts
+    megabytes: float | None  # of the featurizer and model, if that is known
 
 
 def cost_of(result: Result) -> Cost | None:
@@ -21,9 +22,11 @@ def cost_of(result: Result) -> Cost | None:
     if not runs or has_given_answers or any(run.format == 1 for run in runs):
         return None
     texts = sum(len(answers.classes) for answers in result.answers.values())
+    sizes = [run.training.size for run in runs if run.training.size is not None]
     return Cost(
         to_train=fmean(sum(run.training.seconds.values()) for run in runs),
         per_thousand=1000 * sum(run.seconds for run in runs) / texts,
+        megabytes=fmean(sizes) / 1e6 if sizes else None,
     )
 
 

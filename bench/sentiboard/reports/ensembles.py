@@ -67,10 +67,12 @@ def _joined(runs: tuple[Run, ...]) -> Run:
     for run in runs:
         seconds.update(run.training.seconds)
         usage.update(run.training.usage)
+    sizes = [run.training.size for run in runs if run.training.size is not None]
     training = structs.replace(
         runs[0].training,
         history=[],
         seconds=dict(seconds),
+        size=sum(sizes) if len(sizes) == len(runs) else None,
         coverage=None,
         stop_count=max(run.training.stop_count for run in runs),
         remarks=[],

@@ -144,6 +144,7 @@ def _cost(result: Result, is_unbeaten: bool) -> dict[str, Any]:
     return {
         "train_seconds": cost.to_train if cost else None,
         "predict_seconds": cost.per_thousand if cost else None,
+        "megabytes": cost.megabytes if cost else None,
         "best_at_its_cost": is_unbeaten if cost else None,
     }
 

@@ -159,15 +159,29 @@ def costs(table: Table) -> Sheet:
     for result in table.complete:
         if cost := cost_of(result):
             score = number(result.scores(table.metric).mean)
-            times = [number(seconds, ".2f" if seconds < 100 else ".0f") for seconds in cost]
-            rows.append([label(result), score, *times, "yes" if result in unbeaten else ""])
-    headers = ["system", table.metric.title, "to train", "to predict 1,000", "best at its cost"]
-    notes = [
-        "Each is timed as if it ran alone from an empty cache, with its featurizer.",
-        "Best at its cost: no row with a better mean score is as quick at both.",
+            amounts = [_amount(amount) for amount in cost]
+            rows.append([label(result), score, *amounts, "yes" if result in unbeaten else ""])
+    headers = [
+        "system",
+        table.metric.title,
+        "to train",
+        "to predict 1,000",
+        "MB",
+        "best at its cost",
     ]
-    title = "What each system costs, in seconds"
-    return Sheet(title, headers, rows if len(rows) > 1 else [], notes, text_columns=(0, 4))
+    notes = [
+        "Times are in seconds, as if each system ran alone from an empty cache.",
+        "MB is its size, with any word vectors and transformer weights.",
+        "Best at its cost: no row with a better mean score is as quick to train and to predict.",
+    ]
+    title = "What each system costs"
+    return Sheet(title, headers, rows if len(rows) > 1 else [], notes, text_columns=(0, 5))
+
+
+def _amount(amount: float | None) -> str:
+    if amount is None:
+        return ""
+    return number(amount, ".2f" if amount < 100 else ".0f")
 
 
 def classes_of(result: Result) -> Sheet:

@@ -17,6 +17,7 @@ from sentiboard.keys.reads import Reads
 from sentiboard.keys.stopwatch import stopwatch
 from sentiboard.running.fit import Fit
 from sentiboard.running.scored import describe
+from sentiboard.running.sizes import size_of
 from sentiboard.running.state import generator_states
 from sentiboard.store.records import Specimen
 
@@ -43,6 +44,7 @@ class Features:
     seen_datasets: list[str]
     drew_random_numbers: bool
     seconds: float  # of fitting the featurizer, and of the examples to train and stop on
+    size: int | None  # of the fitted featurizer, in bytes
     reads: Reads = field(default_factory=dict)
 
 
@@ -95,6 +97,7 @@ def featurize(fit: Fit, examples: FoldExamples, featurizer: Any = None) -> tuple
         seen_datasets=seen_datasets_of(featurizer),
         drew_random_numbers=generator_states() != generators,
         seconds=seconds,
+        size=size_of(featurizer),
     )
     if system.featurizer:
         system.featurizer.check_unchanged()

@@ -15,6 +15,7 @@ from sentiboard.keys.stopwatch import stopwatch
 from sentiboard.running.features import Features, ScoredFeatures, seen_datasets_of, shared_features
 from sentiboard.running.fit import Fit
 from sentiboard.running.predicting import predict
+from sentiboard.running.sizes import size_of
 from sentiboard.running.state import generator_states, restored
 from sentiboard.scoring.prediction import Prediction
 from sentiboard.store.records import Explanation, Specimen, Training
@@ -57,6 +58,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         sets = features.scored
         predictions = {name: _prediction(fit, model, one) for name, one in sets.items()}
         explanations = {name: _explanations(fit, model, one) for name, one in sets.items()}
+        size = _size(fit, features, model)
         seen_by_model = seen_datasets_of(model)
         drew_random_numbers = features.drew_random_numbers or generator_states() != generators
     for component in fit.components:
@@ -66,6 +68,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
     training = Training(
         history=history_of(model),
         seconds={"features": features.seconds, "fit": seconds},
+        size=size,
         coverage=features.coverage,
         train_counts=features.train_counts,
         stop_count=len(features.stop[1]) if features.stop else 0,
@@ -77,6 +80,14 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
     )
     examples = {name: one.examples for name, one in sets.items()}
     return Outcome(training, predictions, explanations, examples)
+
+
+def _size(fit: Fit, features: Features, model: Any) -> int | None:
+    """A model that a server runs has no size that can be known here."""
+    of_model = None if fit.system.model.sends_requests else size_of(model)
+    if of_model is None or features.size is None:
+        return None
+    return features.size + of_model
 
 
 def _prediction(fit: Fit, model: Any, scored: ScoredFeatures) -> Prediction:

@@ -72,6 +72,7 @@ class Training(Struct, kw_only=True):
 
     history: list[dict[str, float | None]]
     seconds: dict[str, float]  # of making the features and of fitting, from an empty cache
+    size: int | None = None  # the bytes of its featurizer and model, if they are known
     coverage: float | None
     train_counts: list[int]  # how many training examples each class had
     stop_count: int = 0  # how many examples it was given to stop on

@@ -23,7 +23,7 @@ from sentiboard.store.records import FORMAT, AskedColumn, Columns, Manifest, Run
 
 type Record = AskedColumn | Columns | Manifest | Run | Scored | Texts
 
-_FOLDERS = {
+_FOLDERS: dict[type[msgspec.Struct], str] = {
     Manifest: "boards",
     Run: "runs",
     Scored: "examples",
@@ -81,7 +81,7 @@ class Store:
         paths = (self.root / _FOLDERS[kind]).glob("*.json")
         return sorted(path.stem for path in paths if _is_a_record_name(path.stem))
 
-    def path(self, kind: type[Record], name: str) -> Path:
+    def path(self, kind: type[msgspec.Struct], name: str) -> Path:
         return self._path_in(_FOLDERS[kind], name, ".json")
 
     def _path_in(self, folder: str, name: str, suffix: str) -> Path:
@@ -89,9 +89,7 @@ class Store:
             raise InputError(f"{self.root} refers to {name!r}, which is not the name of a record")
         return self._folders[folder] / f"{name}{suffix}"
 
-    def read[R: (AskedColumn, Columns, Manifest, Run, Scored, Texts)](
-        self, kind: type[R], name: str
-    ) -> R | None:
+    def read[R: Record](self, kind: type[R], name: str) -> R | None:
         """The record, or None if it is absent or damaged."""
         path = self.path(kind, name)
         try:

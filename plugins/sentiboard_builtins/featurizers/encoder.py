@@ -66,6 +66,10 @@ class Encoder(Pretrained):
             raise ValueError("the trees view needs examples with parse trees")
         return Trees(**(vars(corpus) | fields))
 
+    @property
+    def file_bytes(self) -> int:
+        return sum(file.stat().st_size for file in self.folder().glob("*.safetensors"))
+
     def __getstate__(self) -> dict[str, Any]:
         """Leave the model out of a pickle, which is then small. It is loaded again when needed."""
         return {name: value for name, value in vars(self).items() if name != "_loaded"}

@@ -47,6 +47,10 @@ class Mittens(WordVectors):
         others, originals = read_vectors(glove, sorted(set(words) - set(adapted)), self.dim)
         return adapted + others, np.vstack([vectors, originals])
 
+    @property
+    def file_bytes(self) -> int:
+        return Glove(self.dim).file_bytes
+
 
 def _adapted(
     glove: Path, folders: list[Path], dim: int, words: int, window: int, mu: float, iterations: int

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sentiboard_builtins.annotations import Count, Floats
 from sentiboard_builtins.featurizers.word_vectors import WordVectors
-from sentiboard_builtins.vectors.vector_files import read_vectors
+from sentiboard_builtins.vectors.vector_files import read_vectors, table_bytes
 
 
 @dataclass(eq=False, repr=False)
@@ -22,3 +22,7 @@ class Vectors(WordVectors):
 
     def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
         return read_vectors(Path(self.path), words, self.dim, self.member)
+
+    @property
+    def file_bytes(self) -> int:
+        return table_bytes(Path(self.path), self.dim, self.member)

@@ -48,6 +48,12 @@ def read_vectors(
     return [words[n] for n in found[order].tolist()], np.concatenate(vectors)
 
 
+def table_bytes(path: Path, dim: int | None = None, member: str | None = None) -> int:
+    """The size of all the file's vectors, as arrays."""
+    *blocks, _index = cached(_vectors, path, dim, member)
+    return sum(block.nbytes for block in blocks)
+
+
 def _vectors(path: Path, dim: int | None, member: str | None) -> Generator[Any]:
     """Blocks of vectors, and then an index.
 

@@ -86,3 +86,18 @@ def test_a_row_costs_the_same_whether_or_not_another_filled_the_cache(run, write
     assert found["free"]["train_seconds"] < 100
     assert found["free"]["best_at_its_cost"]
     assert "to predict 1,000" in str(board)
+
+
+def test_a_size_counts_arrays_tensors_and_whole_files_of_vectors(write):
+    write("vectors.txt", "".join(f"word{n} {' '.join('1' * 50)}\n" for n in range(5000)))
+    systems = {
+        "bare": "majority",
+        "file": "vectors('vectors.txt') + logreg",
+        "tensors": "learned(dim=2) + torch_rnn(hidden=500, epochs=1)",
+        "both": "ensemble(file, tensors)",
+    }
+    board = sentiboard.run(dataset="toy(size=100)", systems=systems, seeds=1)
+    megabytes = {row["system"]: row["megabytes"] for row in board.rows}
+    lstm = 4 * 500 * (2 + 500 + 2)
+    expected = {"bare": 0, "file": 5000 * 50 * 4 / 1e6, "tensors": lstm * 4 / 1e6, "both": 5.03}
+    assert megabytes == pytest.approx(expected, abs=0.05)

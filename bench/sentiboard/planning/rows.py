@@ -54,6 +54,7 @@ def describe_row(
         order=list(data.order),
         had_no_splits=data.had_no_splits,
         note=data.note,
+        about=data.about,
         remarks=[anonymous(remark) for remark in data.remarks],
         cautions=data.cautions,
         giveaways=digest(data.giveaways) if data.giveaways else "",
@@ -79,6 +80,7 @@ def describe_further_set(
         home_split=row.split,
         hides_phrases=hides_phrases,
         note=data.note,
+        about=data.about,
     )
     return {
         "split": name,

@@ -1,5 +1,6 @@
 """Loading a dataset once, and leaving it in the cache for the fits."""
 
+import inspect
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -37,6 +38,7 @@ class Prepared:
     renamed: dict[str, str]
     parsed: bool
     note: str
+    about: str
     remarks: tuple[str, ...]
     cautions: list[str]
     spec: str
@@ -126,11 +128,20 @@ def in_the_cache(
         renamed=dataset.renamed,
         parsed=all(examples.parsed for examples in splits.values()),
         note=dataset.note,
+        about=_about(source),
         remarks=dataset.remarks,
         cautions=cautions,
         spec="" if isinstance(source, Dataset) else str(source.call),
         reads=reads,
     )
+
+
+def _about(source: Component | Dataset) -> str:
+    """The first line of its docstring. That of `table` is about the reader, and not the data."""
+    if isinstance(source, Dataset) or (source.is_builtin and source.entry.name == "table"):
+        return ""
+    docstring = inspect.getdoc(source.entry.factory()) or ""
+    return docstring.partition("\n")[0]
 
 
 def reads_of(source: Component | Dataset) -> Reads:

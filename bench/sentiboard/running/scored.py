@@ -1,5 +1,6 @@
 """What the store keeps about the examples that a run is scored on."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from heapq import nsmallest
 
@@ -59,7 +60,8 @@ def _positions_with(cues: set[str], examples: Examples) -> list[int]:
 def _specimens(examples: Examples, scored: Scored) -> list[Specimen]:
     """A few examples on which to show what a model does, of a legible length if there are any.
 
-    They are picked by hash, so that neither their labels nor any result sways the choice.
+    The classes take turns, and within a class they are picked by hash, so that no result sways
+    the choice. Their order says nothing of their labels.
     """
 
     def preference(position: int) -> tuple[int, str]:
@@ -67,9 +69,16 @@ def _specimens(examples: Examples, scored: Scored) -> list[Specimen]:
         penalty = 0 if length in _LEGIBLE_LENGTHS else length
         return penalty, scored.hashes[position]
 
-    not_empty = np.flatnonzero(scored.lengths).tolist()
+    by_class = defaultdict(list)
+    for position in np.flatnonzero(scored.lengths).tolist():
+        by_class[scored.gold[position]].append(position)
+    turns = {}
+    for positions in by_class.values():
+        for turn, position in enumerate(nsmallest(_SPECIMENS, positions, key=preference)):
+            turns[position] = turn
+    chosen = nsmallest(_SPECIMENS, turns, key=lambda one: (turns[one], preference(one)))
     specimens = []
-    for position in nsmallest(_SPECIMENS, not_empty, key=preference):
+    for position in sorted(chosen, key=preference):
         one = examples.corpus[[position]]
         children = None
         if one.children is not None:

@@ -67,6 +67,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
             component.check_unchanged()
     training = Training(
         history=history_of(model),
+        scored_epoch=_scored_epoch(model),
         seconds={"features": features.seconds, "fit": seconds},
         size=size,
         coverage=features.coverage,
@@ -111,6 +112,11 @@ def history_of(model: Any) -> list[dict[str, float | None]]:
         epochs = [{key: float(value) for key, value in epoch.items()} for epoch in model.history_]
         return msgspec.convert(epochs, list[dict[str, float | None]])
     return []
+
+
+def _scored_epoch(model: Any) -> int | None:
+    epoch = getattr(model, "best_epoch_", None)
+    return int(epoch) if isinstance(epoch, int | np.integer) else None
 
 
 def _explanations(fit: Fit, model: Any, scored: ScoredFeatures) -> list[Explanation]:

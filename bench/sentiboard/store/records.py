@@ -71,6 +71,7 @@ class Training(Struct, kw_only=True):
     """What training a fit showed, whichever set it then predicted."""
 
     history: list[dict[str, float | None]]
+    scored_epoch: int | None = None  # whose weights it kept, counting from 1, if it says
     seconds: dict[str, float]  # of making the features and of fitting, from an empty cache
     size: int | None = None  # the bytes of its featurizer and model, if they are known
     coverage: float | None
@@ -132,6 +133,7 @@ class FurtherSet(Struct, kw_only=True, frozen=True):
     home_split: str  # the `split` of the row that has the same fits
     hides_phrases: bool  # copies of labelled phrases were left out of it too
     note: str = ""
+    about: str = ""
 
 
 class Row(Struct, kw_only=True, frozen=True):
@@ -161,6 +163,7 @@ class Row(Struct, kw_only=True, frozen=True):
     columns: dict[int, str] = {}  # seed → the name of its scored set's Columns
     had_no_splits: bool = False  # so Sentiboard made them
     note: str = ""
+    about: str = ""  # what the dataset is, in a line
     overlaps: dict[str, int] = {}
     remarks: list[str] = []  # on how the dataset was read
     cautions: list[str] = []  # about the dataset, for whoever reads its scores

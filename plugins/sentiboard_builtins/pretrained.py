@@ -14,13 +14,11 @@ lazy import transformers
 lazy from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from sentiboard import InputError
-from sentiboard_builtins.annotations import Device, Floats, Ints
+from sentiboard_builtins.annotations import Device, Ints
 from sentiboard_builtins.hub import Snapshot, commit_of, explained, missing_files
 from sentiboard_builtins.model_cards import listed_datasets
-from sentiboard_builtins.training.batches import by_length
 lazy from sentiboard_builtins.precision import fastest_precision, precision_for_any_device
 
-_TOKENS_AT_ONCE = 1024
 _LOCAL: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
 
@@ -127,17 +125,6 @@ class Transformer:
             h = self.model(input_ids=tokens, attention_mask=mask.long()).last_hidden_state
         totals = (h.float() * mask[..., None]).sum(1)  # the mask leaves out the padding
         return totals / mask.sum(1, keepdim=True)
-
-    def encode(self, texts: Sequence[str]) -> Floats:
-        """The mean state of each text, without gradients: (texts, hidden)."""
-        documents, lengths = self.tokenize(texts)
-        vectors = np.empty((len(texts), self.model.config.hidden_size), np.float32)
-        self.model.eval()
-        with torch.no_grad():
-            for indices in by_length(lengths, _TOKENS_AT_ONCE):
-                means = self.means([documents[i] for i in indices])
-                vectors[indices] = means.cpu().numpy()
-        return vectors
 
 
 def load_tokenizer(folder: Path) -> Any:

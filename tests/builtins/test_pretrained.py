@@ -43,7 +43,7 @@ def test_weights_that_are_never_used_may_be_missing_or_extra():
     transformers.T5Model(config).save_pretrained("t5")
     transformers.ByT5Tokenizer().save_pretrained("t5")  # which needs no vocabulary
     drop_weights(Path("t5"), "decoder.")
-    assert load(Path("t5")).encode(["good"]).shape == (1, 8)
+    assert load(Path("t5")).means([[5, 6]]).shape == (1, 8)
 
 
 def drop_weights(folder, part):

@@ -8,7 +8,17 @@ import sys
 import sections
 from sentiboard.running.devices import processor
 
-ON_THE_CPU = ["board", "epochs", "vectors", "commands", "wide", "scale", "baselines", "reports"]
+ON_THE_CPU = [
+    "board",
+    "epochs",
+    "vectors",
+    "commands",
+    "wide",
+    "scale",
+    "baselines",
+    "contenders",
+    "reports",
+]
 
 if strange := set(sys.argv[1:]) - {*ON_THE_CPU, "cuda"}:
     sys.exit(f"unknown section {min(strange)!r}; choose from: {', '.join(ON_THE_CPU)}, cuda")

@@ -21,6 +21,7 @@ from measuring import (
     sentiboard,
     timed,
 )
+from peers import MINILM
 from sentiboard.boards.shipped import shipped_boards
 from sentiboard.running.pool import RUNS_PER_CARD
 from trivial_benchopt import write_benchmark
@@ -170,6 +171,35 @@ def baselines():
     for work, (function, *arguments) in works.items():
         stock, seconds = call(f"rivals.{function}", *arguments, threads=1).value
         row(work, stock, seconds, stock / seconds)
+
+
+def contenders():
+    columns = ["Peer", "Its score", "Sentiboard", "Our score", "Ratio"]
+    heading("Transformers, as whole processes from an empty cache, in seconds", "Work", *columns)
+    precisions = dict.fromkeys(["float32", call("trials.auto_precision").value])
+
+    def measure(work, peer, dataset, spec, seeds):
+        for precision in precisions:
+            options = ("--dataset", dataset, "--system", spec % precision, "--seeds", seeds)
+            with tempfile.TemporaryDirectory() as cache:
+                timing = fresh_run(*options, "--device", "cpu", SENTIBOARD_CACHE=cache)
+            score = timing.value["rows"][0]["macro_f1"]["mean"]
+            cells = [peer.seconds, peer.value, timing.seconds, score, peer.seconds / timing.seconds]
+            row(f"{work}, {precision}", *cells)
+
+    frozen = f"encoder('{MINILM}', precision=%s) + logreg"
+    measure("Banking77, frozen", call("peers.embed_and_regress"), "banking77", frozen, 1)
+    tuned = f"finetune('{MINILM}', precision=%s, batch_size=8, learning_rate=5e-5)"  # as the peer
+    measure("NusaX, fine-tuned", call("peers.fine_tune", 2), "nusax", tuned, 2)
+    directly, through_predict = call("peers.one_text").value
+    row("One text, in milliseconds", directly, "", through_predict, "", directly / through_predict)
+
+    heading("Ten seeds of `ngrams + logreg` on Banking77", "Seeds", "Seconds", "Fits")
+    for seeds in (1, SEEDS):
+        timing = fresh_run(
+            "--dataset", "banking77", "--system", "ngrams + logreg", "--seeds", seeds
+        )
+        row(seeds, timing.seconds, seeds - len(timing.value["rows"][0]["copied_seeds"]))
 
 
 def scale():

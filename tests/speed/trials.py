@@ -136,3 +136,9 @@ def write_short_rows(path, count):
         csv.writer(file).writerows(
             [("text", "label"), *zip(map(" ".join, texts), labels, strict=True)]
         )
+
+
+def auto_precision():
+    from sentiboard_builtins.precision import fastest_precision
+
+    return fastest_precision("cpu")

@@ -8,10 +8,13 @@ shapes that depend on the text alone. The linear layers still see the size of th
 - on the CPU without tiles, each text is a batch of its own.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 
 import torch
@@ -21,6 +24,7 @@ from sentiboard_builtins.encoding.tiles import ProductsByText, can_tile, tile_li
 from sentiboard_builtins.pretrained import Transformer
 
 _TOKENS_AT_ONCE = 1024
+_MOST_THREADS = 8  # since they take turns at the Python between two kernels
 # In these models, tests show that tiles.py leaves nothing that depends on the size of a batch.
 TILED_MODELS = ("bert", "camembert", "distilbert", "electra", "mpnet", "roberta", "xlm-roberta")
 
@@ -58,14 +62,30 @@ class Frozen:
         for index, ids in enumerate(documents):
             of_length[len(ids)].append(index)
         on_gpu = self.transformer.device == "cuda"
+        members: list[tuple[int, ...]] = []
+        batches = []
         for length, indices in of_length.items():
             size = max(1, _TOKENS_AT_ONCE // length) if on_gpu or self.tiled else 1
-            for start in range(0, len(indices), size):
-                chosen = indices[start : start + size]
+            for chosen in batched(indices, size, strict=False):
                 batch = [documents[index] for index in chosen]
                 if on_gpu:
                     batch += [batch[0]] * (size - len(batch))
-                yield from zip(chosen, self._run(batch), strict=False)
+                members.append(chosen)
+                batches.append(batch)
+        for chosen, states in zip(members, self._run_all(batches), strict=True):
+            yield from zip(chosen, states, strict=False)
+
+    def _run_all(self, batches: list[list[list[int]]]) -> Iterator[Tensor]:
+        """A worker has one thread, and others often wait for its vectors. So it takes their cores.
+
+        Each batch is still worked out by one thread, which leaves every bit as it was.
+        """
+        if not self.tiled or torch.get_num_threads() > 1 or len(batches) == 1:
+            yield from map(self._run, batches)
+            return
+        threads = min(os.process_cpu_count() or 1, _MOST_THREADS)
+        with ThreadPoolExecutor(threads) as pool:
+            yield from pool.map(self._run, batches, buffersize=2 * threads)
 
     def _run(self, batch: list[list[int]]) -> Tensor:
         """The states of documents of one length, on the CPU: (documents, tokens, hidden)."""

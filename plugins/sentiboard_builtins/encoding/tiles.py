@@ -27,14 +27,22 @@ class TiledLinear(nn.Module):
         self.rows = _ROWS[self.dtype]
         self.packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight, self.rows)
         self.bias = layer.bias
+        self.is_exact = True  # if not, it takes all rows at once, which is quicker for a few
 
     def forward(self, x: Tensor) -> Tensor:
         tokens = x.reshape(-1, x.shape[-1]).to(self.dtype)  # (tokens, inputs)
-        tiles = list(tokens.contiguous().split(self.rows))  # type: ignore[no-untyped-call]
-        tiles[-1] = nn.functional.pad(tiles[-1], (0, 0, 0, self.rows - len(tiles[-1])))
+        if self.is_exact:
+            tiles = list(tokens.contiguous().split(self.rows))  # type: ignore[no-untyped-call]
+            tiles[-1] = nn.functional.pad(tiles[-1], (0, 0, 0, self.rows - len(tiles[-1])))
+            outputs = torch.cat([self._product(tile) for tile in tiles])[: len(tokens)]
+        else:
+            outputs = self._product(tokens.contiguous())
+        return outputs.view(*x.shape[:-1], -1)
+
+    def _product(self, rows: Tensor) -> Tensor:
         linear = torch.ops.mkldnn._linear_pointwise
-        outputs = [linear(tile, self.packed, self.bias, "none", [], "") for tile in tiles]
-        return torch.cat(outputs)[: len(tokens)].view(*x.shape[:-1], -1)
+        outputs: Tensor = linear(rows, self.packed, self.bias, "none", [], "")
+        return outputs
 
 
 class ProductsByText(TorchFunctionMode):
@@ -66,3 +74,10 @@ def tile_linear_layers(module: nn.Module) -> None:
             setattr(module, name, TiledLinear(child))
         else:
             tile_linear_layers(child)
+
+
+def allow_for_rounding(module: nn.Module) -> None:
+    """Stop cutting into tiles where that changes only the last bits, as it does in float32."""
+    for layer in module.modules():
+        if isinstance(layer, TiledLinear) and layer.dtype == torch.float32:
+            layer.is_exact = False

@@ -9,6 +9,7 @@ from sentiboard import Corpus, Examples, Sequences, Trees, cached_by_text
 from sentiboard_builtins.annotations import Count, Floats
 from sentiboard_builtins.encoding.in_context import names_in_context
 from sentiboard_builtins.encoding.texts import TextEmbedder
+from sentiboard_builtins.encoding.tiles import allow_for_rounding
 from sentiboard_builtins.encoding.words import WordEmbedder, as_text
 from sentiboard_builtins.precision import machine
 from sentiboard_builtins.pretrained import Pretrained
@@ -86,12 +87,13 @@ class Encoder(Pretrained):
         return np.concatenate([vectors[: len(words)] for vectors, words in pairs])
 
     def _encode(self, texts: list[str]) -> list[Floats]:
-        """Both ways give the same bits. The second keeps the model, so that `predict` is quick."""
+        """A few texts skip the cache, and the model is kept, so that `predict` is quick."""
         embedder: Any = TextEmbedder if self.view == "matrix" else WordEmbedder
         if len(texts) > _FEW_TEXTS:
             return cached_by_text(embedder, texts, *self._arguments())
         if "_loaded" not in vars(self):
             self._loaded = embedder(*self._arguments())
+            allow_for_rounding(self._loaded.frozen.transformer.model)
         vectors: list[Floats] = self._loaded(texts)
         return vectors
 

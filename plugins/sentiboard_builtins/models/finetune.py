@@ -1,23 +1,36 @@
 """Fine-tuning a transformer."""
 
 import math
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import nn
 
+from sentiboard import cached_by_text
 from sentiboard_builtins.annotations import Count, Floats, Ints, NonNegative, Positive
+from sentiboard_builtins.encoding.lower_layers import DIVISIBLE_MODELS, LowerLayers, means_above
+from sentiboard_builtins.precision import machine
 from sentiboard_builtins.pretrained import Pretrained, Transformer
-from sentiboard_builtins.training.batches import shuffled
+from sentiboard_builtins.training.batches import by_length, shuffled
 from sentiboard_builtins.training.learner import Learner
 from sentiboard_builtins.training.torch_devices import repeatable, seeded
 from sentiboard_builtins.training.torch_net import weighted_loss
 
 _WARM_UP = 0.1  # of the steps
 _MAX_GRADIENT_NORM = 1.0
+_TOKENS_PER_PREDICTION = 1024
+_MOST_KEPT_NUMBERS = 500_000_000  # which take 2 GB of the cache
+
+
+class _Documents(NamedTuple):
+    """Texts that are ready for the transformer."""
+
+    lengths: Ints  # in tokens
+    means: Callable[[Ints], torch.Tensor]  # gives the mean last state of the texts at some indices
 
 
 @dataclass(eq=False, repr=False)
@@ -57,25 +70,55 @@ class Finetune(Pretrained, Learner):
             self._train(X, classes, importance, dev, rng)
         return self
 
-    def logits(self, X: list[str]) -> Floats:
-        W = self.head_.weight.detach().cpu().numpy()
-        b = self.head_.bias.detach().cpu().numpy()
-        logits: Floats = self.body_.encode(X) @ W.T + b
+    def logits(self, X: list[str] | _Documents) -> Floats:
+        documents = X if isinstance(X, _Documents) else self._tokenized(X)
+        logits = np.empty((len(documents.lengths), len(self.classes_)), np.float32)
+        self.body_.model.eval()
+        with torch.no_grad():
+            for indices in by_length(documents.lengths, _TOKENS_PER_PREDICTION):
+                logits[indices] = self.head_(documents.means(indices)).cpu().numpy()
         return logits
+
+    def _tokenized(self, texts: list[str]) -> _Documents:
+        ids, lengths = self.body_.tokenize(texts)
+        return _Documents(lengths, lambda indices: self.body_.means([ids[i] for i in indices]))
+
+    def _for_every_epoch(self, texts: list[str]) -> _Documents:
+        """Where it can, this keeps what the frozen layers make of each text in the cache."""
+        tokenized = self._tokenized(texts)
+        body, config = self.body_, self.body_.model.config
+        frozen_layers = config.num_hidden_layers - (self.layers or config.num_hidden_layers)
+        is_divisible = frozen_layers > 0 and config.model_type in DIVISIBLE_MODELS
+        is_small = tokenized.lengths.sum() * config.hidden_size <= _MOST_KEPT_NUMBERS
+        if not (is_divisible and is_small and body.device == "cpu"):
+            return tokenized
+        arguments = [self.folder(), frozen_layers, self.max_tokens, self.rounding(), machine("cpu")]
+        states = cached_by_text(LowerLayers, texts, *arguments)
+        top_layers = nn.ModuleList(_layers_of(body.model)[frozen_layers:])
+
+        def means(indices: Ints) -> torch.Tensor:
+            return means_above(top_layers, [states[i] for i in indices], body.rounded)
+
+        return _Documents(tokenized.lengths, means)
 
     def _train(
         self, X: list[str], classes: Ints, importance: Floats, dev: Any, rng: np.random.Generator
     ) -> None:
-        trained_part = _top_layers(self.body_.model, self.layers)
+        trained_part: nn.Module = self.body_.model
+        if self.layers is not None:
+            trained_part = nn.ModuleList(_layers_of(self.body_.model)[-self.layers :])
         self.body_.train_only(trained_part)
         weights = [*trained_part.parameters(), *self.head_.parameters()]
         adam = _AdamW(weights, self.learning_rate, weight_decay=self.weight_decay, fused=True)
         steps = self.epochs * math.ceil(len(X) / self.batch_size)
         schedule = torch.optim.lr_scheduler.LambdaLR(adam, lambda step: _rate_share(step, steps))
-        documents, lengths = self.body_.tokenize(X)
+        documents = self._for_every_epoch(X)
+        if dev is not None:
+            dev_texts, dev_classes = dev
+            dev = self._for_every_epoch(dev_texts), dev_classes
 
         def take_step(indices: Ints) -> torch.Tensor:
-            means = self.body_.means([documents[i] for i in indices])  # (examples, hidden)
+            means = documents.means(indices)  # (examples, hidden)
             loss = weighted_loss(self.head_(means), classes[indices], importance[indices])
             (loss / self.batch_size).backward()  # type: ignore[no-untyped-call]
             nn.utils.clip_grad_norm_(weights, _MAX_GRADIENT_NORM)
@@ -86,7 +129,7 @@ class Finetune(Pretrained, Learner):
 
         def run_epoch() -> float:
             trained_part.train()
-            batches = shuffled(lengths, self.batch_size, self.bucket, rng)
+            batches = shuffled(documents.lengths, self.batch_size, self.bucket, rng)
             with repeatable(self.head_.weight):
                 total_loss = sum(take_step(indices) for indices in batches)
             return float(total_loss) / len(X)
@@ -106,13 +149,8 @@ def _rate_share(step: int, steps: int) -> float:
     return min(rising, falling, 1)
 
 
-def _top_layers(model: nn.Module, count: int | None) -> nn.Module:
-    """The last `count` layers, or the whole model for None.
-
-    Whatever a model calls its layers, they are its longest list of modules.
-    """
-    if count is None:
-        return model
+def _layers_of(model: nn.Module) -> list[nn.Module]:
+    """Whatever a model calls its layers, they are its longest list of modules."""
     lists = [module for module in model.modules() if isinstance(module, nn.ModuleList)]
     layers = max(lists, key=len)
-    return nn.ModuleList(list(layers)[-count:])
+    return list(layers)

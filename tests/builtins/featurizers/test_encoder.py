@@ -20,6 +20,7 @@ from sentiboard.runs.trained import _unpickle
 from sentiboard_builtins import precision
 from sentiboard_builtins.datasets.toy import toy
 from sentiboard_builtins.encoding.frozen import TILED_MODELS, Frozen
+from sentiboard_builtins.encoding.lower_layers import DIVISIBLE_MODELS
 from sentiboard_builtins.featurizers.concat import Concat
 from sentiboard_builtins.featurizers.encoder import Encoder
 from sentiboard_builtins.featurizers.learned import Learned
@@ -217,6 +218,21 @@ def test_the_cache_gives_the_same_bits_and_spares_the_model(model, monkeypatch, 
     assert_array_equal(together[: len(first)], first)
     monkeypatch.delattr(Frozen, "load")
     assert_array_equal(raw(model, texts, view=view), together)
+
+
+@pytest.mark.parametrize("kind", DIVISIBLE_MODELS)
+def test_fine_tuning_from_kept_lower_layers_learns_the_same(tmp_path, monkeypatch, kind):
+    monkeypatch.setenv("SENTIBOARD_CACHE", str(tmp_path / "cache"))
+    folder, y = save_model(tmp_path / kind, kind), [0, 1, 0, 1, 1]
+
+    def probabilities():
+        tuner = Finetune(folder, layers=1, learning_rate=0.01, device="cpu", random_state=0)
+        return tuner.fit(TEXTS, y, dev=(TEXTS, y)).predict_proba(TEXTS)
+
+    from_kept_states = probabilities()
+    assert list((cache_folder() / "texts").rglob("*.cache"))
+    monkeypatch.setattr("sentiboard_builtins.models.finetune.DIVISIBLE_MODELS", ())
+    assert_allclose(from_kept_states, probabilities(), atol=1e-4)
 
 
 def test_a_few_texts_touch_no_file_and_the_pickle_is_small(model, monkeypatch):

@@ -8,6 +8,7 @@ import click
 from sentiboard.cli.commands.check import check
 from sentiboard.cli.commands.clean import clean
 from sentiboard.cli.commands.compare import compare
+from sentiboard.cli.commands.export import export
 from sentiboard.cli.commands.fetch import fetch
 from sentiboard.cli.commands.inspect import inspect
 from sentiboard.cli.commands.list import list_
@@ -45,7 +46,7 @@ def _print_error(message: str) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=[run, report, compare, verify, clean, list_, inspect, fetch, new, check],
+    commands=[run, report, compare, export, verify, clean, list_, inspect, fetch, new, check],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="sentiboard")

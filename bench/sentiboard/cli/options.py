@@ -8,6 +8,7 @@ import click
 
 from sentiboard.folders import DEFAULT_RESULTS
 from sentiboard.reports.formats import FORMATS
+from sentiboard.tables.formats import TABLE_FORMATS
 
 type Decorator = Callable[[Any], Any]
 
@@ -63,6 +64,19 @@ def output_options(formats: Collection[str]) -> Decorator:
     )
 
 
+table_output_option = click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a .csv, .tsv, .jsonl, .xlsx or .parquet file.",
+)
+table_output_options = _together(
+    table_output_option,
+    click.option(
+        "--format",
+        type=click.Choice(list(TABLE_FORMATS)),
+        help="Default: by the suffix of --output, or csv.",
+    ),
+)
 metric_options = _together(
     click.option(
         "--metric", metavar="NAME", help="What to judge by. `run` stops and tunes by it too."

@@ -4,9 +4,11 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 
@@ -43,19 +45,20 @@ class Output:
         content = rendered if isinstance(rendered, bytes) else f"{rendered}\n".encode()
         if self.path is None:
             click.echo(f"{rendered!s}\n" if sys.stdout.isatty() else content, nl=False)
-        elif _is_a_stream(self.path):
+        elif is_a_stream(self.path):
             with self.path.open("ab") as stream:
                 stream.write(content)
         else:
-            _check_replaceable(self.path)  # again, since training may have taken hours
-            _replace(self.path.resolve(), content)
+            _check_report(self.path)  # again, since training may have taken hours
+            with replacing(self.path) as file:
+                file.write(content)
 
 
 def checked_output(format: str | None, path: Path | None, formats: Collection[str]) -> Output:
     """Refuse now whatever would stop a report, in one of `formats`, from being written later."""
     choices = ", ".join(formats)
-    if path and not _is_a_stream(path):
-        _check_replaceable(path)
+    if path and not is_a_stream(path):
+        _check_report(path)
     if format is None:
         suffix = path.suffix.lower() if path else ""
         if suffix not in _SUFFIXES:
@@ -72,20 +75,25 @@ def checked_output(format: str | None, path: Path | None, formats: Collection[st
     return Output(format, path)
 
 
-def _is_a_stream(path: Path) -> bool:
+def is_a_stream(path: Path) -> bool:
     """A pipe or a device. /dev/stdout counts even when the shell has sent it to a file."""
     if path.exists() and not path.is_file():
         return True
     return path.exists() and path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
 
-def _check_replaceable(path: Path) -> None:
+def _check_report(path: Path) -> None:
+    check_replaceable(path, "a Sentiboard report", _is_empty_or_a_report)
+
+
+def check_replaceable(path: Path, kind: str, is_of_kind: Callable[[Path], bool]) -> None:
+    """Refuse a path that cannot be written, or that holds a file of another `kind`."""
     target = Path(os.path.realpath(path))  # unlike `resolve`, it never raises for a loop of links
     if target.is_symlink():
         raise InputError(f"cannot write {path}: it is a link that leads back to itself")
-    if target.exists() and not _is_empty_or_a_report(target):
+    if target.exists() and not is_of_kind(target):
         raise InputError(
-            f"--output would overwrite {path}, which is not a Sentiboard report; "
+            f"--output would overwrite {path}, which is not {kind}; "
             "choose another name, or remove that file first"
         )
     folder = next(parent for parent in target.parents if parent.exists())
@@ -114,11 +122,13 @@ def _is_signed(path: Path, signature: bytes) -> bool:
     return content.count(field) == 1 and signature in content
 
 
-def _replace(path: Path, content: bytes) -> None:
-    """All at once, so that a full disk leaves the earlier report whole."""
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole, so that a failure loses nothing."""
+    path = path.resolve()
     with staged(path) as draft, draft.open("wb") as file:
         if path.exists():
             shutil.copymode(path, draft)
-        file.write(content)
+        yield file
         file.flush()
         os.fsync(file.fileno())

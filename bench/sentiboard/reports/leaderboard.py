@@ -15,6 +15,7 @@ from sentiboard.reports.comparing import compare, compare_overall
 from sentiboard.reports.comparison import Comparison
 from sentiboard.reports.formats import FORMATS
 from sentiboard.reports.merging import gather
+from sentiboard.reports.predictions import Predictions
 from sentiboard.reports.report import Report
 from sentiboard.reports.results import Result, comparable
 from sentiboard.reports.slicing import refuse_unknown_columns
@@ -92,6 +93,16 @@ class Leaderboard:
         """A row for each system on each dataset, with the columns of the CSV format."""
         return pd.DataFrame(exports.flat_rows_of(self._report()))
 
+    def predictions(
+        self, *, seed: int | Literal["all"] | None = None, dataset: str | None = None
+    ) -> pd.DataFrame:
+        """A row for each scored example, with every system's answer and its confidence.
+
+        The answers are those of one `seed`, by default the first. "all" gives a row for each
+        example and seed, as resampled datasets do by default. `dataset` keeps one scored set.
+        """
+        return Predictions(self.tables, seed, dataset).to_frame()
+
     def compare(
         self,
         a: str,
@@ -151,7 +162,7 @@ class Leaderboard:
             main = [result for table in self._report().main_tables for result in table.results]
             results = [result for result in results if result in main]
         else:
-            places = {result: _names_of_place(result) for result in results}
+            places = {result: result.place_names for result in results}
             results = [result for result in results if dataset in places[result]]
             if not results:
                 raise unknown("dataset", dataset, [names[0] for names in places.values()])
@@ -170,12 +181,6 @@ class Leaderboard:
 
     def _repr_html_(self) -> str:
         return "".join(map(sheets.as_notebook, on_screen(self._report())))
-
-
-def _names_of_place(result: Result) -> list[str]:
-    """What `--dataset` may call the set that a result was scored on."""
-    row = result.row
-    return [row.place, row.split] if row.further_set else [row.dataset]
 
 
 def _count_runs(results: list[Result], computed: int) -> dict[str, int]:

@@ -70,6 +70,12 @@ class Result:
         """Its scored examples were also trained on, in the other folds."""
         return self.row.split == "folds"
 
+    @property
+    def place_names(self) -> list[str]:
+        """What `--dataset` may call the set that it was scored on."""
+        row = self.row
+        return [row.place, row.split] if row.further_set else [row.dataset]
+
     def has_key_of(self, other: Result) -> bool:
         """Whether they are the same row of a board, even if on different scored sets."""
         return (self.row.system, self.row.key_parts) == (other.row.system, other.row.key_parts)

@@ -28,3 +28,12 @@ class Prediction:
     def at(self, rows: Ints | NDArray[np.bool_]) -> Prediction:
         probabilities = None if self.probabilities is None else self.probabilities[rows]
         return Prediction(self.classes[rows], probabilities)
+
+    @property
+    def confidences(self) -> Floats:
+        """The probability of each predicted class. NaN if there is no probability, or no class."""
+        found = np.full(len(self.classes), np.nan)
+        if self.probabilities is not None:
+            rows = np.flatnonzero(self.classes < self.probabilities.shape[1])
+            found[rows] = self.probabilities[rows, self.classes[rows]]
+        return found

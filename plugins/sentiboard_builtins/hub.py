@@ -1,6 +1,7 @@
 """Models on the Hugging Face hub, and the files that a model's folder must hold."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -127,6 +128,17 @@ def commit_of(name: str, revision: str) -> str:
     with explained(name):
         config = hf_hub_download(name, "config.json", revision=revision)
     return Path(str(config)).parent.name  # the cache names a snapshot's folder after its commit
+
+
+def copy_model(folder: Path, target: Path) -> None:
+    """Copy the files that are needed to load a model, and not its other formats or checkpoints."""
+    at_the_top = [file for pattern in _FILES["allow_patterns"] for file in folder.glob(pattern)]
+    declared = [folder / name for name in _declarations(folder)]
+    for file in {*at_the_top, *declared}:
+        if file.is_file() and ".." not in file.relative_to(folder).parts:
+            copy = target / file.relative_to(folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
 
 
 def missing_files(folder: Path) -> list[str]:

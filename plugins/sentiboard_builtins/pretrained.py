@@ -1,6 +1,7 @@
 """Transformers from the Hugging Face hub or a folder. Code that comes with one is never run."""
 
 import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -15,15 +16,16 @@ lazy from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from sentiboard import InputError
 from sentiboard_builtins.annotations import Device, Ints
-from sentiboard_builtins.hub import Snapshot, commit_of, explained, missing_files
+from sentiboard_builtins.hub import Snapshot, commit_of, copy_model, explained, missing_files
 from sentiboard_builtins.model_cards import listed_datasets
+from sentiboard_builtins.saving import Saveable, State
 lazy from sentiboard_builtins.precision import fastest_precision, precision_for_any_device
 
 _LOCAL: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
 
 @dataclass(eq=False, repr=False)
-class Pretrained:
+class Pretrained(Saveable):
     """The parameters that `encoder` and `finetune` share. docs/components.md describes them."""
 
     name: Path | str = "sentence-transformers/all-mpnet-base-v2"
@@ -61,6 +63,16 @@ class Pretrained:
     def seen_datasets(self) -> list[str]:
         return listed_datasets(self.name, self.revision)
 
+    def state(self, folder: Path) -> State:
+        self.write_model(folder)
+        precision = self.precision
+        if precision == "bfloat16" == fastest_precision("cpu"):
+            precision = "auto"  # or it would crawl on a processor that lacks bfloat16
+        return super().state(folder) | {"name": folder, "precision": precision}
+
+    def write_model(self, folder: Path) -> None:
+        copy_model(self.folder(), folder)
+
     def place(self) -> str:
         """The device to run on."""
         if self.device == "auto":
@@ -81,13 +93,12 @@ class Transformer:
     def __init__(
         self, folder: Path, max_tokens: int, precision: str, device: str, layers: int | None = None
     ) -> None:
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        quieten()
         with explained(folder):
             if missing := missing_files(folder):
                 raise InputError(f"it lacks {', '.join(missing)}")
             self.tokenizer = load_tokenizer(folder)
-            self.model = _load_encoder(folder, layers).float()
+            self.model = _encoder_of(_load_model(folder, layers)).float()
         self.model.to(device).eval()
         self.max_tokens = min(max_tokens, self.tokenizer.model_max_length)
         self.rounded = precision == "bfloat16"
@@ -107,6 +118,16 @@ class Transformer:
             if isinstance(layer, torch.nn.Linear) and not layer.weight.requires_grad:
                 layer.bfloat16()
 
+    def write(self, source: Path, target: Path) -> None:
+        """Write the model in `source`, which this was loaded from, with the weights as they are."""
+        quieten()
+        whole = _load_model(source).float()
+        _encoder_of(whole).load_state_dict(self.model.state_dict())
+        whole.save_pretrained(target)
+        load_tokenizer(source).save_pretrained(target)
+        for file in target.glob("*.safetensors"):  # which are made readable by their owner alone
+            shutil.copymode(target / "config.json", file)
+
     def tokenize(self, texts: Sequence[str]) -> tuple[list[list[int]], Ints]:
         """The token ids of each text, and how many each has. A text has at least one."""
         found = self.tokenizer(list(texts), truncation=True, max_length=self.max_tokens)
@@ -125,6 +146,11 @@ class Transformer:
             h = self.model(input_ids=tokens, attention_mask=mask.long()).last_hidden_state
         totals = (h.float() * mask[..., None]).sum(1)  # the mask leaves out the padding
         return totals / mask.sum(1, keepdim=True)
+
+
+def quieten() -> None:
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
 
 
 def load_tokenizer(folder: Path) -> Any:
@@ -149,8 +175,13 @@ def load_tokenizer(folder: Path) -> Any:
     return tokenizer
 
 
-def _load_encoder(folder: Path, layers: int | None = None) -> Any:
-    """The part of a model that gives each token a state, if the folder has all its weights.
+def _encoder_of(model: Any) -> Any:
+    """The part of a model that gives each token a state."""
+    return model.get_encoder() if model.config.is_encoder_decoder else model
+
+
+def _load_model(folder: Path, layers: int | None = None) -> Any:
+    """A model, if the folder has all the weights of its encoder.
 
     The library fills any others at random. That is harmless only in a part that we never use,
     such as a decoder, or the pooler that RoBERTa is published without.
@@ -168,7 +199,7 @@ def _load_encoder(folder: Path, layers: int | None = None) -> Any:
         ignore_mismatched_sizes=True,
         **_LOCAL,
     )
-    encoder = model.get_encoder() if model.config.is_encoder_decoder else model
+    encoder = _encoder_of(model)
     in_encoder = {id(weight) for weight in encoder.state_dict(keep_vars=True).values()}
     unused = {
         name
@@ -181,4 +212,4 @@ def _load_encoder(folder: Path, layers: int | None = None) -> Any:
         used = sorted(set(names) - unused)
         if used:
             raise InputError(f"{len(used)} of its weights {fault}, such as {used[0]}")
-    return encoder
+    return model

@@ -31,6 +31,8 @@ _RENAMED = {
     (f"{_MODELS}.tree_lstm", "Cell"): "TreeLstmModule",
 }
 _NBSVM = (f"{_MODELS}.nbsvm", "Nbsvm")
+_NGRAMS = ("sentiboard_builtins.featurizers.ngrams", "Ngrams")
+_LOGREG = (f"{_MODELS}.logreg", "Logreg")
 _ENCODER = ("sentiboard_builtins.featurizers.encoder", "Encoder")
 
 
@@ -44,6 +46,11 @@ def _unpickle(plugin_files: dict[Plugin, Code], state: bytes) -> TrainedSystem:
         if _is_a(loaded, _NBSVM) and hasattr(loaded, "classes_"):
             # It kept no training scores to set this by. This suits its default parameters.
             loaded.temperature_ = 0.7 / len(loaded.classes_) ** 0.5
+        if _is_a(loaded, _NGRAMS) and hasattr(loaded, "idf_"):
+            loaded.idf_ = loaded.idf_.idf_  # it held a TfidfTransformer
+        if _is_a(loaded, _LOGREG) and hasattr(loaded, "model_"):
+            loaded.basis_ = None
+            loaded.take_weights_of(vars(loaded).pop("model_"))
         if _is_a(loaded, _ENCODER):
             loaded.pooling = "mean"  # it took the mean state, whatever its model declared
     return TrainedSystem(**fields)

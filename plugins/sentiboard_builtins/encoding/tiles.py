@@ -76,8 +76,8 @@ def tile_linear_layers(module: nn.Module) -> None:
             tile_linear_layers(child)
 
 
-def allow_for_rounding(module: nn.Module) -> None:
-    """Stop cutting into tiles where that changes only the last bits, as it does in float32."""
+def use_tiles(module: nn.Module, wanted: bool) -> None:
+    """Turn tiles off or on, where that changes only the last bits, as it does in float32."""
     for layer in module.modules():
         if isinstance(layer, TiledLinear) and layer.dtype == torch.float32:
-            layer.is_exact = False
+            layer.is_exact = wanted

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from sentiboard import Examples, Featurizer, InputError, Sequences
+from sentiboard_builtins.saving import Saveable
 
 
 @dataclass(eq=False, repr=False)
-class Concat:
+class Concat(Saveable):
     """Two featurizers' features side by side, as in concat(glove, ngrams(n=2)). They can nest.
 
     It offers the views that both do. For a network, each word's two vectors are joined.
@@ -21,6 +22,7 @@ class Concat:
     view: str = "matrix"
 
     reads: ClassVar[str] = "examples"
+    saved_as: ClassVar[str] = "concat"
 
     @property
     def offers(self) -> list[str]:

@@ -26,3 +26,6 @@ class CountVectors(WordVectors):
 
     def look_up(self, words: list[str]) -> Table:
         return select(self.vocabulary_, self.vectors_, words)
+
+    def whole_table(self) -> Table:
+        return list(self.vocabulary_), self.vectors_

@@ -9,10 +9,11 @@ from sentiboard import Corpus, Examples, Sequences, Trees, cached_by_text
 from sentiboard_builtins.annotations import Count, Floats
 from sentiboard_builtins.encoding.in_context import names_in_context
 from sentiboard_builtins.encoding.texts import TextEmbedder
-from sentiboard_builtins.encoding.tiles import allow_for_rounding
+from sentiboard_builtins.encoding.tiles import use_tiles
 from sentiboard_builtins.encoding.words import WordEmbedder, as_text
 from sentiboard_builtins.precision import machine
 from sentiboard_builtins.pretrained import Pretrained
+from sentiboard_builtins.saving import State
 
 _FEW_TEXTS = 16  # up to so many are encoded without a look at the cache
 _WORD_LENGTH = 5.0  # about that of a GloVe vector, which the networks' defaults suit
@@ -35,6 +36,10 @@ class Encoder(Pretrained):
     reads: ClassVar[str] = "examples"
     memory_per_byte: ClassVar[float] = 2  # the weights as they are loaded, and as they are used
     offers: ClassVar[tuple[str, ...]] = ("matrix", "sequences", "trees")
+    saved_as: ClassVar[str] = "encoder"
+    learnt: ClassVar[tuple[str, ...]] = ("mean_", "scale_")
+
+    _caches = True
 
     def fit(self, X: Examples | list[str], y: object = None) -> Self:
         vars(self).pop("_loaded", None)  # a parameter may have changed since
@@ -67,6 +72,13 @@ class Encoder(Pretrained):
             raise ValueError("the trees view needs examples with parse trees")
         return Trees(**(vars(corpus) | fields))
 
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        """A saved model may meet millions of private texts, so it keeps none in the cache."""
+        encoder = super().restored(state)
+        encoder._caches = False
+        return encoder
+
     @property
     def file_bytes(self) -> int:
         return sum(file.stat().st_size for file in self.folder().glob("*.safetensors"))
@@ -89,11 +101,12 @@ class Encoder(Pretrained):
     def _encode(self, texts: list[str]) -> list[Floats]:
         """A few texts skip the cache, and the model is kept, so that `predict` is quick."""
         embedder: Any = TextEmbedder if self.view == "matrix" else WordEmbedder
-        if len(texts) > _FEW_TEXTS:
+        are_many = len(texts) > _FEW_TEXTS
+        if are_many and self._caches:
             return cached_by_text(embedder, texts, *self._arguments())
         if "_loaded" not in vars(self):
             self._loaded = embedder(*self._arguments())
-            allow_for_rounding(self._loaded.frozen.transformer.model)
+        use_tiles(self._loaded.frozen.transformer.model, are_many)
         vectors: list[Floats] = self._loaded(texts)
         return vectors
 

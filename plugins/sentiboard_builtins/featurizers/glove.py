@@ -6,7 +6,7 @@ from typing import Literal
 from sentiboard import Archive, Download, InputError
 from sentiboard_builtins.annotations import Floats
 from sentiboard_builtins.featurizers.word_vectors import WordVectors
-from sentiboard_builtins.vectors.vector_files import read_vectors, table_bytes
+from sentiboard_builtins.vectors.vector_files import read_all_vectors, read_vectors, table_bytes
 
 _GENSIM = "https://github.com/RaRe-Technologies/gensim-data/releases/download"
 _GENSIM_MD5 = {
@@ -55,6 +55,9 @@ class Glove(WordVectors):
 
     def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
         return read_vectors(self.depends_on().fetch(), words, self.dim)
+
+    def whole_table(self) -> tuple[list[str], Floats]:
+        return read_all_vectors(self.depends_on().fetch(), self.dim)
 
     @property
     def file_bytes(self) -> int:

@@ -39,3 +39,6 @@ class Learned(WordVectors):
 
     def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
         return select(self.vocabulary_, self.vectors_, words)
+
+    def whole_table(self) -> tuple[list[str], Floats]:
+        return self.vocabulary_, self.vectors_

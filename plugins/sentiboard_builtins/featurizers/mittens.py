@@ -40,12 +40,19 @@ class Mittens(WordVectors):
         return [Glove(self.dim).depends_on(), *FOLDERS]
 
     def look_up(self, words: list[str]) -> Table:
+        adapted, vectors = select(*self._adapted_table(), words)
+        others, originals = Glove(self.dim).look_up(sorted(set(words) - set(adapted)))
+        return adapted + others, np.vstack([vectors, originals])
+
+    def whole_table(self) -> Table:
+        adapted, vectors = self._adapted_table()
+        others, originals = Glove(self.dim).whole_table()
+        return [*adapted, *others], np.vstack([vectors, originals])
+
+    def _adapted_table(self) -> Table:
         glove, *folders = (download.fetch() for download in self.depends_on())
         settings = self.dim, self.words, self.window, self.mu, self.iterations
-        vocabulary, table = cached(_adapted, glove, folders, *settings)
-        adapted, vectors = select(vocabulary, table, words)
-        others, originals = read_vectors(glove, sorted(set(words) - set(adapted)), self.dim)
-        return adapted + others, np.vstack([vectors, originals])
+        return cached(_adapted, glove, folders, *settings)
 
     @property
     def file_bytes(self) -> int:

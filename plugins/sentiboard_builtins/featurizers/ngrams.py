@@ -1,20 +1,20 @@
 """Bags of words and word sequences."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self, cast
+from typing import Any, ClassVar, Literal, Self, cast
 from unicodedata import normalize
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_extraction.text import TfidfTransformer
 
 from sentiboard import Corpus, InputError
 from sentiboard_builtins.annotations import Count, Ints
+from sentiboard_builtins.saving import Saveable
 
 
 @dataclass(eq=False, repr=False)
-class Ngrams(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Ngrams(Saveable, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Counts or TF-IDF weights of the sequences of up to `n` words or characters.
 
     TF-IDF takes the logarithm of counts and scales each example to unit length. An n-gram is kept
@@ -26,6 +26,9 @@ class Ngrams(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     lowercase: bool = True
     min_count: Count = 1
     unit: Literal["word", "character"] = "word"
+
+    saved_as: ClassVar[str] = "ngrams"
+    learnt: ClassVar[tuple[str, ...]] = ("words_", "codes_", "kept_", "idf_")
 
     @property
     def reads(self) -> str:
@@ -40,12 +43,19 @@ class Ngrams(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.kept_ = np.flatnonzero(examples >= self.min_count)
         if not len(self.kept_):
             raise InputError(f"no n-gram occurs in {self.min_count} or more training examples")
-        self.idf_ = TfidfTransformer(sublinear_tf=True).fit(counts[:, self.kept_])
+        self.idf_ = 1 + np.log((1 + len(X)) / (1 + examples[self.kept_]))
         return self
 
     def transform(self, X: Any) -> Any:
         counts = self._counts(self._units(X))[:, self.kept_]
-        return self.idf_.transform(counts, copy=False) if self.weighting == "tfidf" else counts
+        if self.weighting == "counts":
+            return counts
+        # As scikit-learn's TfidfTransformer, whose import would double a saved model's start-up.
+        weights = (1 + np.log(counts.data)) * self.idf_[counts.indices]
+        owners = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        lengths = np.sqrt(np.bincount(owners, weights**2))
+        counts.data = weights / lengths[owners]
+        return counts
 
     def _units(self, X: Any) -> Corpus:
         case = str.lower if self.lowercase else str

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sentiboard_builtins.annotations import Count, Floats
 from sentiboard_builtins.featurizers.word_vectors import WordVectors
-from sentiboard_builtins.vectors.vector_files import read_vectors, table_bytes
+from sentiboard_builtins.vectors.vector_files import read_all_vectors, read_vectors, table_bytes
 
 
 @dataclass(eq=False, repr=False)
@@ -22,6 +22,9 @@ class Vectors(WordVectors):
 
     def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
         return read_vectors(Path(self.path), words, self.dim, self.member)
+
+    def whole_table(self) -> tuple[list[str], Floats]:
+        return read_all_vectors(Path(self.path), self.dim, self.member)
 
     @property
     def file_bytes(self) -> int:

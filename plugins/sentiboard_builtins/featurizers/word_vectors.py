@@ -2,7 +2,9 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -11,6 +13,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from sentiboard import Corpus, Sequences, Trees
 from sentiboard_builtins.annotations import Count, Floats
+from sentiboard_builtins.saving import Saveable, State
 
 UNKNOWN = "$UNK"
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
@@ -19,8 +22,8 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass implements `look_up`. docs/components.md describes these parameters."""
+class WordVectors(Saveable, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass implements `look_up` and `whole_table`. docs/components.md has the rest."""
 
     pool: Literal["sum", "mean", "max", "product"] = "mean"
     lowercase: bool = True
@@ -31,10 +34,32 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     reads: ClassVar[str] = "corpus"
     offers: ClassVar[tuple[str, ...]] = ("matrix", "sequences", "trees")
+    saved_as: ClassVar[str] = "vectors"
 
     def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
         """Those of `words` that have a vector, and their vectors."""
         raise NotImplementedError
+
+    def whole_table(self) -> tuple[list[str], Floats]:
+        """Every word that has a vector, and their vectors."""
+        raise NotImplementedError
+
+    def state(self, folder: Path) -> State:
+        """Wherever the vectors came from, they are saved as one table."""
+        shared = {field.name: getattr(self, field.name) for field in fields(WordVectors)}
+        vocabulary, vectors = self.whole_table()
+        return shared | {
+            "words_": sorted(self.words_),
+            "vocabulary": vocabulary,
+            "vectors": vectors,
+        }
+
+    @classmethod
+    def restored(cls, state: State) -> Any:
+        parameters = {name: value for name, value in state.items() if name != "words_"}
+        featurizer = SavedVectors(**parameters)
+        featurizer.words_ = set(state["words_"])
+        return featurizer
 
     def fit(self, X: Corpus, y: object = None) -> Self:
         words, rows, _ = self._resolve(X.vocabulary)
@@ -65,8 +90,8 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.view == "trees":
             if X.children is None:
                 raise ValueError("the trees view needs examples with parse trees")
-            fields: dict[str, Any] = {**vars(X), "vocabulary": vocabulary, "ids": ids}
-            return Trees(**fields, vectors=table)
+            parsed: dict[str, Any] = {**vars(X), "vocabulary": vocabulary, "ids": ids}
+            return Trees(**parsed, vectors=table)
         sequences = Sequences(vocabulary=vocabulary, ids=ids, offsets=X.offsets, vectors=table)
         return sequences if self.view == "sequences" else _pooled(sequences, found, self.pool)
 
@@ -98,6 +123,26 @@ class WordVectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         merged = Corpus.from_tokens([words])
         counts = np.bincount(merged.ids[X.ids]).tolist()
         return {word: n for word, n in zip(merged.vocabulary, counts, strict=False) if n}
+
+
+@dataclass(eq=False, repr=False)
+class SavedVectors(WordVectors):
+    """The word vectors of a saved model. Of a repeated word the first wins."""
+
+    vocabulary: list[str]
+    vectors: Floats
+
+    def look_up(self, words: list[str]) -> tuple[list[str], Floats]:
+        found = [word for word in words if word in self._rows]
+        return found, self.vectors[[self._rows[word] for word in found]]
+
+    def whole_table(self) -> tuple[list[str], Floats]:
+        return self.vocabulary, self.vectors
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        last_first = reversed(list(enumerate(self.vocabulary)))
+        return {word: row for row, word in last_first}
 
 
 def select(vocabulary: list[str], table: Floats, words: list[str]) -> tuple[list[str], Floats]:

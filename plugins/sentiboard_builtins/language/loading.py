@@ -10,7 +10,7 @@ lazy import transformers
 
 from sentiboard import InputError
 from sentiboard_builtins.hub import explained, missing_files
-from sentiboard_builtins.pretrained import load_tokenizer
+from sentiboard_builtins.pretrained import load_tokenizer, quieten
 
 _LOCAL: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 _NO_LIMIT = 10**9  # a tokenizer that knows no limit gives a far larger number
@@ -18,8 +18,7 @@ _NO_LIMIT = 10**9  # a tokenizer that knows no limit gives a far larger number
 
 def read_config(folder: Path) -> Any:
     """A model's configuration, which tells what kind it is before its weights are read."""
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    quieten()
     with explained(folder):
         if missing := missing_files(folder):
             raise InputError(f"it lacks {', '.join(missing)}")

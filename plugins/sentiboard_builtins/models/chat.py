@@ -1,10 +1,12 @@
 """Asking a language model on a server."""
 
 from collections import Counter
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
+import msgspec
 from msgspec import Meta
 
 from sentiboard import InputError
@@ -13,10 +15,11 @@ from sentiboard_builtins.language.answers import class_in
 from sentiboard_builtins.language.kept_replies import KeptReplies, Reply, Request
 from sentiboard_builtins.language.prompts import DEFAULT_TEMPLATE, Prompts, check_template
 from sentiboard_builtins.language.server import Server, address_digest, api_key
+from sentiboard_builtins.saving import Saveable, State
 
 
 @dataclass(eq=False, repr=False)
-class Chat:
+class Chat(Saveable):
     """A language model on the OpenAI-compatible server at OPENAI_BASE_URL, which gets your texts.
 
     `name` is the server's name for the model, and OPENAI_API_KEY holds any key. `template` and
@@ -41,6 +44,7 @@ class Chat:
     learns: ClassVar[bool] = False
     may_abstain: ClassVar[bool] = True
     sends_requests: ClassVar[bool] = True
+    saved_as: ClassVar[str] = "chat"
 
     def __post_init__(self) -> None:
         check_template(self.template)
@@ -60,10 +64,23 @@ class Chat:
     def fit(self, X: list[str], y: Any) -> Self:
         self._checked_server()
         prompts = Prompts.drawn(self.template, self.classes, X, y, self.shots, self.random_state)
-        self.prompts_ = prompts.with_shots_cut(self._cut)
+        self._start(prompts.with_shots_cut(self._cut))
+        return self
+
+    def state(self, folder: Path) -> State:
+        """Another machine may reach the server by another address."""
+        return super().state(folder) | {"server": None, "prompts": asdict(self.prompts_)}
+
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        model = super().restored(state)
+        model._start(msgspec.convert(state["prompts"], Prompts))
+        return model
+
+    def _start(self, prompts: Prompts) -> None:
+        self.prompts_ = prompts
         self.usage_: Counter[str] = Counter()
         self.remarks_: list[str] = []
-        return self
 
     def predict(self, X: list[str]) -> list[int]:
         texts = [self._cut(text) for text in X]

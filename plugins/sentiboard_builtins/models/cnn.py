@@ -25,7 +25,7 @@ is then a sum of n rows that are looked up.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
@@ -46,6 +46,8 @@ class Cnn(Network):
 
     widths: Annotated[tuple[Count, ...], Meta(min_length=1)] = (3, 4, 5)
     filters: Count = 100
+
+    saved_as: ClassVar[str] = "cnn"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         banks = [

@@ -15,6 +15,7 @@ from sentiboard_builtins.annotations import Count, Floats, Ints, NonNegative, Po
 from sentiboard_builtins.encoding.lower_layers import DIVISIBLE_MODELS, LowerLayers, means_above
 from sentiboard_builtins.precision import machine
 from sentiboard_builtins.pretrained import Pretrained, Transformer
+from sentiboard_builtins.saving import State
 from sentiboard_builtins.training.batches import by_length, shuffled
 from sentiboard_builtins.training.learner import Learner
 from sentiboard_builtins.training.torch_devices import repeatable, seeded
@@ -50,6 +51,7 @@ class Finetune(Pretrained, Learner):
     weight_decay: NonNegative = 0.01
 
     takes: ClassVar[str] = "text"
+    saved_as: ClassVar[str] = "finetune"
 
     @property
     def memory_per_byte(self) -> float:
@@ -62,11 +64,8 @@ class Finetune(Pretrained, Learner):
     def fit(self, X: list[str], y: Any, dev: tuple[list[str], Any] | None = None) -> Self:
         rng = np.random.default_rng(self.random_state)
         classes, importance = self.targets(y)
-        device = self.place()
-        with seeded(rng, device):  # first weights and dropout draw from torch's generator
-            self.body_ = Transformer(self.folder(), self.max_tokens, self.rounding(), device)
-            hidden = self.body_.model.config.hidden_size
-            self.head_ = nn.Linear(hidden, len(self.classes_)).to(device)
+        with seeded(rng, self.place()):  # first weights and dropout draw from torch's generator
+            self._load()
             self._train(X, classes, importance, dev, rng)
         return self
 
@@ -78,6 +77,27 @@ class Finetune(Pretrained, Learner):
             for indices in by_length(documents.lengths, _TOKENS_PER_PREDICTION):
                 logits[indices] = self.head_(documents.means(indices)).cpu().numpy()
         return logits
+
+    def state(self, folder: Path) -> State:
+        head = {name: weight.cpu().numpy() for name, weight in self.head_.state_dict().items()}
+        return super().state(folder) | {"head": head}
+
+    def write_model(self, folder: Path) -> None:
+        self.body_.write(self.folder(), folder)
+
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        model = super().restored(state)
+        model._load()
+        model.body_.train_only(None)
+        head = {name: torch.tensor(weight) for name, weight in state["head"].items()}
+        model.head_.load_state_dict(head)
+        return model
+
+    def _load(self) -> None:
+        self.body_ = Transformer(self.folder(), self.max_tokens, self.rounding(), self.place())
+        hidden = self.body_.model.config.hidden_size
+        self.head_ = nn.Linear(hidden, len(self.classes_)).to(self.body_.device)
 
     def _tokenized(self, texts: list[str]) -> _Documents:
         ids, lengths = self.body_.tokenize(texts)

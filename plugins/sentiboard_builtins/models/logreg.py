@@ -1,25 +1,27 @@
 """Logistic regression, by scikit-learn."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import LogisticRegression
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.pipeline import make_pipeline
+lazy from scipy.special import log_expit
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.multiclass import OneVsRestClassifier
 
-from sentiboard_builtins.annotations import Count, NonNegative, Positive
+from sentiboard_builtins.annotations import Count, Floats, NonNegative, Positive
+from sentiboard_builtins.saving import Saveable
 from sentiboard_builtins.training.balance import example_weights
-from sentiboard_builtins.training.private_features import MergePrivateFeatures
+from sentiboard_builtins.training.softmax import softmax
+lazy from sentiboard_builtins.training.private_features import merging_basis
 
 _MANY_WEIGHTS = 5_000_000  # the solver holds about ten copies of them
 
 
 @dataclass(eq=False, repr=False)
-class Logreg(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Logreg(Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Logistic regression with an L2 penalty, which a smaller `C` makes stronger.
 
     `balance` weights classes by (1 / frequency) ** balance: 0 is no weighting, and 1 gives every
@@ -31,25 +33,46 @@ class Logreg(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     one_vs_rest: bool = False
     max_iter: Count = 1000
 
+    saved_as: ClassVar[str] = "logreg"
+    learnt: ClassVar[tuple[str, ...]] = ("classes_", "basis_", "coef_", "intercept_")
+
     def fit(self, X: Any, y: Any) -> Self:
         self.classes_, classes = np.unique(y, return_inverse=True)
         # C scales the loss. It goes in as a weight, since scikit-learn 1.10 renames its parameter.
         weights = self.C * example_weights(classes, self.balance)
         model = LogisticRegression(solver="newton-cg", max_iter=self.max_iter)
-        merger = None
+        self.basis_ = None
         if sparse.issparse(X) and X.shape[1] * len(self.classes_) > _MANY_WEIGHTS:
-            merger = MergePrivateFeatures().fit(X)
-            X = merger.transform(X).astype(np.float32)  # which halves the solver's memory again
+            self.basis_ = merging_basis(X)
+            X = (X @ self.basis_).astype(np.float32)  # which halves the solver's memory again
         with config_context(enable_metadata_routing=True):  # lets the weights through the wrapper
             if self.one_vs_rest:
                 model = OneVsRestClassifier(model.set_fit_request(sample_weight=True))
-            self.model_ = model.fit(X, y, sample_weight=weights)
-        if merger:
-            self.model_ = make_pipeline(merger, self.model_)
+            self.take_weights_of(model.fit(X, y, sample_weight=weights))
         return self
 
-    def predict_proba(self, X: Any) -> Any:
-        return self.model_.predict_proba(X)
+    def take_weights_of(self, model: Any) -> None:
+        """Keep only the arrays of scikit-learn's model, so that any release can predict by them."""
+        planes = model.estimators_ if self.one_vs_rest else [model]
+        coefficients = [plane.coef_ for plane in planes]
+        self.coef_ = np.vstack(coefficients) if len(planes) > 1 else coefficients[0]
+        self.intercept_ = np.concatenate([plane.intercept_ for plane in planes])
+
+    def predict_proba(self, X: Any) -> Floats:
+        scores = self._scores(X)
+        if self.one_vs_rest and len(self.classes_) > 2:
+            scores = log_expit(scores)  # each class has a probability of its own
+        return softmax(scores)
 
     def predict(self, X: Any) -> Any:
-        return self.model_.predict(X)
+        return self.classes_[self._scores(X).argmax(axis=1)]
+
+    def _scores(self, X: Any) -> Floats:
+        """A score for each example and each of `classes_`."""
+        X = X if sparse.issparse(X) else np.asarray(X)
+        if self.basis_ is not None:
+            X = X @ self.basis_
+        scores: Floats = X @ self.coef_.T + self.intercept_
+        if len(self.classes_) == 2:  # one plane parts them
+            return np.hstack([np.zeros_like(scores), scores])
+        return scores

@@ -1,18 +1,23 @@
 """The baseline that any system must beat."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from sentiboard_builtins.annotations import Floats
+from sentiboard_builtins.saving import Saveable
 
 
-class Majority(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False)
+class Majority(Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Always predicts the most frequent training class. Needs no featurizer."""
 
     takes = ("text", "matrix", "sequences")
     learns = False
+    saved_as = "majority"
+    learnt = ("classes_", "shares_")
     predicts_likeliest = True  # `predict` is the argmax of `predict_proba`
 
     def fit(self, X: Any, y: Any) -> Self:

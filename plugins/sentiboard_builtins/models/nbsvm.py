@@ -9,16 +9,17 @@ Each class is set against the rest by one plane. For the features x that a text 
 """
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.svm import LinearSVC
+lazy from sklearn.svm import LinearSVC
 
 from sentiboard_builtins.annotations import Floats, NonNegative, Positive
+from sentiboard_builtins.saving import Saveable
 from sentiboard_builtins.training.balance import example_weights
 from sentiboard_builtins.training.softmax import softmax
 
@@ -27,7 +28,7 @@ _TEMPERATURE_SAMPLE = 500  # training examples
 
 
 @dataclass(eq=False, repr=False)
-class Nbsvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Nbsvm(Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A linear SVM on which features are present, each scaled by its log-count ratio.
 
     `alpha` smooths the counts. `beta` is the SVM's share of the weights: the rest is their mean
@@ -39,6 +40,9 @@ class Nbsvm(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     beta: Annotated[float, Meta(ge=0, le=1)] = 0.25
     balance: NonNegative = 1.0
     random_state: int | None = None
+
+    saved_as: ClassVar[str] = "nbsvm"
+    learnt: ClassVar[tuple[str, ...]] = ("classes_", "coef_", "intercept_", "temperature_")
 
     def fit(self, X: Any, y: Any) -> Self:
         self.classes_, classes = np.unique(y, return_inverse=True)

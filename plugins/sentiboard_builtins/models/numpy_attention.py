@@ -1,7 +1,7 @@
 """Attention over a recurrent network's states, in NumPy."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class NumpyAttention(NumpyRnn):
 
     The mean is the sum of a_t h_t, where a is the softmax over t of w · h_t.
     """
+
+    saved_as: ClassVar[str] = "numpy_attention"
 
     def read_out(self, recurrence: Recurrence, rng: np.random.Generator) -> NumpyEncoder:
         return Attention(recurrence, rng)

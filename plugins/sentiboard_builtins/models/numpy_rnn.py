@@ -13,7 +13,7 @@ All the examples of a batch take each step together. training/time_steps.py has 
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -42,6 +42,8 @@ class NumpyRnn(Network):
 
     hidden: Count = 50
     start: Literal["memory", "random"] = "memory"
+
+    saved_as: ClassVar[str] = "numpy_rnn"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         W_xh = glorot(dim, self.hidden, rng)

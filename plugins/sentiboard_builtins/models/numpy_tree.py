@@ -29,6 +29,7 @@ side by side, so the same memory at twice the width is `d_pairs`, with a row for
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -47,6 +48,8 @@ class NumpyTree(TreeNN):
     A leaf is its word's vector, and a parent is tanh([left; right] W + b). With `subtrees`, the
     same softmax also learns from every labelled phrase.
     """
+
+    saved_as: ClassVar[str] = "numpy_tree"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         W = self.first_composition(dim, rng)

@@ -13,6 +13,7 @@ from sentiboard import InputError
 from sentiboard_builtins.annotations import Floats, Ints
 from sentiboard_builtins.language.loading import WholeModel, read_config
 from sentiboard_builtins.pretrained import Pretrained
+from sentiboard_builtins.saving import State
 from sentiboard_builtins.training.batches import by_length
 
 _TOKENS_AT_ONCE = 1024
@@ -37,6 +38,7 @@ class ReadyMade(Pretrained):
     learns: ClassVar[bool] = False
     predicts_likeliest: ClassVar[bool] = True
     memory_per_byte: ClassVar[float] = 3  # 16-bit weights are read, and then doubled in size
+    saved_as: ClassVar[str] = "pretrained"
 
     def fit(self, X: list[str], y: Any) -> Self:
         folder = self.folder()
@@ -50,6 +52,14 @@ class ReadyMade(Pretrained):
         self.class_of_ = _match(own_labels, self.classes, self.labels or {})
         self.remarks_ = _remarks(own_labels, self.classes, self.class_of_)
         return self
+
+    def state(self, folder: Path) -> State:
+        labels = {str(label): name for label, name in (self.labels or {}).items()}
+        return super().state(folder) | {"labels": labels}
+
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        return super().restored(state).fit([], [])  # it learns nothing from examples
 
     def predict(self, X: list[str]) -> Ints:
         predicted: Ints = self.predict_proba(X).argmax(axis=1)

@@ -1,9 +1,10 @@
 """Asking a language model on this machine."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
+import msgspec
 import numpy as np
 from msgspec import Meta
 from scipy.special import softmax
@@ -13,6 +14,7 @@ from sentiboard_builtins.annotations import Floats, Ints
 from sentiboard_builtins.language.likelihoods import Tokens, load_language_model
 from sentiboard_builtins.language.prompts import DEFAULT_TEMPLATE, Prompts, check_template
 from sentiboard_builtins.pretrained import Pretrained
+from sentiboard_builtins.saving import State
 
 _LEAST_ROOM = 8  # tokens for each text; with fewer, a score would mean nothing
 
@@ -37,6 +39,7 @@ class Prompt(Pretrained):
     learns: ClassVar[bool] = False
     predicts_likeliest: ClassVar[bool] = True
     memory_per_byte: ClassVar[float] = 3  # 16-bit weights are read, and then doubled in size
+    saved_as: ClassVar[str] = "prompt"
 
     def __post_init__(self) -> None:
         check_template(self.template)
@@ -47,11 +50,19 @@ class Prompt(Pretrained):
 
     def fit(self, X: list[str], y: Any) -> Self:
         prompts = Prompts.drawn(self.template, self.classes, X, y, self.shots, self.random_state)
-        self.model_ = load_language_model(self.folder(), self.rounding(), self.place())
-        self.replies_, self.class_of_reply_ = self._replies(prompts.names)
-        self.longest_prompt_ = self.model_.context - max(map(len, self.replies_))
+        self._load(prompts.names)
         self.prompts_ = self._with_shots_that_fit(prompts)
         return self
+
+    def state(self, folder: Path) -> State:
+        return super().state(folder) | {"prompts": asdict(self.prompts_)}
+
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        model = super().restored(state)
+        model.prompts_ = msgspec.convert(state["prompts"], Prompts)
+        model._load(model.prompts_.names)
+        return model
 
     def predict(self, X: list[str]) -> Ints:
         predicted: Ints = self.predict_proba(X).argmax(axis=1)
@@ -64,6 +75,11 @@ class Prompt(Pretrained):
             scores = self.model_.log_likelihoods(self._tokens(text), self.replies_, opening)
             np.add.at(probabilities[row], self.class_of_reply_, softmax(scores))
         return probabilities
+
+    def _load(self, names: list[str]) -> None:
+        self.model_ = load_language_model(self.folder(), self.rounding(), self.place())
+        self.replies_, self.class_of_reply_ = self._replies(names)
+        self.longest_prompt_ = self.model_.context - max(map(len, self.replies_))
 
     def _replies(self, names: list[str]) -> tuple[list[Tokens], list[int]]:
         """The replies to choose among, and the class of each. A reply may begin with a capital."""

@@ -1,7 +1,7 @@
 """Attention over a recurrent network's states, in torch."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import ClassVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -25,6 +25,8 @@ class TorchAttention(TorchRnn):
     cell: Cell = "gru"
     hidden: Count = 64
     bidirectional: bool = True
+
+    saved_as: ClassVar[str] = "torch_attention"
 
     def read_out(self, recurrent: Recurrent) -> TorchEncoder:
         return AttentionModule(recurrent)

@@ -26,6 +26,7 @@ class TorchRnn(Network):
     device: Device = "auto"
 
     gains_from_gpu: ClassVar[bool] = False
+    saved_as: ClassVar[str] = "torch_rnn"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         def make_encoder() -> TorchEncoder:

@@ -31,6 +31,7 @@ class TorchTree(TreeNN):
     device: Device = "auto"
 
     gains_from_gpu: ClassVar[bool] = False
+    saved_as: ClassVar[str] = "torch_tree"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         W = self.first_composition(dim, rng)

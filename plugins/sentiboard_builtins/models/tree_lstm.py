@@ -44,6 +44,7 @@ class TreeLstm(TreeNetwork):
     device: Device = "auto"
 
     gains_from_gpu: ClassVar[bool] = False
+    saved_as: ClassVar[str] = "tree_lstm"
 
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         def make_encoder() -> TorchEncoder:

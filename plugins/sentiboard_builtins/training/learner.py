@@ -12,13 +12,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from sentiboard import score
 from sentiboard_builtins.annotations import Array, Count, Floats, Ints, NonNegative
+from sentiboard_builtins.saving import Saveable
 from sentiboard_builtins.training.balance import example_weights
 from sentiboard_builtins.training.optimizers import assign
 from sentiboard_builtins.training.softmax import log_softmax, softmax
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Learner(Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A subclass implements `logits`, and a `fit` that calls `targets` and then `run_epochs`."""
 
     epochs: Count = 30
@@ -30,6 +31,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     random_state: int | None = None
 
     predicts_likeliest: ClassVar[bool] = True  # `predict` is the argmax of `predict_proba`
+    learnt: ClassVar[tuple[str, ...]] = ("classes_", "history_")
 
     def logits(self, X: Any) -> Floats:
         """A score for each example and each of `classes_`."""
@@ -46,29 +48,29 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, classes = np.unique(y, return_inverse=True)
         return classes, example_weights(classes, self.balance).astype(np.float32)
 
-    def run_epochs(self, run_epoch: Callable[[], float], learnt: list[Array], dev: Any) -> None:
+    def run_epochs(self, run_epoch: Callable[[], float], changing: list[Array], dev: Any) -> None:
         """Call `run_epoch`, which returns its mean loss, until the dev score stops improving.
 
-        `learnt` is every array that an epoch changes. They are left as they were after the best
+        `changing` is every array that an epoch alters. They are left as they were after the best
         epoch. The last counts as the best if there is no `dev`, no `patience`, or no score but NaN.
         A higher score is always better: a board gives `stop_metric` as, say, `neg_log_loss`.
         """
         self.history_: list[dict[str, float]] = []
         stops_early = dev is not None and self.patience is not None
-        best = learnt
+        best = changing
         best_score = -math.inf
         for epoch in range(1, self.epochs + 1):
             record = self._record_of(epoch, run_epoch, dev)
             self.history_.append(record)
             if stops_early and record["dev_score"] > best_score:
-                best = copy.deepcopy(learnt)
+                best = copy.deepcopy(changing)
                 best_score = record["dev_score"]
                 self.best_epoch_ = epoch
-            elif best is learnt:  # no epoch has been kept yet
+            elif best is changing:  # no epoch has been kept yet
                 self.best_epoch_ = epoch
             elif epoch - self.best_epoch_ == self.patience:
                 break
-        assign(learnt, best)
+        assign(changing, best)
 
     def _record_of(self, epoch: int, run_epoch: Callable[[], float], dev: Any) -> dict[str, float]:
         """Run one epoch, and return its entry in `history_`."""

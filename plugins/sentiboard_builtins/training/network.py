@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
+from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -10,9 +11,11 @@ import numpy as np
 from sentiboard import InputError, Sequences
 from sentiboard_builtins.annotations import Array, Floats, Fraction, Ints, NonNegative, Positive
 from sentiboard_builtins.encoding.in_context import is_in_context
+from sentiboard_builtins.saving import State
 from sentiboard_builtins.training.batches import Batch, by_length, shuffled
 from sentiboard_builtins.training.learner import Learner
 from sentiboard_builtins.training.net import Lesson, Net
+from sentiboard_builtins.training.optimizers import assign
 from sentiboard_builtins.training.trainer import Trainer, UpdateRules
 
 _TOKENS_PER_PREDICTION = 8192
@@ -85,9 +88,27 @@ class Network(Learner):
         def run_epoch() -> float:
             return float(trainer.run_epoch(lessons())) / len(X)
 
-        learnt = [*self.net_.weights, *self.net_.statistics, self.table_]
-        self.run_epochs(run_epoch, learnt, dev)
+        changing = [*self.net_.weights, *self.net_.statistics, self.table_]
+        self.run_epochs(run_epoch, changing, dev)
         return self
+
+    def state(self, folder: Path) -> State:
+        return super().state(folder) | {
+            "weights": [_in_numpy(weight) for weight in self.net_.weights],
+            "origin": self.origin_,
+            "words": list(self.rows_),
+            "table": _in_numpy(self.table_)[list(self.rows_.values())],
+        }
+
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        model = super().restored(state)
+        model.origin_ = state["origin"]
+        model.net_ = model.build(len(model.origin_), len(model.classes_), np.random.default_rng(0))
+        assign(model.net_.weights, [model.net_.place(weight) for weight in state["weights"]])
+        model.rows_ = {word: row for row, word in enumerate(state["words"])}
+        model.table_ = model.net_.place(state["table"])
+        return model
 
     def update_rules(self) -> UpdateRules:
         return UpdateRules(
@@ -136,6 +157,11 @@ class Network(Learner):
         table = place(X.vectors - self.origin_)
         table[place(met)] = self.table_[place(trained_rows[met])]
         return table
+
+
+def _in_numpy(array: Array) -> Floats:
+    on_host: Floats = array if isinstance(array, np.ndarray) else array.cpu().numpy()
+    return on_host
 
 
 def _mean_token(X: Sequences) -> Floats:

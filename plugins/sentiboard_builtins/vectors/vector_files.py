@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pandas.util import hash_array
+lazy from pandas.util import hash_array
 
 from sentiboard import InputError, cached, open_bytes
 from sentiboard_builtins.annotations import Floats
@@ -54,12 +54,30 @@ def table_bytes(path: Path, dim: int | None = None, member: str | None = None) -
     return sum(block.nbytes for block in blocks)
 
 
+def read_all_vectors(
+    path: Path, dim: int | None = None, member: str | None = None
+) -> tuple[list[str], Floats]:
+    """Every word of the file and its vector, in the file's order."""
+    blocks = list(_blocks(path, dim, member))
+    words = [word.decode(errors="replace") for own, _ in blocks for word in own]
+    return words, np.concatenate([vectors for _, vectors in blocks])
+
+
 def _vectors(path: Path, dim: int | None, member: str | None) -> Generator[Any]:
     """Blocks of vectors, and then an index.
 
     The index has the words' sorted hashes, the row of each, and the row where each block starts.
     """
     hashes = []
+    for words, block in _blocks(path, dim, member):
+        hashes.append(_hashes(words))
+        yield block
+    distinct, first_rows = np.unique(np.concatenate(hashes), return_index=True)
+    yield distinct, first_rows, np.cumsum([0, *map(len, hashes)])
+
+
+def _blocks(path: Path, dim: int | None, member: str | None) -> Iterator[Block]:
+    count = 0
     promised = None
     with open_bytes(path, member) as file:
         if file.peek().startswith(_FASTTEXT_MODEL):
@@ -74,16 +92,12 @@ def _vectors(path: Path, dim: int | None, member: str | None) -> Generator[Any]:
             blocks = _binary(path, file, dim)
         else:
             blocks = _text(path, file, dim, first_line)
-        for words, block in blocks:
-            hashes.append(_hashes(words))
-            yield block
-    sizes = list(map(len, hashes))
-    count = sum(sizes)
+        for words, vectors in blocks:
+            count += len(words)
+            yield words, vectors
     if not count or promised not in (None, count):
         expected = f", but its first line says {promised:,}" if promised else ""
         raise InputError(f"{path} has {count:,} vectors{expected}")
-    distinct, first_rows = np.unique(np.concatenate(hashes), return_index=True)
-    yield distinct, first_rows, np.cumsum([0, *sizes])
 
 
 def _is_binary(start: bytes, dim: int) -> bool:

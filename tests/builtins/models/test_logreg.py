@@ -21,7 +21,7 @@ def test_logreg_minimises_c_times_the_loss_plus_half_the_squared_weights(C):
     y = X.argmax(axis=1)
     model = Logreg(C, balance=0).fit(X, y)
     d_loss = (model.predict_proba(X) - np.eye(3)[y]).T @ X
-    assert_allclose(model.model_.coef_, -C * d_loss, rtol=0.01, atol=0.02 * C)
+    assert_allclose(model.coef_, -C * d_loss, rtol=0.01, atol=0.02 * C)
 
 
 @pytest.mark.parametrize("one_vs_rest", [False, True])
@@ -39,5 +39,5 @@ def test_merging_private_features_of_a_large_model_changes_no_probability(monkey
     plain = Logreg(C=4).fit(X[:200], y)
     monkeypatch.setattr("sentiboard_builtins.models.logreg._MANY_WEIGHTS", 0)
     merged = Logreg(C=4).fit(X[:200], y)
-    assert merged.model_[-1].coef_.size < plain.model_.coef_.size / 4
+    assert merged.coef_.size < plain.coef_.size / 4
     assert_allclose(merged.predict_proba(X), plain.predict_proba(X), atol=2e-3)

@@ -25,6 +25,8 @@ lazy from sentiboard.plugins.score import score
 lazy from sentiboard.reports.comparison import Comparison
 lazy from sentiboard.reports.leaderboard import Leaderboard
 lazy from sentiboard.running.trained import TrainedSystem
+lazy from sentiboard.saving.folder import restore
+lazy from sentiboard.saving.winner import save
 lazy from sentiboard.scoring.counts import Counts
 lazy from sentiboard.scoring.metric import Metric, metric
 lazy from sentiboard.store.cleaning import clean
@@ -65,7 +67,9 @@ __all__ = [
     "read_texts",
     "read_trees",
     "report",
+    "restore",
     "run",
+    "save",
     "score",
     "table",
     "tokenize",

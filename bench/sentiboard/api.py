@@ -14,23 +14,25 @@ from sentiboard.data.dataset import Dataset
 from sentiboard.data.downloads import Download
 from sentiboard.data.folds import TRAIN, Fold
 from sentiboard.data.parts import Picker
-from sentiboard.errors import InputError, printable, unknown
+from sentiboard.errors import InputError, RunError, printable, unknown
 from sentiboard.folders import DEFAULT_RESULTS
 from sentiboard.invocation import Invocation
 from sentiboard.keys import cache
 from sentiboard.planning.forecast import Forecast, forecast
 from sentiboard.planning.metrics import Metrics
 from sentiboard.planning.plan import check_board, plan
-from sentiboard.planning.planned import PlannedRow
+from sentiboard.planning.planned import PlannedRow, trials_of
 from sentiboard.planning.resolver import Resolver, Source
 from sentiboard.planning.shards import parse_shard, refuse_unmergeable
+from sentiboard.planning.tuning import settled
 from sentiboard.plugins.system import System
 from sentiboard.reports.leaderboard import Leaderboard
 from sentiboard.running.pool import InProcess, Pool
 from sentiboard.running.runner import Runner
 from sentiboard.running.site import Site, ThisMachine, card_for
 from sentiboard.running.stored import StoredRuns
-from sentiboard.running.trained import TrainedSystem, train_for_the_caller
+from sentiboard.running.trained import TrainedSystem
+from sentiboard.saving.fitting import trained_in_a_worker
 from sentiboard.store.records import giveaway_note
 from sentiboard.store.results_folder import Store, find_manifests, stores_in
 lazy from sentiboard.running.cluster.client import Cluster
@@ -216,23 +218,38 @@ def fit(
     device: str = "auto",
     plugins: Paths = (),
 ) -> TrainedSystem:
-    """Train one system as a board that scores test would. Nothing is scored or stored."""
+    """Train one system as a board that scores test would. Nothing is scored or stored.
+
+    So it leaves the dev and test examples out. `save` trains a row on them too.
+    """
     board = board_from(
         None, Options(dataset=dataset, systems=[system], seeds=[seed], metric=metric)
     )
-    with Pool() as pool:
+    with Pool() as pool, closing(ThisMachine(pool)) as site:
         resolver = Resolver(pool, listed(plugins))
-        rows = plan(board, resolver, card_for(device, ThisMachine(pool)), scoring=False)
+        rows = plan(board, resolver, card_for(device, site), scoring=False)
         _tell_how_data_was_read(rows)
         if rows[0].row.folds:
             raise InputError("fit trains one model, and folds would train several; leave it out")
-        planned = _only_one(rows)
-        if planned.candidates:
-            raise InputError("fit takes one setting; a board's row says which `tune` chose")
-        balanced_trees = bool(resolver.source(board.datasets[0]).handling.trees)
+        planned = _tuned(_only_one(rows), site)
         only = replace(planned.fits[0], seed=seed)
-        trained: TrainedSystem = pool.call(only.plugins, train_for_the_caller, only, balanced_trees)
-        return trained
+        trained = trained_in_a_worker(only, resolver.source(board.datasets[0]), pool)
+    labelled = sum(only.data.counts.values())
+    if trained.trained_on != labelled:
+        counts = f"{trained.trained_on:,} of the {labelled:,} labelled examples"
+        log.warning("It was trained on %s, as on a board. `save` uses them all.", counts)
+    return trained
+
+
+def _tuned(planned: PlannedRow, site: Site) -> PlannedRow:
+    """The row under the best of its settings, if it has several."""
+    runner = Runner(site, StoredRuns(Store.temporary()), progress=False)
+    trials = trials_of([planned])
+    runner.run(trials)
+    chosen = settled(planned, runner.stored)
+    for failure in filter(None, [*map(runner.failure_of, trials), *chosen.row.failures.values()]):
+        raise RunError(f"a trial failed: {failure.message}")
+    return chosen
 
 
 def _only_one[T](items: list[T]) -> T:

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sentiboard.boards.board import Board
 from sentiboard.boards.options import Paths, listed
-from sentiboard.boards.specs import parse_datasets, parse_systems
 from sentiboard.errors import InputError, differences
-from sentiboard.folders import DEFAULT_RESULTS, personal
+from sentiboard.folders import DEFAULT_RESULTS
 from sentiboard.planning.plan import plan
 from sentiboard.planning.planned import PlannedRow
+from sentiboard.planning.replanning import board_of, with_a_hint
 from sentiboard.planning.resolver import Resolver
 from sentiboard.plugins.score import score
 from sentiboard.reports.sheets import Sheet, as_terminal
@@ -28,8 +27,6 @@ from sentiboard.scoring.metric import Metric
 from sentiboard.store import format_1
 from sentiboard.store.records import Row, Run, Scored, checksum_of, contradictions
 from sentiboard.store.results_folder import Store, find_manifests, stores_in
-
-_HINT = ". A plugin file needs --plugin, and a Python object cannot be rebuilt from its name"
 
 
 class Retrial(NamedTuple):
@@ -98,8 +95,7 @@ def verify(
                 if seeds:
                     replanned.append((row, _replan(row, seeds, resolver, site)))
             except InputError as error:
-                hint = _HINT if "unknown" in str(error) else ""
-                finding = f"CANNOT BE TRAINED: {error}{hint}"
+                finding = f"CANNOT BE TRAINED: {with_a_hint(error)}"
                 retrials += [Retrial(_place(row), row.system, s, False, finding) for s in seeds]
         runner = Runner(site, StoredRuns(Store.temporary()), progress, copying=False)
         runner.run(fit for _, planned in replanned for fit in planned.fits)
@@ -127,30 +123,10 @@ def _find(stores: list[Store], key: str) -> _Stored | None:
 
 
 def _replan(row: Row, seeds: list[int], resolver: Resolver, site: Site) -> PlannedRow:
-    folders = [_folder(name) for name in row.folders or [".", "."]]
-    specs = parse_systems(row.system, personal(row.chosen or row.spec), folders[1])
-    further = row.further_set
-    tests = []
-    if further:
-        tests = parse_datasets(row.split, personal(further.spec), _folder(further.folder))
-    board = Board(
-        tests=tests,
-        hides_phrases=bool(further and further.hides_phrases),
-        datasets=parse_datasets(row.dataset, personal(row.dataset_spec), folders[0]),
-        systems=[replace(spec, phrases=row.phrases) for spec in specs],
-        seeds=tuple(seeds),
-        score="dev" if row.home_split == "dev" else "test",
-        metric=row.metric,
-        stop_fraction=row.stop_fraction,
-        threads=int(row.key_parts["threads"]),
-    )
+    board = board_of(row, seeds)
     device = "cpu" if row.key_parts["device"] == "cpu" else "cuda"
     planned = plan(board, resolver, card_for(device, site))[row.fold if row.folds else 0]
     return replace(planned, fits=tuple(fit for fit in planned.fits if fit.seed in seeds))
-
-
-def _folder(name: str) -> Path:
-    return Path(personal(name)).expanduser()
 
 
 def _place(row: Row) -> str:

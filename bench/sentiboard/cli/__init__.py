@@ -15,6 +15,7 @@ from sentiboard.cli.commands.list import list_
 from sentiboard.cli.commands.new import new
 from sentiboard.cli.commands.report import report
 from sentiboard.cli.commands.run import run
+from sentiboard.cli.commands.save import save
 from sentiboard.cli.commands.verify import verify
 from sentiboard.cli.questions import with_answers
 from sentiboard.cli.statuses import BAD_INPUT, INTERRUPTED
@@ -46,7 +47,7 @@ def _print_error(message: str) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=[run, report, compare, export, verify, clean, list_, inspect, fetch, new, check],
+    commands=[run, report, compare, export, save, verify, clean, list_, inspect, fetch, new, check],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="sentiboard")

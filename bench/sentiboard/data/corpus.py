@@ -69,6 +69,16 @@ class Corpus:
         chunks = Corpus.from_tokens(map(str.split, texts))
         return chunks.rewritten(lambda word: [word] if _is_plain(word) else tokenize(word))
 
+    @staticmethod
+    def joined(parts: Sequence[Corpus]) -> Corpus:
+        """The examples of all the parts, in order. They keep their trees if all have them."""
+        whole = Corpus.from_tokens(tokens for part in parts for tokens in part.tokens())
+        children = [part.children for part in parts if part.children is not None]
+        heights = [part.heights for part in parts if part.heights is not None]
+        if len(children) < len(parts):
+            return whole
+        return replace(whole, children=np.concatenate(children), heights=np.concatenate(heights))
+
     def rewritten(self, rewrite: Callable[[str], Sequence[str]]) -> Corpus:
         """Each token replaced by none, one or several. `rewrite` sees each word once."""
         by_word = Corpus.from_tokens(map(rewrite, self.vocabulary))  # an example for each word

@@ -64,6 +64,21 @@ class Examples:
             if size != len(self):
                 raise InputError(f"{len(self):,} examples were given {size:,} {name}")
 
+    @staticmethod
+    def joined(parts: Sequence[Examples]) -> Examples:
+        """The examples of all the parts, in order, without their ids and further columns."""
+        whole = Examples(texts=[])
+        whole.corpus = Corpus.joined([part.corpus for part in parts])
+        whole.texts = tuple(text for part in parts for text in part.texts)
+        whole.labels = tuple(label for part in parts for label in part.labels)
+        if any(part.groups for part in parts):
+            groups = [part.groups or ("",) * len(part) for part in parts]
+            whole.groups = tuple(chain.from_iterable(groups))
+        node_labels = [part._node_labels for part in parts if part._node_labels is not None]
+        if len(node_labels) == len(parts):
+            whole._node_labels = Corpus.joined(node_labels)
+        return whole
+
     def _fields(self) -> dict[str, tuple[str, ...]]:
         fields = {
             "texts": self.texts,

@@ -57,6 +57,19 @@ class Whole(Part):
 
 
 @dataclass(frozen=True)
+class Joined(Part):
+    """Several splits of the dataset as one."""
+
+    names: tuple[str, ...]
+
+    def examples(self, picker: Picker) -> Examples:
+        return Examples.joined([picker.sets[name] for name in self.names])
+
+    def identity(self, digests: Mapping[str, str]) -> Any:
+        return [digests[name] for name in self.names]
+
+
+@dataclass(frozen=True)
 class Share(Part):
     """A stratified share of `source`, or the rest of it. The `salt` decides the division."""
 

@@ -11,11 +11,11 @@ import cloudpickle
 def pickled_for_the_cpu(value: Any) -> bytes:
     """The value itself stays where it is."""
     file = io.BytesIO()
-    _Pickler(file).dump(value)
+    CpuPickler(file).dump(value)
     return file.getvalue()
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class CpuPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         torch = sys.modules.get("torch")
         if torch and type(value) is torch.Tensor and value.is_cuda:  # as in a parameter

@@ -2,8 +2,9 @@
 
 import pickle
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar
 
 import cloudpickle
 import numpy as np
@@ -15,14 +16,15 @@ from sentiboard.plugins.loading import Plugin, import_afresh_if_changed
 from sentiboard.running.features import featurize, transform
 from sentiboard.running.fit import Fit
 from sentiboard.running.moving import pickled_for_the_cpu
-from sentiboard.running.predicting import predict_classes, predict_probabilities
+from sentiboard.running.predicting import predict, predict_classes, predict_probabilities
 from sentiboard.running.training import history_of, train_model
-from sentiboard.scoring.prediction import Floats
+from sentiboard.scoring.calibration import Calibration
+from sentiboard.scoring.prediction import Floats, Prediction
 
 
 @dataclass(repr=False)
 class TrainedSystem:
-    """What `sentiboard.fit` returns."""
+    """What `sentiboard.fit` and `sentiboard.restore` return."""
 
     spec: str
     classes: tuple[str, ...]
@@ -31,7 +33,11 @@ class TrainedSystem:
     view: str
     needs_trees: bool
     balanced_trees: bool
-    plugin_files: dict[Plugin, Code]
+    plugin_files: dict[Plugin, Code] = field(default_factory=dict)
+    input_files: tuple[Path, ...] = ()  # those that a plugin's components declared
+    trained_on: int | None = None  # how many examples it learnt from
+    text_column: str | list[str] | None = None  # if the dataset's spec named it
+    calibration: Calibration | None = None
 
     def predict(self, texts: Iterable[Any] | Examples) -> list[str]:
         """A label name for each text. Tree models take `nltk.Tree`s or bracketed strings."""
@@ -52,6 +58,17 @@ class TrainedSystem:
         found = predict_probabilities(self.model, inputs, len(examples), len(self.classes))
         if found is None:
             raise InputError(f"{self.spec} gives no probabilities")
+        return self.calibration(found) if self.calibration else found
+
+    def answer(self, texts: Iterable[Any] | Examples) -> Prediction:
+        """The index of each text's class, and its probabilities if there are any, in one pass."""
+        examples = self._examples(texts)
+        if not examples:
+            return Prediction(np.zeros(0, np.int64), np.zeros((0, len(self.classes))))
+        inputs = transform(self.featurizer, examples, self.view)
+        found = predict(self.model, inputs, len(examples), len(self.classes))
+        if self.calibration and found.probabilities is not None:
+            return replace(found, probabilities=self.calibration(found.probabilities))
         return found
 
     @property
@@ -84,6 +101,22 @@ class TrainedSystem:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.plugin_files, pickled_for_the_cpu(vars(self)))
+
+
+@dataclass
+class Ensemble:
+    """The model of a system that averages the probabilities of others."""
+
+    members: list[TrainedSystem]
+
+    predicts_likeliest: ClassVar[bool] = True
+
+    def predict_proba(self, examples: Examples) -> Floats:
+        mean: Floats = np.mean([member.predict_proba(examples) for member in self.members], axis=0)
+        return mean
+
+    def predict(self, examples: Examples) -> Any:
+        return self.predict_proba(examples).argmax(axis=1)
 
 
 @dataclass
@@ -128,4 +161,11 @@ def train(fit: Fit, balanced_trees: bool) -> TrainedSystem:
             for plugin in component.plugins
             if plugin.file
         },
+        input_files=tuple(
+            file
+            for component in system.components
+            for file in component.files
+            if isinstance(file, Path) and not component.is_builtin
+        ),
+        trained_on=sum(features.train_counts),
     )

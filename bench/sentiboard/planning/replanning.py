@@ -1,0 +1,43 @@
+"""Planning a stored row again, from what the results folder says about it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sentiboard.boards.board import Board
+from sentiboard.boards.specs import parse_datasets, parse_systems
+from sentiboard.errors import InputError
+from sentiboard.folders import personal
+from sentiboard.store.records import Row
+
+_HINT = "A plugin file needs --plugin, and a Python object cannot be rebuilt from its name"
+
+
+def board_of(row: Row, seeds: Sequence[int]) -> Board:
+    """A board with that row alone, under the setting that it chose if it was tuned."""
+    data_folder, system_folder = [_folder(name) for name in row.folders or [".", "."]]
+    specs = parse_systems(row.system, personal(row.chosen or row.spec), system_folder)
+    further = row.further_set
+    tests = []
+    if further:
+        tests = parse_datasets(row.split, personal(further.spec), _folder(further.folder))
+    return Board(
+        tests=tests,
+        hides_phrases=bool(further and further.hides_phrases),
+        datasets=parse_datasets(row.dataset, personal(row.dataset_spec), data_folder),
+        systems=[replace(spec, phrases=row.phrases) for spec in specs],
+        seeds=tuple(seeds),
+        score="dev" if row.home_split == "dev" else "test",
+        metric=row.metric,
+        stop_fraction=row.stop_fraction,
+        threads=int(row.key_parts["threads"]),
+    )
+
+
+def with_a_hint(error: InputError) -> str:
+    """Why a stored row cannot be planned, and what usually mends that."""
+    return f"{error}. {_HINT}" if "unknown" in str(error) else str(error)
+
+
+def _folder(name: str) -> Path:
+    return Path(personal(name)).expanduser()

@@ -17,6 +17,7 @@ import pytest
 import requests
 
 import sentiboard
+from saved_models import saved_and_restored
 from sentiboard import InputError, RunError
 from sentiboard.folders import cache_root
 from sentiboard.testing import assert_conforms
@@ -111,6 +112,15 @@ def test_there_is_no_default_address(address, monkeypatch):
         with pytest.raises(InputError, match="set OPENAI_BASE_URL") as refusal:
             step()
         assert "secret" not in str(refusal.value)
+
+
+def test_a_saved_model_keeps_its_shots_and_neither_address_nor_key(server):
+    model = fitted(shots=3)
+    assert saved_and_restored(model, CLASSES).predict(["good"]) == [2]
+    assert server.received[-1]["messages"] == model.prompts_.messages("good")
+    contents = Path("saved/model.json").read_text()
+    assert KEY not in contents
+    assert "127.0.0.1" not in contents
 
 
 def test_it_asks_once_for_each_prompt_and_counts_what_that_costs(server):

@@ -1,5 +1,6 @@
 """`prompt` builds the right prompts, and its shortcuts give the plain likelihoods."""
 
+import shutil
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ import tokenizers
 import torch
 import transformers
 
+from saved_models import saved_and_restored
 from sentiboard import InputError
 from sentiboard.testing import assert_conforms
 from sentiboard_builtins.language import likelihoods
@@ -180,3 +182,12 @@ def test_real_models_give_the_plain_likelihoods(hub, name):
 def test_a_chat_model_keeps_the_contract():
     save("llama")
     assert_conforms("prompt('model', shots=2, template='pick {text}')")
+
+
+@pytest.mark.parametrize("kind", ["t5", "llama"])
+def test_it_predicts_the_same_after_saving(kind):
+    save(kind)
+    model = fitted(shots=1)
+    restored = saved_and_restored(model, CLASSES)
+    shutil.rmtree("model")
+    assert restored.predict_proba(TEXTS).tolist() == model.predict_proba(TEXTS).tolist()

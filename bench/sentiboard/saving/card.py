@@ -30,8 +30,9 @@ class Standing:
 
 def card_of(system: TrainedSystem, standing: Standing | None, pickled: list[str]) -> str:
     """`pickled` names the classes that it holds as pickles."""
+    version = metadata.version("sentiboard")
     paragraphs = [
-        f"A text classifier, saved by Sentiboard {metadata.version('sentiboard')} on {date.today()}.",
+        f"A text classifier, saved by Sentiboard {version} on {date.today()}.",
         f"Spec: {system.spec}",
         f"Classes: {_classes(system.classes)}",
         f"Data: {standing.dataset}" if standing else "",

@@ -123,6 +123,8 @@ class _Checker:
                 return ["featurizer"]
         registry = self.resolver.registry
         named = registry.named(call.name)
+        if not named and call.name == "ensemble":
+            raise InputError("an ensemble only averages other rows; check each of those")
         if not named:
             raise unknown("name", call.name, map(registry.name_of, registry.entries))
         kinds: list[Kind] = [

@@ -1,5 +1,6 @@
 """What `sentiboard list` prints."""
 
+from sentiboard.planning import ensembles
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -38,6 +39,8 @@ def _overview(registry: Registry, pool: Pool) -> str:
             for entry, summary in described.items()
             if entry.kind == kind
         ]
+        if kind == "model":
+            lines.append(("ensemble", "[sentiboard]", ensembles.SUMMARY))
         sections.append(f"{kind.title()}s\n{_indented(lines)}")
     return "\n\n".join(sections)
 
@@ -53,6 +56,10 @@ def _details(name: str, registry: Registry, pool: Pool) -> str:
         text = "\n".join(map(printable, text.split("\n")))
         table = _indented(parameters, ["parameter", "default", "takes"]) if parameters else ""
         sections.append("\n\n".join(filter(None, [title, text, table])))
+    if name == "ensemble":
+        sections.append(
+            f"ensemble (model from sentiboard)\n\n{ensembles.SUMMARY} {ensembles.USAGE}"
+        )
     if not sections:
         raise unknown("name", name, [*boards, *map(registry.name_of, registry.entries)])
     return "\n\n\n".join(sections)

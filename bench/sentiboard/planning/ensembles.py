@@ -11,6 +11,9 @@ from sentiboard.planning.registry import Registry
 from sentiboard.plugins.system import System
 from sentiboard.store.records import Row
 
+SUMMARY = "The mean of other rows' probabilities, seed by seed. It trains nothing."
+USAGE = 'It takes the names of two or more rows of the same board: ensemble(words, "my-rnn").'
+
 
 def is_an_ensemble(spec: RowSpec, registry: Registry) -> bool:
     """A plugin that has a model of that name keeps it."""

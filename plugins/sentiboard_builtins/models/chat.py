@@ -59,7 +59,7 @@ class Chat(Saveable):
 
     @property
     def uses_seed(self) -> bool:
-        return self.shots > 0
+        return self.shots > 0 or bool(self.temperature)
 
     def fit(self, X: list[str], y: Any) -> Self:
         self._checked_server()
@@ -114,6 +114,8 @@ class Chat(Saveable):
             request["max_completion_tokens"] = self.reply_tokens
         if self.temperature is not None:
             request["temperature"] = float(self.temperature)
+        if self.temperature:  # each seed then has replies of its own, and so shows the variance
+            request["seed"] = self.random_state
         return request
 
     def _note(self, replies: list[Reply]) -> None:

@@ -114,6 +114,14 @@ def test_there_is_no_default_address(address, monkeypatch):
         assert "secret" not in str(refusal.value)
 
 
+def test_above_a_temperature_of_zero_each_seed_asks_for_itself(server):
+    for seed in (0, 1, 1):
+        model = fitted(temperature=0.7, random_state=seed)
+        model.predict(["good"])
+    assert [request["seed"] for request in server.received] == [0, 1]
+    assert model.uses_seed
+
+
 def test_a_saved_model_keeps_its_shots_and_neither_address_nor_key(server):
     model = fitted(shots=3)
     assert saved_and_restored(model, CLASSES).predict(["good"]) == [2]

@@ -88,3 +88,8 @@ def test_one_file_of_probabilities_joins_every_seed(board, write):
 def test_one_that_cannot_be_worked_out_is_refused_before_training(board, spec, message):
     with pytest.raises(sentiboard.InputError, match=message):
         board(SYSTEMS | {"both": spec, "plain": "answer"})
+
+
+def test_it_is_listed_with_the_models(cli):
+    assert "\n  ensemble " in cli("list").stdout
+    assert "two or more rows" in cli("list", "ensemble").stdout

@@ -31,3 +31,9 @@ def test_quickstart_runs_from_a_fresh_installation(tmp_path, monkeypatch, source
     page = subprocess.check_output([scripts / "sentiboard", "report", "--format", "html"])
     assert page.startswith(b"<!doctype html>")
     assert not list((tmp_path / "env").glob("**/site-packages/plugins"))
+
+    # The tox.ini of a new plugin gets Sentiboard from the same place.
+    subprocess.run([scripts / "sentiboard", "new", "my-idea"], check=True)
+    tox = [sys.executable, "-m", "tox", "-e", "baseline,guard"]
+    guarded = subprocess.check_output(tox, cwd="my-idea", encoding="utf-8")
+    assert guarded.count("predictions unchanged") == 2

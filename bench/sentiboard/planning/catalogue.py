@@ -1,6 +1,5 @@
 """What `sentiboard list` prints."""
 
-from sentiboard.planning import ensembles
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from tabulate import tabulate
 
 from sentiboard.boards.shipped import description_of, shipped_boards
 from sentiboard.errors import InputError, RunError, printable, unknown
+from sentiboard.planning import ensembles
 from sentiboard.planning.registry import Registry
 from sentiboard.plugins.loading import KINDS, Entry
 from sentiboard.plugins.manuals import manual, summaries

@@ -2,7 +2,7 @@
 
 import inspect
 from annotationlib import Format
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from inspect import Parameter
 from typing import Any, Self, cast
@@ -11,12 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sentiboard_builtins.annotations import Device
+from sentiboard_builtins.annotations import Array, Device, Floats, Ints
 from sentiboard_builtins.training.batches import Batch
 from sentiboard_builtins.training.net import Net
 from sentiboard_builtins.training.network import Network
+from sentiboard_builtins.training.own_optimizer import OwnOptimizerTrainer
 from sentiboard_builtins.training.torch_devices import beside, chosen_device, seeded
 from sentiboard_builtins.training.torch_net import TorchEncoder, TorchNet
+from sentiboard_builtins.training.trainer import Trainer, UpdateRules
 
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
@@ -27,6 +29,8 @@ def torch_model(module: type[nn.Module], **defaults: Any) -> Callable[..., Torch
     The module is built as `module(dim, classes, ...)`. Its `forward` takes word vectors of shape
     (examples, longest, dim), padded with zeros, and `mask` or `lengths` if it names them. It
     returns logits. `defaults` changes the default of any parameter.
+
+    The module may also have `loss(logits, targets)` and `configure_optimizers()`.
     """
     return _Factory(module, defaults)
 
@@ -103,6 +107,21 @@ class TorchModule(Network):
 
         return TorchNet(make_encoder, classes, self.dropout, self.device, rng)
 
+    def trainer(self, table: Array, rules: UpdateRules, steps_per_epoch: int) -> Trainer:
+        net = cast(TorchNet, self.net_)
+        configure = getattr(net.encoder.module, "configure_optimizers", None)
+        if configure is None:
+            return super().trainer(table, rules, steps_per_epoch)
+        offered = {"epochs": self.epochs, "steps": self.epochs * steps_per_epoch}
+        configured = configure(**{name: offered[name] for name in _named_by(configure, offered)})
+        return OwnOptimizerTrainer(net, table, rules, configured, lambda: self.history_)
+
+
+def _named_by(method: Callable[..., Any], names: Iterable[str]) -> set[str]:
+    """Those of `names` that are parameters of the method."""
+    signature = inspect.signature(method, annotation_format=Format.FORWARDREF)
+    return set(names) & set(signature.parameters)
+
 
 class Padded(TorchEncoder):
     """Pads a batch into a rectangle for a user's module, and gives that module's logits."""
@@ -115,8 +134,7 @@ class Padded(TorchEncoder):
             raise ValueError("the loop needs every weight from the start; give lazy layers a size")
         self.module = module
         self.size = classes
-        of_forward = inspect.signature(module.forward, annotation_format=Format.FORWARDREF)
-        self.wanted = {"mask", "lengths"} & set(of_forward.parameters)
+        self.wanted = _named_by(module.forward, ["mask", "lengths"])
 
     def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
         lengths = batch.examples.lengths
@@ -132,3 +150,16 @@ class Padded(TorchEncoder):
         if logits.shape != expected:
             raise ValueError(f"forward returned shape {tuple(logits.shape)}, not {expected}")
         return logits
+
+    def loss(self, logits: Tensor, targets: Ints, importance: Floats) -> Tensor:
+        """A loss for each example is weighted by its class. One for the batch is used as it is."""
+        own_loss = getattr(self.module, "loss", None)
+        if not callable(own_loss):
+            return super().loss(logits, targets, importance)
+        losses: Tensor = own_loss(logits, beside(logits, targets))
+        if losses.ndim == 0:
+            return losses
+        if losses.shape != targets.shape:
+            shape = tuple(losses.shape)
+            raise ValueError(f"loss returned shape {shape}, not one number or {targets.shape}")
+        return losses @ beside(losses, importance)

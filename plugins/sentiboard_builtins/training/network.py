@@ -1,5 +1,6 @@
 """An estimator that is a network over word vectors, which it may train too."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
@@ -33,7 +34,7 @@ class Network(Learner):
     it would teach nothing about other texts, so such vectors stay frozen and `table_` is empty.
     """
 
-    optimizer: Literal["adam", "sgd"] = "adam"
+    optimizer: Literal["adam", "adamw", "sgd"] = "adam"
     learning_rate: Positive = 0.003
     weight_decay: NonNegative = 0.0
     clip: Positive | None = 5.0
@@ -49,6 +50,10 @@ class Network(Learner):
     def build(self, dim: int, classes: int, rng: np.random.Generator) -> Net:
         """An untrained network for word vectors of size `dim`."""
         raise NotImplementedError
+
+    def trainer(self, table: Array, rules: UpdateRules, steps_per_epoch: int) -> Trainer:
+        """What updates `net_` and the vectors in `table`."""
+        return Trainer(self.net_, table, rules)
 
     def with_phrases(self, lesson: Lesson, node_labels: list[Ints] | None) -> Lesson:
         """Lets a tree model add its labelled phrases to a lesson."""
@@ -71,7 +76,7 @@ class Network(Learner):
         self.net_ = self.build(dim, len(self.classes_), rng)
         # The vectors are by now our own copy, and may be too large to copy again.
         table = self.net_.place(np.subtract(X.vectors, self.origin_, out=X.vectors))
-        trainer = Trainer(self.net_, table, rules)
+        trainer = self.trainer(table, rules, steps_per_epoch=math.ceil(len(X) / self.batch_size))
         if in_context:
             self.rows_ = {}
             self.table_ = self.net_.place(np.zeros((0, dim), np.float32))

@@ -45,6 +45,17 @@ class Adam(Sgd):
         return self.rate / share_of_mean * self.mean / spread
 
 
+class AdamW(Adam):
+    """Adam whose `decay` shrinks the weights directly (Loshchilov and Hutter 2019)."""
+
+    def step(self, gradient: Array) -> None:
+        self.weights *= 1 - self.rate * self.decay
+        self.weights -= self._change(gradient)
+
+
+OPTIMIZERS: dict[str, type[Sgd]] = {"adam": Adam, "adamw": AdamW, "sgd": Sgd}
+
+
 class RowAdagrad:
     """Adagrad with one step size a row, so that a batch touches only its own words' vectors."""
 

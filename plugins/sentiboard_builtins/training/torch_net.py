@@ -23,6 +23,9 @@ class TorchEncoder(nn.Module):
     size: int
     gives_logits = False  # if true, the features go straight into the softmax
 
+    def loss(self, logits: Tensor, targets: Ints, importance: Floats) -> Tensor:
+        return weighted_loss(logits, targets, importance)
+
 
 class Dropout(nn.Module):
     """Draws from a generator of its own, so that a fit depends on nothing but its seed."""
@@ -95,7 +98,7 @@ class TorchNet(nn.Module):
         vectors = torch.as_tensor(vectors).requires_grad_()
 
         def loss_and_gradients() -> list[Tensor]:
-            loss = weighted_loss(self.forward(vectors, batch), targets, importance)
+            loss = self.encoder.loss(self.forward(vectors, batch), targets, importance)
             inputs = [*self.trained, vectors]
             return [loss, *torch.autograd.grad(loss, inputs, materialize_grads=True)]
 

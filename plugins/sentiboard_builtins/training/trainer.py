@@ -9,7 +9,7 @@ import numpy as np
 from sentiboard_builtins.annotations import Array, Floats, Ints
 from sentiboard_builtins.training.batches import Batch
 from sentiboard_builtins.training.net import Lesson, Net
-from sentiboard_builtins.training.optimizers import Adam, RowAdagrad, Sgd, assign, clip
+from sentiboard_builtins.training.optimizers import OPTIMIZERS, RowAdagrad, Sgd, assign, clip
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Trainer:
         self.gradient = _FlatCopy(net)
         assign(self.latest.parts, self.weights)
 
-        optimizer = Adam if rules.optimizer == "adam" else Sgd
+        optimizer = OPTIMIZERS[rules.optimizer]
         self.optimizer = optimizer(self.latest.whole, rules.learning_rate, rules.weight_decay)
         self.vector_optimizer: RowAdagrad | Sgd
         if rules.vector_rate:
@@ -86,11 +86,15 @@ class Trainer:
                 to_apply.append(d_vectors)
             clip(to_apply, self.rules.clip)
 
-        self.optimizer.step(self.gradient.whole)
-        assign(self.weights, self.latest.parts)
+        self.update_weights()
         if self.rules.train_vectors:
             self._update_vectors(words, d_vectors)
         return loss
+
+    def update_weights(self) -> None:
+        """Apply `gradient`, and leave the result in both `latest` and the network."""
+        self.optimizer.step(self.gradient.whole)
+        assign(self.weights, self.latest.parts)
 
     def _update_vectors(self, words: Array, d_vectors: Array) -> None:
         if isinstance(self.vector_optimizer, RowAdagrad):

@@ -3,10 +3,13 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
-from sentiboard_builtins.training.optimizers import Adam, RowAdagrad, Sgd, clip
+from sentiboard_builtins.training.optimizers import Adam, AdamW, RowAdagrad, Sgd, clip
 
 
-@pytest.mark.parametrize(("ours", "stock"), [(Sgd, torch.optim.SGD), (Adam, torch.optim.Adam)])
+@pytest.mark.parametrize(
+    ("ours", "stock"),
+    [(Sgd, torch.optim.SGD), (Adam, torch.optim.Adam), (AdamW, torch.optim.AdamW)],
+)
 @pytest.mark.parametrize("array", [np.array, torch.tensor], ids=["numpy", "torch"])
 def test_updates_match_torch_optim(ours, stock, array):
     rng = np.random.default_rng(0)

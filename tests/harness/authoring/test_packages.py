@@ -9,6 +9,7 @@ from helpers import rows
 from sentiboard.testing import assert_conforms
 
 EXAMPLE = Path(__file__).parents[3] / "plugins" / "example"
+SLOWER_KINDS = ["torch", "featurizer", "dataset"]
 
 
 @pytest.fixture
@@ -39,13 +40,16 @@ def test_the_example_is_built_installed_and_found_on_a_board(install, cli):
 
 
 @pytest.mark.parametrize(
-    "kind", ["model", pytest.param("featurizer", marks=pytest.mark.long), "dataset"]
+    "kind",
+    ["model", "metric", *(pytest.param(kind, marks=pytest.mark.long) for kind in SLOWER_KINDS)],
 )
 def test_a_new_package_passes_its_tests_and_installs(install, cli, kind):
     cli("new", "my-idea", "--kind", kind)
     subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd="my-idea", check=True)
     install("./my-idea")
-    assert f"my_idea ({kind} from sentiboard-my-idea)" in cli("list", "my_idea").stdout
+    offered = "model" if kind == "torch" else kind
+    assert f"my_idea ({offered} from sentiboard-my-idea)" in cli("list", "my_idea").stdout
+    assert "0 failed" in cli("run", "my-idea/board.toml", "--seeds", "1").stderr
 
 
 @pytest.mark.parametrize(

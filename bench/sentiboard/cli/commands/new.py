@@ -10,7 +10,11 @@ lazy from sentiboard.authoring.scaffold import new_package
 
 @click.command()
 @click.argument("name", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--kind", type=click.Choice(["model", "featurizer", "dataset"]), default="model")
+@click.option(
+    "--kind",
+    type=click.Choice(["model", "torch", "featurizer", "dataset", "metric"]),
+    default="model",
+)
 def new(name: Path, kind: str) -> None:
     """Write a plugin package to start from, in the folder NAME."""
     readme = new_package(name, kind)

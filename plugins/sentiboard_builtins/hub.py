@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 lazy from huggingface_hub import (
+    constants,
     errors,
     get_cached_repo_tree,
     hf_hub_download,
@@ -35,6 +36,7 @@ _OPTIONAL = (_TOKENIZER, _TOKENIZER_SETTINGS, _CHAT_TEMPLATE)  # not every model
 MODULES = "modules.json"
 MODEL_SETTINGS = "config_sentence_transformers.json"
 TRANSFORMER_SETTINGS = "sentence_bert_config.json"
+_LONGEST_TIMEOUT = 24 * 60 * 60  # seconds
 # A tokenizer needs all the files of one of these.
 _VOCABULARIES = ([_TOKENIZER], ["vocab.txt"], ["vocab.json", "merges.txt"], ["*.model"])
 
@@ -92,7 +94,7 @@ class Snapshot(Download):
 
     def _ask_for(self, file: str) -> bool:
         """Download a file, and say whether the model has it. The cache remembers the answer."""
-        with explained(self.name):
+        with asking_the_hub(self.name):
             try:
                 hf_hub_download(self.name, file, revision=self.commit)
             except errors.LocalEntryNotFoundError:  # the hub is out of reach, so we cannot tell
@@ -118,14 +120,14 @@ class Snapshot(Download):
         return [file.path for file in tree]
 
     def _download(self, **options: Any) -> Path:
-        with explained(self.name):
+        with asking_the_hub(self.name):
             folder = snapshot_download(self.name, revision=self.commit, **_FILES, **options)
         return Path(str(folder))
 
 
 def commit_of(name: str, revision: str) -> str:
     """The commit that a branch or tag points to now."""
-    with explained(name):
+    with asking_the_hub(name):
         config = hf_hub_download(name, "config.json", revision=revision)
     return Path(str(config)).parent.name  # the cache names a snapshot's folder after its commit
 
@@ -179,6 +181,14 @@ def explained(model: str | Path) -> Iterator[None]:
         yield
     except Exception as error:  # the libraries' errors share no narrower base
         raise InputError(f"cannot load the model {model}: {_cause(error)}") from None
+
+
+@contextmanager
+def asking_the_hub(model: str) -> Iterator[None]:
+    """A huge timeout is a common way to ask for none, but it overflows in the hub's client."""
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT)
+    with explained(model):
+        yield
 
 
 def _cause(error: Exception) -> str:

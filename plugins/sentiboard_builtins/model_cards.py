@@ -9,6 +9,8 @@ lazy from huggingface_hub import (
     try_to_load_from_cache,
 )
 
+from sentiboard_builtins.hub import asking_the_hub
+
 _CARD = "README.md"
 
 
@@ -34,4 +36,5 @@ def _card_from_hub(name: str, commit: str) -> Path:
         return Path(beside_the_weights)
     # The content of the model's folder is in the key of its runs, so the card goes elsewhere.
     cards = cached_assets_path("sentiboard", "cards")
-    return Path(str(hf_hub_download(name, _CARD, revision=commit, cache_dir=cards)))
+    with asking_the_hub(name):
+        return Path(str(hf_hub_download(name, _CARD, revision=commit, cache_dir=cards)))

@@ -18,6 +18,7 @@ from sentiboard.errors import InputError, RunError, printable, unknown
 from sentiboard.folders import DEFAULT_RESULTS
 from sentiboard.invocation import Invocation
 from sentiboard.keys import cache
+from sentiboard.keys.watching import note_loaded
 from sentiboard.planning.forecast import Forecast, forecast
 from sentiboard.planning.metrics import Metrics
 from sentiboard.planning.plan import check_board, plan
@@ -83,7 +84,8 @@ def run(
     against = options.get("against")
 
     with _workplace(options, asked.threads) as (pool, site):
-        resolver = Resolver(pool, listed(options.get("plugins")), options.get("timeout"))
+        plugins = [*listed(options.get("plugins")), *asked.plugin_folders]
+        resolver = Resolver(pool, plugins, options.get("timeout"))
         card = card_for(options.get("device", "auto"), site)
         rows = plan(asked, resolver, card, download=not dry_run)
         _tell_how_data_was_read(rows)
@@ -184,9 +186,10 @@ def report(
 
 def fetch(board: str | Path | None = None, **options: Unpack[Options]) -> list[Path]:
     """Download whatever a board needs, and return where it all is."""
+    asked = board_from(board, options)
     with Pool() as pool:
-        resolver = Resolver(pool, listed(options.get("plugins")))
-        checked = check_board(board_from(board, options), resolver)
+        resolver = Resolver(pool, [*listed(options.get("plugins")), *asked.plugin_folders])
+        checked = check_board(asked, resolver)
     systems = [system for _, settings in checked.systems for system in settings.values()]
     parts: list[Source | System] = [*checked.sources, *checked.tests, *systems]
     files = [file for part in parts for component in part.components for file in component.files]
@@ -206,6 +209,7 @@ def load(dataset: Any, *, plugins: Paths = ()) -> Dataset:
         loaded.train = Picker(loaded.splits).pick(fold.train)
     # Files that differ only in how they were saved share a cache.
     loaded.remarks = (*prepared.remarks, *prepared.cautions)
+    note_loaded(text for examples in loaded.splits.values() for text in examples.texts)
     return loaded
 
 

@@ -64,6 +64,8 @@ class Invocation:
         """Bad input that showed only in training, once for each row that it stopped."""
         found = {}
         for planned in self.rows:
+            if planned.is_submitted:
+                continue
             for fit in [*planned.fits[:1], *trials_of([planned])]:
                 if error := self.runner.refusals.get(fit.family):
                     found[planned.row.system] = f"{planned.row.system}: {error}"
@@ -102,8 +104,8 @@ class Invocation:
     def _so_far(self, planned: PlannedRow, row: Row) -> Row:
         if row.skipped:
             return structs.replace(row, failures={})
-        if planned.candidates:
-            return self._awaiting_choice(planned, row)
+        if planned.candidates or row.failures:
+            return self._without_fits(planned, row)
         runs, reads, failures = {}, {}, {}
         for fit in planned.fits:
             runs[fit.seed], own_reads = self.runner.stored.key_and_reads(fit, row.split)
@@ -114,8 +116,8 @@ class Invocation:
                 failures[fit.seed] = failure
         return structs.replace(row, runs=runs, reads=reads, failures=failures)
 
-    def _awaiting_choice(self, planned: PlannedRow, row: Row) -> Row:
-        """Until its setting is chosen, a row's seeds have keys that no run is stored under."""
+    def _without_fits(self, planned: PlannedRow, row: Row) -> Row:
+        """The seeds of a broken row, or of one still to be tuned, have keys that no run has."""
         runs = {seed: digest("untuned", row.key_parts, seed) for seed in planned.seeds}
         failure = self._failed_trial(planned)
         failures = dict.fromkeys(planned.seeds, failure) if failure else row.failures

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 from sentiboard.boards.notation import Call, format_value, names_in, values_in
@@ -64,6 +65,7 @@ class RowSpec:
     may_skip: bool = False  # it was written for another dataset, so it may be unable to run
     unnamed: bool = False  # the user gave no name, so its spec serves as one
     phrases: bool = False  # as if the dataset had phrases=true, for this row alone
+    submission: Path | None = None  # the file that it was made from. Its faults fail it alone
 
     @property
     def spec(self) -> str:
@@ -128,6 +130,11 @@ class Board:
         runs_per_set = sum(len(system.seeds or self.seeds) for system in self.systems)
         if scored_sets * runs_per_set > MAX_RUNS:
             raise InputError(f"the board expands to over {MAX_RUNS:,} runs, which is the limit")
+
+    @property
+    def plugin_folders(self) -> list[Path]:
+        """Those that hold its submissions."""
+        return list(dict.fromkeys(row.submission.parent for row in self.systems if row.submission))
 
     def with_datasets(self, datasets: list[DatasetSpec]) -> Board:
         """The board on other datasets. A row that cannot run on them is skipped, not refused."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
+from sentiboard.boards import submissions
 from sentiboard.boards.board import Board
 from sentiboard.boards.notation import format_value
 from sentiboard.boards.shipped import shipped_boards
@@ -21,6 +22,7 @@ class Options(TypedDict, total=False):
 
     dataset: Any  # a spec, path, Dataset or data frame; a list of them, or a mapping from names
     systems: Any  # a system, a list of them, or a mapping from names to them
+    submissions: str | Path | None  # a folder with a plugin or a file of answers for each row
     tests: Any  # further sets to score, given as `dataset` is
     seeds: int | Iterable[int] | None
     only: str | Iterable[str] | None
@@ -51,15 +53,17 @@ def board_from(name: str | Path | None, options: Options) -> Board:
         raise unknown("option", min(strange), Options.__annotations__)
     named_datasets = _named(options.get("dataset"))
     named_systems = _systems(options)
-    if name is None and named_datasets and not named_systems:
+    folder = options.get("submissions")
+    if name is None and named_datasets and not (named_systems or folder):
         name = shipped_boards()["starter"]
     board = Board() if name is None else read_board(name)
     if named_datasets:
         datasets = [one for label, spec in named_datasets for one in parse_datasets(label, spec)]
         board = board.with_datasets(datasets)
     added = [row for label, spec in named_systems for row in parse_systems(label, spec)]
+    submitted = submissions.rows_in(folder) if folder else []
     tests = [one for label, spec in _named(options.get("tests")) for one in parse_test(label, spec)]
-    board = replace(board, systems=board.systems + added, tests=board.tests + tests)
+    board = replace(board, systems=board.systems + submitted + added, tests=board.tests + tests)
     board = board.with_overrides(parse_settings(options.get("set") or {}))
     if only := listed(options.get("only")):
         board = board.keeping([*only, *(system.name for system in added)])
@@ -85,7 +89,7 @@ def command_line(board: str | Path | None, options: Options) -> str:
         "--set": [f"{target}={format_value(value)}" for target, value in settings.items()],
         "--plugin": listed(options.get("plugins")),
     }
-    for name in ("only", *SETTINGS, "show", "by", "device"):
+    for name in ("submissions", "only", *SETTINGS, "show", "by", "device"):
         flag = "--" + name.replace("_", "-")
         values[flag] = [value for value in listed(options.get(name)) if value != "auto"]
     seeds = options.get("seeds")

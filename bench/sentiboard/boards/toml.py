@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sentiboard.boards import submissions
 from sentiboard.boards.board import Board, DatasetSpec, RowSpec, parse_seeds
 from sentiboard.boards.shipped import shipped_boards
 from sentiboard.boards.specs import parse_datasets, parse_systems
@@ -14,7 +15,16 @@ from sentiboard.errors import InputError, located, unknown
 
 SETTINGS = ("score", "metric", "stop_fraction", "threads", "budget")
 _LISTS = ("show", "by")
-_KEYS = ("description", "dataset", "datasets", "tests", "systems", "seeds", *_LISTS, *SETTINGS)
+_KEYS: tuple[str, ...] = (
+    "description",
+    "dataset",
+    "datasets",
+    "tests",
+    "systems",
+    "submissions",
+    "seeds",
+)
+_KEYS += (*_LISTS, *SETTINGS)
 
 
 def read_board(name: str | Path) -> Board:
@@ -72,6 +82,8 @@ def _with_key(board: Board, key: str, value: Any, folder: Path, place: str) -> B
         return board
     if key == "dataset":
         return replace(board, datasets=_datasets(None, value, folder, place))
+    if key == "submissions":
+        return replace(board, systems=board.systems + submissions.rows_in(value, folder))
     if key == "seeds":
         return replace(board, seeds=parse_seeds(value))
     if key in _LISTS:

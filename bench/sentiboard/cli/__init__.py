@@ -10,6 +10,7 @@ from sentiboard.cli.commands.clean import clean
 from sentiboard.cli.commands.compare import compare
 from sentiboard.cli.commands.export import export
 from sentiboard.cli.commands.fetch import fetch
+from sentiboard.cli.commands.handout import handout
 from sentiboard.cli.commands.inspect import inspect
 from sentiboard.cli.commands.list import list_
 from sentiboard.cli.commands.new import new
@@ -47,7 +48,21 @@ def _print_error(message: str) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=[run, report, compare, export, save, verify, clean, list_, inspect, fetch, new, check],
+    commands=[
+        run,
+        report,
+        compare,
+        export,
+        save,
+        verify,
+        clean,
+        list_,
+        inspect,
+        fetch,
+        handout,
+        new,
+        check,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="sentiboard")

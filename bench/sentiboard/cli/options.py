@@ -29,13 +29,19 @@ def repeatable(*names: str, metavar: str, help: str) -> Decorator:
 
 
 plugin_option = repeatable(
-    "--plugin", "plugins", metavar="FILE", help="Load a plugin from a Python file."
+    "--plugin",
+    "plugins",
+    metavar="PATH",
+    help="Load a plugin from a Python file, or each in a folder.",
 )
 board_options = _together(
     click.argument("board", required=False),
     repeatable("--dataset", metavar="SPEC", help="A file, folder or name to replace the board's."),
     repeatable("--test", "tests", metavar="SPEC", help="A further dataset to score every fit on."),
     repeatable("--system", "systems", metavar="SPEC", help="Add a row: 'featurizer + model'."),
+    click.option(
+        "--submissions", metavar="DIR", help="Add a row for each plugin or file of answers."
+    ),
     repeatable("--only", metavar="NAME", help="Keep only this row, or those like '*tree*'."),
     repeatable("--set", metavar="NAME.PARAM=VALUE", help="Change a parameter in every row."),
     plugin_option,

@@ -56,7 +56,7 @@ def watching(packages: Iterable[str]) -> Iterator[None]:
 
 
 def has_read_anything() -> bool:
-    return bool(_watch and (_watch.files or _watch.states))
+    return bool(_watch and (_watch.files or _watch.states or _watch.loaded_texts))
 
 
 def first_environment() -> dict[str, str]:
@@ -76,6 +76,16 @@ def inherit(reads: Iterable[str]) -> None:
             _watch.note(*parts_of(name))
 
 
+def note_loaded(texts: Iterable[str]) -> None:
+    """Remember the texts of a dataset, if a plugin asked for it."""
+    if _watch and _watch.third_party.is_on_the_stack(sys._getframe()):
+        _watch.loaded_texts.update(texts)
+
+
+def loaded_texts() -> list[str]:
+    return list(_watch.loaded_texts) if _watch else []
+
+
 @dataclass
 class _File:
     stamp: str  # when it was first met
@@ -91,6 +101,7 @@ class _Watch:
         self.files: dict[str, _File] = {}  # their digests wait, since most turn out to be declared
         self.states: dict[tuple[str, str], str] = {}  # of every other kind of read
         self.written: set[str] = set()  # the plugin's own work, which is no input
+        self.loaded_texts: set[str] = set()  # by `sentiboard.load`
 
     def listeners(self) -> dict[str, Listener]:
         def if_caused(listener: Listener) -> Listener:

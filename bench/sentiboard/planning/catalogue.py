@@ -1,6 +1,6 @@
 """What `sentiboard list` prints."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from tabulate import tabulate
@@ -14,7 +14,7 @@ from sentiboard.plugins.manuals import manual, summaries
 from sentiboard.running.pool import Pool
 
 
-def catalogue(name: str | None, plugin_files: Iterable[str | Path]) -> str:
+def catalogue(name: str | None, plugin_files: Sequence[str | Path]) -> str:
     """Everything that can be named, or the details of whatever has this `name`."""
     with Pool() as pool:
         registry = Registry(pool, plugin_files)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 
 from sentiboard.boards.board import Board
 from sentiboard.data.folds import Fold, fold_for
@@ -30,6 +31,7 @@ class FitMaker:
     stop_metric: Component | None
     card: str | None
     phrases: bool
+    scored_files: tuple[Path, ...]
 
     def finals(self, seeds: tuple[int, ...], number: int, tests: Collection[str]) -> list[Fit]:
         """The fits whose scores are reported, on the fold with this `number` and on `tests`."""
@@ -68,6 +70,7 @@ class FitMaker:
             recipe=recipe,
             features_recipe=features_recipe,
             key_parts=recipe | {"data": data.digest, "splits": digest(repr(fold), data.renamed)},
+            scored_files=self.scored_files,
             dataset_spec=str(self.source.spec.source),
             environment=_environment(recipe, [*self.source.components, *system.components]),
         )

@@ -61,7 +61,7 @@ def forecast(rows: list[PlannedRow], store: Store, shard: Shard | None) -> Forec
         trials = [fit for fit in trials_of([planned]) if not stored.has(fit)]
         lacking = [fit for fit in planned.fits if not stored.has(fit)]
         reused = len(planned.fits) - len(lacking)
-        to_train = 0 if row.skipped else len(trials) + len(planned.seeds) - reused
+        to_train = 0 if row.skipped or row.failures else len(trials) + len(planned.seeds) - reused
         why = _why(planned, lacking, earlier.get(planned.line), stored)
         requests = _requests([*trials, *(planned.likely_fits if planned.candidates else lacking)])
         if other_folds := forecasts.get(planned.line):
@@ -86,6 +86,8 @@ def _why(planned: PlannedRow, lacking: list[Fit], earlier: Row | None, stored: S
     row = planned.row
     if row.skipped:
         return f"skipped: {row.skipped}"
+    if row.failures:
+        return f"fails: {row.failures[min(row.failures)].message}"
     if planned.candidates:
         return f"after trials of {len(planned.candidates)} settings"
     if planned.missing:

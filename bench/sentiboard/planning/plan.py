@@ -7,9 +7,11 @@ from typing import NamedTuple
 from msgspec import structs
 
 from sentiboard.boards.board import Board, DatasetSpec, RowSpec
+from sentiboard.boards.notation import Call
 from sentiboard.boards.settings import settings_to_try
 from sentiboard.data.folds import Handling, fold_for
 from sentiboard.errors import InputError, located
+from sentiboard.folders import anonymous
 from sentiboard.keys.digests import digest
 from sentiboard.planning import refusals
 from sentiboard.planning.ensembles import check_ensemble, is_an_ensemble, plan_ensemble
@@ -18,11 +20,14 @@ from sentiboard.planning.overrides import overridden
 from sentiboard.planning.planned import Candidate, PlannedRow
 from sentiboard.planning.resolver import Resolver, Source, missing_downloads
 from sentiboard.planning.rows import columns_of, describe_further_set, describe_row, sees_phrases
+from sentiboard.planning.scored_files import scored_files
+from sentiboard.planning.submitted import as_submitted, fault_of
 from sentiboard.plugins.components import Component
 from sentiboard.plugins.parameters import TRAINING_PARAMETERS
 from sentiboard.plugins.system import System
 from sentiboard.running.preparing import Prepared
 from sentiboard.running.preparing_tests import TestRequest
+from sentiboard.store.records import Failure
 
 _TRIAL_SEEDS = 3
 
@@ -35,6 +40,7 @@ class CheckedBoard(NamedTuple):
     systems: list[tuple[RowSpec, Settings]]
     ensembles: list[RowSpec]
     metric: Component
+    faults: dict[str, str]  # by name, the rows that cannot be built. Each has a stand-in's system
 
 
 def check_board(board: Board, resolver: Resolver) -> CheckedBoard:
@@ -50,16 +56,30 @@ def check_board(board: Board, resolver: Resolver) -> CheckedBoard:
     board.refuse_if_too_large(folds=sum(source.handling.folds or 1 for source in sources))
     systems = []
     ensembles = []
+    faults = {}
     for spec in board.systems:
         if is_an_ensemble(spec, resolver.registry):
             ensembles.append(spec)
             continue
-        with located(spec.place):
-            settings = settings_to_try(spec, board.budget)
-        systems.append((spec, {name: resolver.system(one) for name, one in settings.items()}))
+        try:
+            systems.append(_checked_row(spec, board, resolver))
+        except InputError as error:
+            fault = fault_of(spec, error, resolver.registry)
+            if fault is None:
+                raise
+            faults[spec.name] = anonymous(fault)
+            stand_in = replace(spec, calls=(Call("majority"),))
+            systems.append((spec, {"": resolver.system(stand_in)}))
     for spec in ensembles:
         check_ensemble(spec, {row.name: list(settings.values()) for row, settings in systems})
-    return CheckedBoard(sources, tests, systems, ensembles, metric)
+    return CheckedBoard(sources, tests, systems, ensembles, metric, faults)
+
+
+def _checked_row(spec: RowSpec, board: Board, resolver: Resolver) -> tuple[RowSpec, Settings]:
+    spec = as_submitted(spec, resolver.registry)
+    with located(spec.place):
+        settings = settings_to_try(spec, board.budget)
+    return spec, {name: resolver.system(one) for name, one in settings.items()}
 
 
 def _checked_test(spec: DatasetSpec, resolver: Resolver) -> Source:
@@ -97,6 +117,15 @@ def plan(
     return rows
 
 
+def _failed(stand_in: PlannedRow, spec: RowSpec, fault: str) -> PlannedRow:
+    """A row that says the same about the data as its stand-in, and has no fits."""
+    written = spec.submission.name if spec.submission else spec.spec
+    failures = dict.fromkeys(stand_in.seeds, Failure(message=fault))
+    return replace(
+        stand_in, row=structs.replace(stand_in.row, spec=written, failures=failures), fits=()
+    )
+
+
 @dataclass
 class _DatasetPlanner:
     """Plans the rows of one dataset. A dry run has no `data` if that would need a download."""
@@ -129,6 +158,7 @@ class _DatasetPlanner:
         )
         self.hides_phrases = home.has_node_labels and some_row_sees_phrases
         self.data = replace(home, tests=self._further_sets(home))
+        self.scored_files = scored_files(self.source, self.checked.tests, home, self.board.score)
 
     def _further_sets(self, home: Prepared) -> dict[str, Prepared]:
         """Every row meets the same examples, so what any row may learn from is left out for all."""
@@ -153,7 +183,11 @@ class _DatasetPlanner:
             rows = [self._tuned(replace(spec, seeds=(seed,)), settings, seed) for seed in seeds]
         else:
             rows = [self._tuned(spec, settings, number) for number in numbers]
-        return rows[:1] if rows[0].row.skipped else rows
+        if rows[0].row.skipped:
+            return rows[:1]
+        if fault := self.checked.faults.get(spec.name):
+            return [_failed(planned, spec, fault) for planned in rows]
+        return [replace(planned, is_submitted=bool(spec.submission)) for planned in rows]
 
     def _tuned(self, spec: RowSpec, settings: Settings, number: int) -> PlannedRow:
         """`number` is that of the fold. Under resampling a fold has the number of its seed."""
@@ -226,6 +260,7 @@ class _DatasetPlanner:
             stop_metric=self.checked.metric if system.asks_for("stop_metric") else None,
             card=self.card(system),
             phrases=phrases,
+            scored_files=self.scored_files,
         )
 
     def _seeds(self, spec: RowSpec, system: System) -> tuple[int, ...]:

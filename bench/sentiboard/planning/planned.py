@@ -16,7 +16,7 @@ from sentiboard.store.records import Row
 class PlannedRow:
     """One system on one dataset, or on one of its folds if each has its own record.
 
-    It has no fits if it is skipped, if its setting is still to be chosen from its `candidates`, or
+    It has no fits if it is skipped or broken, if its setting is still to be chosen from its `candidates`, or
     if a dry run finds downloads `missing`.
     """
 
@@ -29,6 +29,7 @@ class PlannedRow:
     metric: Metric | None = None  # the board's, on this dataset's classes
     # For each further test set, the fields in which its row differs from `row`.
     further: tuple[Mapping[str, Any], ...] = ()
+    is_submitted: bool = False  # so its bad input is no fault of whoever runs the board
 
     @property
     def rows(self) -> list[Row]:

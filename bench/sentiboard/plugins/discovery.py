@@ -21,6 +21,11 @@ def installed_plugins() -> list[Plugin]:
     return sorted(plugins, key=lambda plugin: (not plugin.builtin, plugin.name))
 
 
+def plugin_files_in(folder: Path) -> list[Path]:
+    """A file whose name starts with _ is no plugin, but the others may import it."""
+    return sorted(folder.glob("[!_.]*.py"))
+
+
 def plugin_in(file: str | Path) -> Plugin:
     path = Path(file).expanduser().resolve()
     if not path.is_file():

@@ -40,6 +40,7 @@ class Fit:
     recipe: Mapping[str, str]
     key_parts: Mapping[str, str]
     features_recipe: str | None  # all that decides the features but the fold, if they are shared
+    scored_files: tuple[Path, ...]  # and folders, which its plugins may not read
     # These two change no result, and are only stored beside it.
     dataset_spec: str
     environment: Mapping[str, str]

@@ -14,6 +14,7 @@ import numpy as np
 from sentiboard.keys.stopwatch import stopwatch
 from sentiboard.running.features import Features, ScoredFeatures, seen_datasets_of, shared_features
 from sentiboard.running.fit import Fit
+from sentiboard.running.peeking import refuse_a_peek
 from sentiboard.running.predicting import predict
 from sentiboard.running.sizes import size_of
 from sentiboard.running.state import generator_states, restored
@@ -65,6 +66,8 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         # A built-in featurizer was checked when it made the features, and reads nothing later.
         if not (component is fit.system.featurizer and component.is_builtin):
             component.check_unchanged()
+    reads = fit.undeclared_reads() | features.reads
+    refuse_a_peek(fit, reads)
     training = Training(
         history=history_of(model),
         scored_epoch=_scored_epoch(model),
@@ -77,7 +80,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         remarks=[str(remark) for remark in getattr(model, "remarks_", [])],
         usage={str(name): int(count) for name, count in getattr(model, "usage_", {}).items()},
         seen_datasets=features.seen_datasets + seen_by_model,
-        reads=fit.undeclared_reads() | features.reads,
+        reads=reads,
     )
     examples = {name: one.examples for name, one in sets.items()}
     return Outcome(training, predictions, explanations, examples)

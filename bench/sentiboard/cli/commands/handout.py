@@ -1,0 +1,29 @@
+"""`sentiboard handout`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sentiboard.cli.options import plugin_option, table_output_options
+from sentiboard.cli.table_output import checked_table_output
+lazy from sentiboard import api
+lazy from sentiboard.handout import handout_of, is_a_handout
+
+
+@click.command()
+@click.argument("dataset")
+@click.option(
+    "--split",
+    type=click.Choice(["test", "dev", "train"]),
+    default="test",
+    help="Default: test. Only train comes with its labels.",
+)
+@table_output_options
+@plugin_option
+def handout(
+    dataset: str, split: str, output: Path | None, format: str | None, plugins: Any
+) -> None:
+    """Write the scored texts and their ids, without labels, for others to answer."""
+    destination = checked_table_output(format, output, "an earlier handout", is_a_handout)
+    destination.write(handout_of(api.load(dataset, plugins=plugins), split))

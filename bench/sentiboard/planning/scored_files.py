@@ -1,0 +1,33 @@
+"""Which files hold the scored examples, and so are closed to a plugin's featurizer or model."""
+
+from pathlib import Path
+
+from sentiboard.data.downloads import Download
+from sentiboard.data.readers.names import split_of
+from sentiboard.planning.resolver import Source
+from sentiboard.running.preparing import Prepared
+
+
+def scored_files(
+    source: Source, tests: list[Source], data: Prepared, split: str
+) -> tuple[Path, ...]:
+    """Files and folders. Where the scored split has its own, those of other splits stay open."""
+    own = _paths_of(source)
+    if not (data.had_no_splits or source.handling.scores_train):
+        own = _of_split(source, own, split) or own
+    return (*own, *(path for test in tests for path in _paths_of(test)))
+
+
+def _paths_of(source: Source) -> list[Path]:
+    files = [file for component in source.components for file in component.files]
+    found = [file.find() if isinstance(file, Download) else file for file in files]
+    return [path.resolve() for path in found if path]
+
+
+def _of_split(source: Source, paths: list[Path], split: str) -> list[Path]:
+    """Those that are named after the split, or that the spec gives for it."""
+    given = source.spec.parameters.get(split)
+    given_name = Path(given).name if isinstance(given, str) else None
+    inside = [entry for path in paths if path.is_dir() for entry in path.iterdir()]
+    candidates = [*paths, *inside]
+    return [path for path in candidates if split_of(path.name) == split or path.name == given_name]

@@ -1,0 +1,108 @@
+"""Other people's plugins and answers on one board."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+import sentiboard
+from helpers import rows
+
+TOY = "toy(size=200)"
+MODEL = """
+import sentiboard
+{top}
+
+class Model:
+    takes = "text"
+    def fit(self, X, y):
+        {fit}
+    def predict(self, X):
+        return [0] * len(X)
+
+@sentiboard.hookimpl
+def sentiboard_models():
+    return {{"{name}": Model}}
+"""
+FEATURIZER = """
+import sentiboard
+from collections import Counter
+
+SYSTEM = "model + logreg(C=10)"
+
+@sentiboard.hookimpl
+def sentiboard_featurizers():
+    return {"model": sentiboard.features(lambda text: Counter(text.split()))}
+"""
+
+
+def model(name="model", top="", fit="pass"):
+    return MODEL.format(name=name, top=top, fit=fit)
+
+
+def test_each_submission_is_a_row_and_only_the_faulty_ones_fail(write, cli):
+    cli("handout", TOY, "--output", "questions.csv")
+    with Path("questions.csv").open(encoding="utf-8-sig") as file:
+        questions = list(csv.DictReader(file))
+    test = sentiboard.load(TOY).test
+    assert sorted(row["text"] for row in questions) == sorted(test.texts)
+    assert "label" not in questions[0]
+    gold = dict(zip(test.texts, test.labels, strict=True))
+    answers = "".join(f"{row['text']}\t{gold[row['text']]}\n" for row in questions)
+
+    write("entries/answers.tsv", f"text\tprediction\n{answers}")
+    write("entries/garbled.csv", "text,prediction\nno such text,positive\n")
+    write("entries/words.py", FEATURIZER)
+    write("entries/namesake.py", model("logreg"))
+    write("entries/unimportable.py", model(top="import no_such_module"))
+    write("entries/crashes.py", model(fit="1 / 0"))
+    write("entries/cheats.py", model(fit=f"sentiboard.load('{TOY}').test"))
+    write("entries/README.md", "not a submission")
+    board = f'dataset = "{TOY}"\nsubmissions = "entries"\nseeds = 1\n'
+    write("board.toml", board + '[systems]\nbaseline = "ngrams + logreg"')
+
+    report = json.loads(cli("run", "board.toml", "--format", "json", status=1).stdout)
+    found = {row["system"]: row for row in report["rows"]}
+    errors = {name: row["errors"]["0"] for name, row in found.items() if row["status"] != "ok"}
+    assert found.keys() - errors.keys() == {"answers", "words", "namesake", "baseline"}
+    assert "no_such_module" in errors.pop("unimportable")
+    assert "ZeroDivisionError" in errors.pop("crashes")
+    assert "loaded the scored examples" in errors.pop("cheats")
+    assert list(errors) == ["garbled"]
+    assert found["answers"]["accuracy"]["mean"] == 1
+    assert found["words"]["spec"] == "words.model + logreg(C=10)"
+    assert found["baseline"]["macro_f1"]["mean"] > found["namesake"]["macro_f1"]["mean"]
+
+
+def test_a_file_of_a_plugin_folder_that_does_not_load_fails_its_own_rows(write):
+    write("plugins/sound.py", model("sound"))
+    write("plugins/broken.py", model("shaky", top="1 / 0"))
+    options = {"dataset": "toy(size=200, folds=2)", "plugins": "plugins", "seeds": 1}
+    board = sentiboard.run(systems=["sound", "shaky", "broken.shaky"], **options)
+    statuses = {name: row["status"] for name, row in rows(board).items()}
+    assert statuses == {"sound": "ok", "shaky": "failed", "broken.shaky": "failed"}
+    assert "cannot load broken.py: ZeroDivisionError" in rows(board)["shaky"]["errors"]["0"]
+    with pytest.raises(sentiboard.InputError, match="did you mean 'sound'"):
+        sentiboard.run(systems="suond", **options)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "closed"),
+    [
+        ("data", {"test.csv"}),
+        ("table('data/train.csv', test='data/other.csv')", {"other.csv"}),
+        ("data/train.csv", {"train.csv"}),
+    ],
+)
+def test_a_model_may_not_open_a_file_of_scored_examples(write, dataset, closed):
+    toy = sentiboard.load(TOY)
+    splits = {"train.csv": toy.train, "other.csv" if "other" in dataset else "test.csv": toy.test}
+    for name, examples in splits.items():
+        pairs = zip(examples.texts, examples.labels, strict=True)
+        write(f"data/{name}", "text,label\n" + "".join(f'"{a}",{b}\n' for a, b in pairs))
+        write(f"entries/{name}.py", model(fit=f"open('data/{name}').read()"))
+    board = sentiboard.run(dataset=dataset, submissions="entries", seeds=1)
+    failed = {row["system"]: row["errors"]["0"] for row in board.rows if row["errors"]}
+    assert failed.keys() == closed
+    assert all(f"it read {name}" in error for name, error in failed.items())

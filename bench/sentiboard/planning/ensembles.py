@@ -16,9 +16,10 @@ USAGE = 'It takes the names of two or more rows of the same board: ensemble(word
 
 
 def is_an_ensemble(spec: RowSpec, registry: Registry) -> bool:
-    """A plugin that has a model of that name keeps it."""
+    """A plugin that has a model of that name keeps it, unless it is one of a folder's."""
     is_written_so = [call.name for call in spec.calls] == ["ensemble"]
-    return is_written_so and not any(one.kind == "model" for one in registry.named("ensemble"))
+    rivals = [one.plugin for one in registry.named("ensemble") if one.kind == "model"]
+    return is_written_so and set(rivals) <= set(registry.of_folders)
 
 
 def check_ensemble(spec: RowSpec, systems: dict[str, list[System]]) -> None:

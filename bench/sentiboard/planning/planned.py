@@ -16,8 +16,8 @@ from sentiboard.store.records import Row
 class PlannedRow:
     """One system on one dataset, or on one of its folds if each has its own record.
 
-    It has no fits if it is skipped or broken, if its setting is still to be chosen from its `candidates`, or
-    if a dry run finds downloads `missing`.
+    It has no fits if it is skipped or broken, if its setting is still to be chosen from its
+    `candidates`, or if a dry run finds downloads `missing`.
     """
 
     row: Row  # all that will be stored about it, but for how its runs went

@@ -93,6 +93,6 @@ report_options = _together(
     metric_options,
     repeatable("--by", metavar="COLUMN", help="Score each value of this column of the dataset."),
     click.option("--against", metavar="ROW", help="Test only the pairs that include this row."),
-    click.option("--per-class", is_flag=True, help="Add precision, recall and F1 for each class."),
+    click.option("--per-class", is_flag=True, help="Add each class's scores, and the mistakes."),
     output_options(FORMATS),
 )

@@ -23,7 +23,7 @@ class Metrics:
     def __init__(
         self, plugin_files: Iterable[str | Path] = (), registry: Registry | None = None
     ) -> None:
-        self._files, self._registry = list(plugin_files), registry
+        self.plugin_files, self._registry = list(plugin_files), registry
         self._has_loaded_plugins = False
         self._checked_names: set[str] = set()
 
@@ -31,7 +31,7 @@ class Metrics:
         """A built-in's name always means the built-in, whatever else is installed."""
         bare = bare_name(name)
         if bare in builtin_metrics():
-            if self._registry or self._files:
+            if self._registry or self.plugin_files:
                 self._warn_of_namesakes(bare)
             return builtin_metrics()[bare]
         registry = self._all_plugins()
@@ -70,7 +70,7 @@ class Metrics:
     def _all_plugins(self) -> Registry:
         if self._registry is None:
             with Pool() as pool:
-                self._registry = Registry(pool, self._files)
+                self._registry = Registry(pool, self.plugin_files)
         return self._registry
 
     def _warn_of_namesakes(self, name: str) -> None:

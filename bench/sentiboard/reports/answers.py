@@ -143,10 +143,16 @@ class Answers:
         found = [probabilities for probabilities in each_run if probabilities is not None]
         return np.concatenate(found) if len(found) == len(each_run) else None
 
+    def with_probabilities(self) -> Prediction:
+        """The prediction with any probabilities that it has. They are not kept in memory."""
+        if self.prediction.probabilities is not None:  # an ensemble's are never on disk
+            return self.prediction
+        return replace(self.prediction, probabilities=self.read_probabilities())
+
     def prediction_for(self, metric: Metric) -> Prediction:
         """Probabilities stay on disk until a metric needs them."""
-        if metric.needs_probabilities and self.prediction.probabilities is None:
-            self.prediction = replace(self.prediction, probabilities=self.read_probabilities())
+        if metric.needs_probabilities:
+            self.prediction = self.with_probabilities()
         return self.prediction
 
     def score(self, metric: Metric) -> float:

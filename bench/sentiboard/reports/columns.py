@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 from typing import Protocol
 
 from sentiboard.errors import InputError, located
@@ -13,6 +14,8 @@ Classes = tuple[Sequence[str], Sequence[str]]  # the names, and their order if o
 
 class MetricSource(Protocol):
     """Loads a metric by its name. Reports know nothing of the plugins behind it."""
+
+    plugin_files: list[str | Path]
 
     def load(self, name: str, classes: Sequence[str] | None, order: Sequence[str]) -> Metric: ...
 

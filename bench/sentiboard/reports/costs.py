@@ -30,6 +30,19 @@ def cost_of(result: Result) -> Cost | None:
     )
 
 
+def mean_cost(results: list[Result]) -> Cost | None:
+    """Of one system on several datasets. None unless each cost is known."""
+    costs = [cost for result in results if (cost := cost_of(result))]
+    if not costs or len(costs) < len(results):
+        return None
+    sizes = [cost.megabytes for cost in costs if cost.megabytes is not None]
+    return Cost(
+        to_train=fmean(cost.to_train for cost in costs),
+        per_thousand=fmean(cost.per_thousand for cost in costs),
+        megabytes=fmean(sizes) if sizes else None,
+    )
+
+
 def unbeaten_for_their_cost(table: Table) -> list[Result]:
     """The rows that no row with a better mean score undercuts in both training and predicting."""
     costs = {result: cost for result in table.complete if (cost := cost_of(result))}

@@ -9,8 +9,10 @@ from statistics import fmean
 from typing import Any
 
 from sentiboard.errors import InputError, printable
+from sentiboard.reports.breakdowns import class_scores
 from sentiboard.reports.costs import cost_of, unbeaten_for_their_cost
 from sentiboard.reports.marks import marks_of
+from sentiboard.reports.mistakes import Mistakes, mistakes_of
 from sentiboard.reports.overall import Tally
 from sentiboard.reports.ranking import Ranking
 from sentiboard.reports.report import Report
@@ -27,7 +29,11 @@ _NOT_FLAT = ("beats", "errors", "keys", "environment", "by", "chosen_by_fold", "
 
 
 def as_json(report: Report) -> str:
-    content = {"format": _JSON_FORMAT, "rows": rows_of(report), "runs": report.runs}
+    rows = rows_of(report)
+    if report.per_class:
+        results = [result for table in report.tables for result in table.results]
+        rows = [row | _by_class(result) for row, result in zip(rows, results, strict=True)]
+    content = {"format": _JSON_FORMAT, "rows": rows, "runs": report.runs}
     if report.overall:
         content["overall"] = overall_rows_of(report)
     if report.rulings:
@@ -137,6 +143,14 @@ def _experiments(report: Report, table: Table, result: Result) -> dict[str, Any]
     if slicings := report.slicings(table):
         fields["by"] = {slicing.column: _slices(slicing, result) for slicing in slicings}
     return fields
+
+
+def _by_class(result: Result) -> dict[str, Any]:
+    """Lists of records, which are empty for a row without a finished run."""
+    classes = class_scores(result) if result.answers else []
+    mistakes = mistakes_of(result) if result.answers else Mistakes([], [], [])
+    lists = {"classes": classes, **mistakes._asdict()}
+    return {name: [record._asdict() for record in records] for name, records in lists.items()}
 
 
 def _cost(result: Result, is_unbeaten: bool) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sentiboard.errors import printable
-from sentiboard.reports import experiments, notes, summaries
+from sentiboard.reports import experiments, mistake_sheets, notes, summaries
 from sentiboard.reports.names import without_paths
 from sentiboard.reports.report import Report
 from sentiboard.reports.sheets import Best, Sheet
@@ -75,7 +75,7 @@ def _named_sheets(report: Report) -> list[tuple[str, Sheet]]:
                 brief = [note for note in brief if not note.startswith("Rank: ")]
             named.append((place, replace(standings.keeping(columns), notes=brief)))
         if report.per_class:
-            named.append((f"{place} classes", summaries.per_class(table)))
+            named.append((f"{place} classes", mistake_sheets.classes_of_all(table)))
         for slicing in report.slicings(table):
             named.append((f"{place} by {slicing.column}", experiments.by_column(table, slicing)))
         named.append((f"{place} tests", experiments.side_by_side(report, table)))

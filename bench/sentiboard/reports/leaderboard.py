@@ -1,5 +1,6 @@
 """What `sentiboard.run` and `sentiboard.report` return."""
 
+import os
 import pkgutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any, Literal, overload
 lazy import pandas as pd
 
 from sentiboard.errors import InputError, unknown
+from sentiboard.folders import anonymous
 from sentiboard.reports import baseline, exports, sheets
 from sentiboard.reports.columns import MetricSource, classes_of, metrics_for
 from sentiboard.reports.comparing import compare, compare_overall
@@ -17,6 +19,7 @@ from sentiboard.reports.formats import FORMATS
 from sentiboard.reports.merging import gather
 from sentiboard.reports.predictions import Predictions
 from sentiboard.reports.report import Report
+from sentiboard.reports.reproduction import Request
 from sentiboard.reports.results import Result, comparable
 from sentiboard.reports.slicing import refuse_unknown_columns
 from sentiboard.reports.text import on_screen
@@ -39,7 +42,8 @@ class Leaderboard:
         computed: int = 0,
     ) -> None:
         self._sources, self._metrics = sources, metrics
-        self._metric, self._show, self._by = metric, show, by
+        plugins = [str(file) for file in metrics.plugin_files]
+        self._request = Request(metric, show, by, against, plugins)
         groups = gather(sources, by_metric=metric is None)
         metrics.refuse_unusable(show, set(filter(None, map(classes_of, groups))))
         self.tables = [
@@ -56,6 +60,8 @@ class Leaderboard:
     def hold_to(self, earlier: Leaderboard, tolerance: float) -> None:
         """Rule on whether each row of `earlier` still does as well, within `tolerance`."""
         self.rulings = baseline.rulings(earlier.tables, self.results, tolerance)
+        folder = os.path.commonpath([store.root for store, _ in earlier._sources])
+        self._request = replace(self._request, baseline=anonymous(folder), tolerance=tolerance)
 
     @property
     def regressions(self) -> list[baseline.Ruling]:
@@ -82,7 +88,7 @@ class Leaderboard:
     def render(
         self, format: str = "table", *, per_class: bool = False, text: bool = True
     ) -> str | bytes:
-        """`per_class` adds scores by class to a table. Without `text`, no example is quoted."""
+        """`per_class` adds scores by class and mistakes. Without `text`, no example is quoted."""
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
         write = pkgutil.resolve_name(f"sentiboard.reports.{FORMATS[format].writer}")
@@ -132,9 +138,9 @@ class Leaderboard:
         if len(pairs) > 1 and (dataset is not None or not namesakes):
             choices = ", ".join(dict.fromkeys(first.row.place for first, _ in pairs))
             raise InputError(f"{a} and {b} meet more than once; choose a dataset from: {choices}")
-        shown = [*self._show, *([show] if isinstance(show, str) else show)]
+        shown = [*self._request.show, *([show] if isinstance(show, str) else show)]
         self._metrics.refuse_unusable(shown, set(filter(None, (classes_of([*p]) for p in pairs))))
-        ranking = metric or self._metric
+        ranking = metric or self._request.metric
         metrics = {pair: metrics_for([*pair], self._metrics, ranking, shown) for pair in pairs}
         if len(pairs) == 1:
             comparison = compare(*pairs[0], (a, b), metrics[pairs[0]], text)
@@ -149,13 +155,15 @@ class Leaderboard:
     def _report(self, per_class: bool = False, text: bool = True) -> Report:
         tables = self.tables if text else [_without_quotations(table) for table in self.tables]
         manifests = [manifest for _, manifest in self._sources]
-        return Report(tables, manifests, self.rulings, self.runs, self._by, per_class, text)
+        return Report(tables, manifests, self.rulings, self.runs, self._request, per_class, text)
 
     def _finished(self, name: str, dataset: str | None) -> list[Result]:
         row, at, tag = name.rpartition("@")
         if at and not any(result.system == name for result in self.results):
             stores = list(dict.fromkeys(store for store, _ in self._sources))
-            earlier = Leaderboard(find_manifests(stores, [tag]), self._metrics, self._metric)
+            earlier = Leaderboard(
+                find_manifests(stores, [tag]), self._metrics, self._request.metric
+            )
             return earlier._finished(row, dataset)
         results = self._named(name)
         if dataset is None:

@@ -152,8 +152,8 @@ def _limits_of_verdicts(table: Table) -> Iterator[str]:
     if table.row.folds and table.row.further_set:
         yield f"Each seed's score is the mean over the models of its {table.row.folds} folds."
     unjudged = defaultdict(list)
-    for result in table.results:
-        if result.status == "ok" and (reason := obstacle(result, table.metric)):
+    for result, reason in table.obstacles.items():
+        if result.status == "ok":
             unjudged[reason].append(result.system)
     for reason, systems in unjudged.items():
         yield f"No verdict on a row that {reason}: {', '.join(systems)}."
@@ -218,6 +218,11 @@ def _about_the_data(table: Table) -> Iterator[str]:
     if overlaps:
         counts = ", ".join(f"{count:,} of {pair}" for pair, count in overlaps.items())
         yield f"Texts that occur in two splits: {counts}."
+    yield from cautions(table)
+
+
+def cautions(table: Table) -> Iterator[str]:
+    """What is wrong with the dataset, and may make every score on it misleading."""
     yield from dict.fromkeys(line for result in table.results for line in result.row.cautions)
     if flagged := next((result for result in table.results if result.row.giveaways), None):
         yield giveaway_note(flagged.giveaways)

@@ -69,7 +69,7 @@ class Overall(Ranking[Entrant]):
 
     def mean(self, entrant: Entrant) -> float:
         pairs = entrant.results.items()
-        return fmean(fmean(result.scores(table.metric).values) for table, result in pairs)
+        return fmean(table.mean(result) for table, result in pairs)
 
     def estimate(self, a: Entrant, b: Entrant | None = None) -> Estimate | None:
         if self.lacking(a) or (b and self.lacking(b)):
@@ -85,10 +85,18 @@ class Overall(Ranking[Entrant]):
     def interval(self, entrant: Entrant) -> tuple[float, float] | None:
         return interval_of(self.estimate(entrant), self.metric)
 
+    def results_of(self, entrant: Entrant) -> list[Result]:
+        return list(entrant.results.values())
+
     @property
-    def reference(self) -> Entrant | None:
-        """The row that tallies are against: the leader, unless only another's pairs are tested."""
-        return self.against or next(iter(self.judged), None)
+    def obstacles(self) -> dict[Entrant, str]:
+        reasons = {}
+        for entrant in self.entrants:
+            if self.lacking(entrant):
+                reasons[entrant] = "lacks a complete score on some dataset"
+            elif entrant not in self.judged:
+                reasons[entrant] = "cannot be judged on some dataset"
+        return reasons
 
     def tally(self, entrant: Entrant) -> Tally | None:
         """By the verdicts of each dataset's own table."""

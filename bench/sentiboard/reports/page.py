@@ -7,7 +7,7 @@ import jinja2
 import numpy as np
 
 from sentiboard.errors import printable
-from sentiboard.reports import baseline, breakdowns, charts, experiments, summaries
+from sentiboard.reports import baseline, breakdowns, charts, experiments, mistake_sheets, summaries
 from sentiboard.reports.charts import Axis
 from sentiboard.reports.marks import collapse_of
 from sentiboard.reports.report import Report
@@ -42,6 +42,7 @@ def _templates() -> jinja2.Environment:
         "summaries": summaries,
         "breakdowns": breakdowns,
         "charts": charts,
+        "mistake_sheets": mistake_sheets,
         "explained": _explained,
         "zip": zip,
     }

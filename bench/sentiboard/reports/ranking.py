@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Protocol
 
+from sentiboard.reports.results import Result
 from sentiboard.scoring import estimates
 from sentiboard.scoring.estimates import LEVEL, Estimate
 from sentiboard.scoring.metric import Metric
@@ -37,6 +39,11 @@ def verdicts_on[T](gaps: Mapping[T, Estimate], sign: int) -> dict[T, Verdict]:
     }
 
 
+class Named(Protocol):
+    @property
+    def system(self) -> str: ...
+
+
 class Ranking[T](ABC):
     """Rows that can be compared, on one scored set or over several. Lists have the best first."""
 
@@ -48,6 +55,29 @@ class Ranking[T](ABC):
     @abstractmethod
     def estimate(self, a: T, b: T | None = None) -> Estimate | None:
         """The score of `a`, or that less the score of `b`. None if it cannot be known."""
+
+    @abstractmethod
+    def mean(self, row: T) -> float:
+        """The score of a complete row."""
+
+    @abstractmethod
+    def results_of(self, row: T) -> list[Result]:
+        """What its score is made of: a result for each scored set."""
+
+    @property
+    @abstractmethod
+    def obstacles(self) -> dict[T, str]:
+        """Why each row that is not judged cannot be, in words such as "has failed seeds"."""
+
+    @property
+    def reference(self) -> T | None:
+        """The row to set the others beside: the leader, unless only another's pairs are tested."""
+        return self.against or next(iter(self.judged), None)
+
+    def verdicts_of(self, row: T) -> dict[T, Verdict]:
+        """The verdict on a row against each that it was tested with."""
+        tested = [other for other in self.judged if (row, other) in self.verdicts]
+        return {other: self.verdicts[row, other] for other in tested}
 
     @cached_property
     def verdicts(self) -> dict[tuple[T, T], Verdict]:

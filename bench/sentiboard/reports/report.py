@@ -1,11 +1,11 @@
 """All that a format is given to write."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from sentiboard.reports.baseline import Ruling
 from sentiboard.reports.overall import Overall
+from sentiboard.reports.reproduction import Request
 from sentiboard.reports.results import Result
 from sentiboard.reports.size_curves import SizeCurve, size_curves
 from sentiboard.reports.slicing import Slicing, slicing_of
@@ -19,8 +19,8 @@ class Report:
     manifests: list[Manifest]
     rulings: list[Ruling]  # against a baseline, if there is one
     runs: dict[str, int]  # how many were computed, reused and so on
-    by: Sequence[str] = ()  # columns to slice by, besides those that the boards named
-    per_class: bool = False  # whether scores by class are wanted
+    request: Request
+    per_class: bool = False  # whether scores by class, and mistakes, are wanted
     text: bool = True  # whether examples may be quoted
     _slicings: dict[Table, list[Slicing]] = field(default_factory=dict, init=False)
 
@@ -37,10 +37,15 @@ class Report:
         return next((curve for curve in self.curves if table in curve.tables), None)
 
     @cached_property
+    def full_size_tables(self) -> list[Table]:
+        """All but those of the smaller training sizes of a curve."""
+        smaller = [table for curve in self.curves for table in curve.tables[:-1]]
+        return [table for table in self.tables if table not in smaller]
+
+    @cached_property
     def main_tables(self) -> list[Table]:
         """One for each dataset: on its own scored set, and at its largest training size."""
-        smaller = [table for curve in self.curves for table in curve.tables[:-1]]
-        return [t for t in self.tables if not t.row.further_set and t not in smaller]
+        return [table for table in self.full_size_tables if not table.row.further_set]
 
     @cached_property
     def overall(self) -> Overall | None:
@@ -68,6 +73,7 @@ class Report:
     def slicings(self, table: Table) -> list[Slicing]:
         if table not in self._slicings:
             of_boards = [column for result in table.results for column in result.row.by]
-            found = [slicing_of(table, name) for name in dict.fromkeys([*of_boards, *self.by])]
+            columns = dict.fromkeys([*of_boards, *self.request.by])
+            found = [slicing_of(table, name) for name in columns]
             self._slicings[table] = list(filter(None, found))
         return self._slicings[table]

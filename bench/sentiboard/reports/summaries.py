@@ -1,6 +1,5 @@
 """The sheets that make up a leaderboard."""
 
-from sentiboard.reports.breakdowns import class_scores
 from sentiboard.reports.costs import cost_of, unbeaten_for_their_cost
 from sentiboard.reports.marks import marks_of
 from sentiboard.reports.notes import ONE_SEED_MARK, PHRASE_MARK, about_labels_set_aside, notes_on
@@ -182,25 +181,6 @@ def _amount(amount: float | None) -> str:
     if amount is None:
         return ""
     return number(amount, ".2f" if amount < 100 else ".0f")
-
-
-def classes_of(result: Result) -> Sheet:
-    rows = [
-        [one.name, f"{one.examples:,}", number(one.precision), number(one.recall), number(one.f1)]
-        for one in class_scores(result)
-    ]
-    return Sheet("", ["class", "examples", "precision", "recall", "F1"], rows)
-
-
-def per_class(table: Table) -> Sheet:
-    headers, rows = ["system"], []
-    for result in table.finished:
-        own = classes_of(result)
-        headers = ["system", *own.headers]
-        for position, row in enumerate(own.rows):
-            rows.append([label(result) if position == 0 else "", *row])
-    heading = f"{with_note(table.row.place, table.row.note)} by class, as means over seeds"
-    return Sheet(heading, headers, rows, text_columns=(0, 1))
 
 
 def provenance(tables: list[Table], commands: list[str]) -> Sheet:

@@ -1,7 +1,8 @@
 """The leaderboard for a terminal and in Markdown."""
 
-from sentiboard.reports import baseline, experiments, sheets, summaries
+from sentiboard.reports import baseline, experiments, findings, mistake_sheets, sheets, summaries
 from sentiboard.reports.report import Report
+from sentiboard.reports.reproduction import commands_for
 from sentiboard.reports.sheets import Sheet
 from sentiboard.reports.suggestion import after_the_starter
 from sentiboard.reports.verdicts import Table
@@ -12,7 +13,7 @@ def as_table(report: Report) -> str:
 
 
 def as_markdown(report: Report) -> str:
-    commands = [manifest.command for manifest in report.manifests]
+    commands = commands_for(report.manifests, report.request)
     shown = [*on_screen(report), summaries.provenance(report.tables, commands)]
     return "\n\n".join(map(sheets.as_markdown, shown))
 
@@ -25,8 +26,8 @@ def on_screen(report: Report) -> list[Sheet]:
     if report.overall:
         shown.append(experiments.overall_standings(report.overall))
     shown.append(baseline.as_sheet(report.rulings))
-    advice = after_the_starter(report.manifests)
-    return [sheet for sheet in shown if sheet.rows] + ([advice] if advice.notes else [])
+    closing = [*findings.as_sheets(report), after_the_starter(report.manifests)]
+    return [sheet for sheet in shown if sheet.rows] + [sheet for sheet in closing if sheet.notes]
 
 
 def _sheets_of(table: Table, report: Report) -> list[Sheet]:
@@ -36,5 +37,5 @@ def _sheets_of(table: Table, report: Report) -> list[Sheet]:
         if not table.row.further_set:
             shown += [summaries.variance(table), summaries.costs(table)]
     if report.per_class:
-        shown.append(summaries.per_class(table))
+        shown += [mistake_sheets.classes_of_all(table), *mistake_sheets.mistakes_of_all(table)]
     return shown + [experiments.by_column(table, slicing) for slicing in report.slicings(table)]

@@ -87,6 +87,16 @@ class Table(Ranking[Result]):
         metric = metric or self.metric
         return interval_of(self.estimate(result, metric=metric), metric)
 
+    def mean(self, result: Result) -> float:
+        return fmean(result.scores(self.metric).values)
+
+    def results_of(self, result: Result) -> list[Result]:
+        return [result]
+
+    @property
+    def obstacles(self) -> dict[Result, str]:
+        return {r: reason for r in self.results if (reason := obstacle(r, self.metric))}
+
     @cached_property
     def examples(self) -> ScoredSet:
         """Results of format 1 did not group near-copies, so the fewest groups are the truest."""

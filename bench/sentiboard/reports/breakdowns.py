@@ -10,12 +10,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sentiboard.errors import InputError
 from sentiboard.reports.answers import ScoredSet
 from sentiboard.reports.language import is_english
 from sentiboard.reports.results import NO_CLASS, Result
-from sentiboard.scoring.counts import Counts
+from sentiboard.scoring.counts import Counts, ratio
 from sentiboard.scoring.estimates import spread
 from sentiboard.scoring.metric import Metric
 from sentiboard.scoring.prediction import Floats, Ints
@@ -112,6 +113,15 @@ class Example:
         return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
+class UsualAnswers(NamedTuple):
+    """What the seeds of one system said about each example of a panel."""
+
+    seen: NDArray[np.bool_]  # by any seed. If not, the class is -1 and the shares are zero
+    classes: Ints  # the commonest answer
+    departing: Floats  # the share of the seeds that gave another
+    wrong: Floats  # the share of the seeds that missed the gold class
+
+
 class Panel:
     """One list of all the examples that some results were scored on.
 
@@ -153,32 +163,22 @@ class Panel:
         """Each example's votes for its gold class."""
         return np.take_along_axis(votes, self.gold[:, None], axis=1)[:, 0]
 
+    def usual_answers(self, result: Result) -> UsualAnswers:
+        """Unlike `votes`, this takes no longer for a thousand classes than for two."""
+        every_seed = result.answers.values()
+        places = np.concatenate([self._places[answers.scored] for answers in every_seed])
+        classes = np.concatenate([answers.classes for answers in every_seed])
+        size, class_count = len(self.examples), len(self.classes)
+        totals = np.bincount(places, minlength=size)
+        misses = np.bincount(places[classes != self.gold[places]], minlength=size)
 
-class Difficulty(NamedTuple):
-    example: Example
-    usual_answer: str
-    wrong: float  # the share of a system's seeds, averaged over systems
-    unstable: float  # the share of a system's seeds that depart from its usual answer
-
-
-def difficult_examples(results: list[Result], count: int) -> list[Difficulty]:
-    """The `count` hardest and the `count` least stable, hardest first."""
-    panel = Panel(results)
-    totals = np.zeros((len(panel.gold), len(panel.classes)))
-    agreement = np.zeros(len(panel.gold))
-    for result in results:
-        votes = panel.votes(result)
-        totals += votes
-        agreement += votes.max(axis=1)
-    systems = totals.sum(axis=1)  # how many saw each example
-    # Rounded, so that equal shares tie whatever order they were summed in.
-    wrong = (1 - panel.right(totals) / systems).round(9)
-    unstable = (1 - agreement / systems).round(9)
-    hardest = np.argsort(-wrong, kind="stable")
-    least_stable = np.argsort(-unstable, kind="stable")[:count]
-    chosen = {*hardest[:count], *least_stable}
-    return [
-        Difficulty(panel.examples[i], panel.classes[totals[i].argmax()], wrong[i], unstable[i])
-        for i in hardest
-        if i in chosen and wrong[i] > 0
-    ]
+        codes, counts = np.unique(places * class_count + classes, return_counts=True)
+        voted_places, voted_classes = np.divmod(codes, class_count)
+        most = np.zeros(size, dtype=int)
+        np.maximum.at(most, voted_places, counts)
+        is_commonest = counts == most[voted_places]
+        # Of answers that tie, the first class is taken.
+        answered, firsts = np.unique(voted_places[is_commonest], return_index=True)
+        usual = np.full(size, -1)
+        usual[answered] = voted_classes[is_commonest][firsts]
+        return UsualAnswers(totals > 0, usual, ratio(totals - most, totals), ratio(misses, totals))

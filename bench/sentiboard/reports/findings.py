@@ -86,8 +86,7 @@ def _verdicts[T: Named](subject: str, verdicts: dict[T, Verdict]) -> Iterator[st
     if better:
         yield f"{subject} is shown to lose to {_gaps(better)}."
     if beaten:
-        everyone = "every other system: " if len(beaten) == len(verdicts) > 1 else ""
-        yield f"{subject} is shown to beat {everyone}{_gaps(beaten)}."
+        yield f"{subject} is shown to beat {_gaps(beaten)}."
     else:
         yield f"{subject} is not shown to beat any other system."
     if close:
@@ -148,12 +147,8 @@ def _time(seconds: float) -> str:
 def _single_seeds[T: Named](ranking: Ranking[T]) -> Iterator[str]:
     rows = [row for row in ranking.judged if any(r.one_seed for r in ranking.results_of(row))]
     if rows:
-        names = some([row.system for row in rows])
-        who = "Every system" if rows == ranking.judged else f"Each of {names}"
-        yield (
-            f"{names if len(rows) == 1 else who} was trained with one seed, and another seed may "
-            "do better or worse."
-        )
+        names = "each system" if rows == ranking.judged else some([row.system for row in rows])
+        yield f"Only one seed was trained for {names}, and another may do better or worse."
 
 
 def _unjudged[T: Named](ranking: Ranking[T]) -> Iterator[str]:

@@ -23,7 +23,7 @@ FORMATS = {
     "csv": Format("exports:as_csv", (".csv",), r"dataset,system,spec,split,examples,"),
     "latex": Format("latex:as_latex", (".tex", ".latex"), r"% Needs \\usepackage\{booktabs\}\n"),
     "html": Format(
-        "page:as_page", (".html", ".htm"), r"<!doctype html>\n(<.*>\n)+<title>Sentiboard: "
+        "page.document:as_page", (".html", ".htm"), r"<!doctype html>\n(<.*>\n)+<title>Sentiboard: "
     ),
     "svg": Format(
         "figures:as_svg",

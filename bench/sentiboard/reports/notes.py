@@ -218,12 +218,11 @@ def _about_the_data(table: Table) -> Iterator[str]:
     if overlaps:
         counts = ", ".join(f"{count:,} of {pair}" for pair, count in overlaps.items())
         yield f"Texts that occur in two splits: {counts}."
-    yield from cautions(table)
-
-
-def cautions(table: Table) -> Iterator[str]:
-    """What is wrong with the dataset, and may make every score on it misleading."""
     yield from dict.fromkeys(line for result in table.results for line in result.row.cautions)
+    yield from about_giveaways(table)
+
+
+def about_giveaways(table: Table) -> Iterator[str]:
     if flagged := next((result for result in table.results if result.row.giveaways), None):
         yield giveaway_note(flagged.giveaways)
 

@@ -58,6 +58,10 @@ class Sheet:
         )
 
     @property
+    def name_column(self) -> int:
+        return 1 if self.headers[0] == "rank" else 0
+
+    @property
     def alignment(self) -> list[str]:
         return ["left" if c in self.text_columns else "right" for c in range(len(self.headers))]
 
@@ -112,8 +116,7 @@ def _halves(sheet: Sheet) -> tuple[Sheet, Sheet]:
     """The left and right columns as two sheets, which both have the column of names."""
     columns = range(len(sheet.headers))
     middle = len(columns) // 2 + 1
-    names = 1 if sheet.headers[0] == "rank" else 0
-    return sheet.keeping(columns[:middle]), sheet.keeping([names, *columns[middle:]])
+    return sheet.keeping(columns[:middle]), sheet.keeping([sheet.name_column, *columns[middle:]])
 
 
 def _wrapped(text: str, width: int, indent: str = "") -> str:

@@ -78,21 +78,6 @@ def p_text(p_value: float) -> str:
     return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
-def headline(table: Table) -> str:
-    if not table.metric.has_interval:
-        return f"There is no verdict, since no interval for {table.metric.title} would be honest."
-    if len(table.judged) < 2:
-        return "There is no verdict: that takes two complete rows."
-    if winner := next((r for r, rank in table.ranks.items() if rank == (1, 1)), None):
-        return f"{winner.system} is better than every other complete row."
-    unbeaten = [
-        result.system for result in table.complete if table.ranks.get(result, (1, 1))[0] == 1
-    ]
-    return (
-        f"No row is shown to beat all the others. First place could go to: {', '.join(unbeaten)}."
-    )
-
-
 def standings(table: Table) -> Sheet:
     further = table.metrics[1:]
 

@@ -16,7 +16,7 @@ from sentiboard.errors import InputError
 from sentiboard.reports.answers import ScoredSet
 from sentiboard.reports.language import is_english
 from sentiboard.reports.results import NO_CLASS, Result
-from sentiboard.scoring.counts import Counts, ratio
+from sentiboard.scoring.counts import Counts
 from sentiboard.scoring.estimates import spread
 from sentiboard.scoring.metric import Metric
 from sentiboard.scoring.prediction import Floats, Ints
@@ -181,4 +181,5 @@ class Panel:
         answered, firsts = np.unique(voted_places[is_commonest], return_index=True)
         usual = np.full(size, -1)
         usual[answered] = voted_classes[is_commonest][firsts]
-        return UsualAnswers(totals > 0, usual, ratio(totals - most, totals), ratio(misses, totals))
+        seeds = np.maximum(totals, 1)
+        return UsualAnswers(totals > 0, usual, (totals - most) / seeds, misses / seeds)

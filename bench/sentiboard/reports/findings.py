@@ -159,4 +159,4 @@ def _unjudged[T: Named](ranking: Ranking[T]) -> Iterator[str]:
         if len(names) == 1:
             yield f"There is no verdict on {names[0]}, which {reason}."
         else:
-            yield f"There is no verdict on {some(names)}, each of which {reason}."
+            yield f"There is no verdict on {_joined(names, 'or')}, each of which {reason}."

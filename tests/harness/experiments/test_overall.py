@@ -40,7 +40,11 @@ def test_the_standings_have_the_mean_its_rank_and_a_tally_against_the_leader():
     assert (c["rank"], c["macro_f1"]["mean"], c["missing"]) == (None, None, ["d1", "d2", "d3"])
     ending = " ".join(str(board).rpartition("Overall standings on 4 datasets")[2].split())
     assert "c is not ranked" in ending
-    assert ending.endswith("claims nothing about any other.")
+    assert "claims nothing about any other." in ending
+    findings = ending.partition("In short: the mean over 4 datasets ")[2]
+    assert findings.startswith(f"a leads, with macro-F1 {np.mean(own):.3f}")
+    assert "It is shown to beat b by" in findings
+    assert findings.endswith("no verdict on c, which lacks a complete score on some dataset.")
 
 
 @pytest.mark.parametrize(("same_texts", "narrowing"), [(False, 2), (True, 1)])

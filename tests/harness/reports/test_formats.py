@@ -57,7 +57,8 @@ def test_scores_by_class_agree_with_scikit_learn():
     expected = np.mean(
         [precision_recall_fscore_support(GOLD, p, average=None)[:3] for p in predictions], axis=0
     )
-    for line, scores in zip(table.splitlines()[-3:], expected.T, strict=True):
+    lines = table.partition("by class, as means over seeds")[2].splitlines()[4:7]
+    for line, scores in zip(lines, expected.T, strict=True):
         assert line.split()[-4:] == ["100", *(f"{score:.3f}" for score in scores)]
 
 

@@ -24,11 +24,15 @@ class Axis:
         return Axis([round(n * step, 9) for n in range(first, last + 1)])
 
     @staticmethod
-    def of_decades(values: Sequence[float]) -> Axis:
-        """A logarithmic axis that covers the values, with a tick at each power of ten."""
-        first = math.floor(math.log10(min(values)))
-        last = math.floor(math.log10(max(values))) + 1
-        return Axis([10.0**power for power in range(first, last + 1)], logarithmic=True)
+    def of_ratios(values: Sequence[float]) -> Axis:
+        """A logarithmic axis. Its ticks are powers of ten, and their doubles and halves if few."""
+        low, high = min(values) / 1.05, max(values) * 1.05  # so that no point is on an edge
+        multiples = (1, 2, 5) if high / low < 30 else (1,)
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        ticks = [round(multiple * 10.0**power, 9) for power in powers for multiple in multiples]
+        first = max(tick for tick in ticks if tick <= low)
+        last = min(tick for tick in ticks if tick >= high)
+        return Axis([tick for tick in ticks if first <= tick <= last], logarithmic=True)
 
     def holds(self, value: float) -> bool:
         return 0 <= self.at(value) <= 100

@@ -47,7 +47,7 @@ class Point(NamedTuple):
 class Drawing(NamedTuple):
     canvas: Canvas
     points: list[Point]
-    frontier: list[Position]  # from the cheapest
+    frontier: list[Position]  # the corners of its steps, from the cheapest
 
 
 class CostPlot(NamedTuple):
@@ -80,7 +80,7 @@ def _plot(table: Table, cost: str, unit: str, amounts: dict[Result, float]) -> C
     amounts = {result: max(amount, _LEAST) for result, amount in amounts.items()}
     means = [table.mean(result) for result in amounts]
     room = (max(means) - min(means)) / 20  # for the names of the highest and lowest points
-    x = Axis.of_decades(list(amounts.values()))
+    x = Axis.of_ratios(list(amounts.values()))
     y = Axis.covering([min(means) - room, max(means) + room], intervals=6)
 
     frontier: list[Result] = []
@@ -103,10 +103,20 @@ def _plot(table: Table, cost: str, unit: str, amounts: dict[Result, float]) -> C
 def _drawing(canvas: Canvas, positions: dict[Result, Position], frontier: list[Result]) -> Drawing:
     names = [shortened(printable(result.system), canvas.letters) for result in positions]
     frame = canvas.frame._replace(top=0, right=canvas.width)
-    labels = place_labels(list(positions.values()), names[:_MOST_NAMED], frame)
+    steps = _steps([positions[result] for result in frontier], canvas.frame.right)
+    labels = place_labels(list(positions.values()), names[:_MOST_NAMED], steps, frame)
     label_of = dict(zip(positions, labels, strict=False))
     points = [
         Point(result.system, position, label_of.get(result), result in frontier)
         for result, position in positions.items()
     ]
-    return Drawing(canvas, points, [positions[result] for result in frontier])
+    return Drawing(canvas, points, steps)
+
+
+def _steps(frontier: list[Position], right_edge: float) -> list[Position]:
+    """A score can be had for any greater cost too, so the line runs level until a better one."""
+    ends = [*(x for x, _ in frontier[1:]), right_edge]
+    corners = []
+    for (x, y), end in zip(frontier, ends, strict=True):
+        corners += [(x, y), (end, y)]
+    return corners

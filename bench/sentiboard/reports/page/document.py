@@ -10,18 +10,17 @@ from sentiboard.errors import printable
 from sentiboard.reports import baseline, experiments, findings, mistake_sheets, notes, summaries
 from sentiboard.reports.breakdowns import SMALLEST_SLICE
 from sentiboard.reports.mistakes import mistakes_of
-from sentiboard.reports.page import curves, examples, glossary
+from sentiboard.reports.page import curves, examples, glossary, widths
 from sentiboard.reports.page.axes import Axis
 from sentiboard.reports.page.chapters import Chapter
+from sentiboard.reports.page.labelling import shortened
 from sentiboard.reports.page.score_plot import score_plot
 from sentiboard.reports.page.trees import draw_tree
 from sentiboard.reports.report import Report
 from sentiboard.reports.reproduction import commands_for
 from sentiboard.reports.results import Result
-from sentiboard.reports.sheets import Sheet, number
+from sentiboard.reports.sheets import number
 from sentiboard.reports.verdicts import Table
-
-_PRINTED_LETTERS = 84  # that fit across A4, beside a column of names
 
 
 def as_page(report: Report) -> str:
@@ -56,7 +55,6 @@ def _templates() -> jinja2.Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters |= {"number": number, "label": summaries.label, "some": notes.some}
-    environment.tests |= {"too_wide_to_print": _is_too_wide_to_print}
     helpers: dict[str, Any] = {
         "Axis": Axis,
         "SMALLEST_SLICE": SMALLEST_SLICE,
@@ -71,6 +69,8 @@ def _templates() -> jinja2.Environment:
         "notes": notes,
         "score_plot": score_plot,
         "summaries": summaries,
+        "shortened": shortened,
+        "widths": widths,
         "zip": zip,
     }
     environment.globals |= helpers
@@ -80,16 +80,6 @@ def _templates() -> jinja2.Environment:
 def _as_text(value: object) -> object:
     """Spell out control codes, since the page may go to a terminal. Our own markup is kept."""
     return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
-
-
-def _is_too_wide_to_print(sheet: Sheet) -> bool:
-    """Paper cannot scroll, so such a sheet is printed as a list."""
-    letters = 0
-    for column, cells in enumerate(zip(sheet.headers, *sheet.rows, strict=True)):
-        if column != sheet.name_column:
-            longest_word = max((len(word) for cell in cells for word in cell.split()), default=0)
-            letters += min(longest_word, 10) + 2  # a longer word is broken
-    return letters > _PRINTED_LETTERS
 
 
 def _dates(results: list[Result]) -> str:

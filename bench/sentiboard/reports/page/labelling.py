@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from wcwidth import wcswidth
@@ -48,25 +49,38 @@ def shortened(name: str, letters: int) -> str:
     return name if len(name) <= letters else f"{name[:half]}…{name[1 - half :]}"
 
 
-def place_labels(points: list[Position], texts: list[str], frame: Box) -> list[Label | None]:
-    """The texts name the first points, and choose in turn. One that finds no room gets None."""
-    dots = [_around(position, _POINT) for position in points]
+def place_labels(
+    points: list[Position], texts: list[str], curve: list[Position], frame: Box
+) -> list[Label | None]:
+    """The texts name the first points, and choose in turn. One that finds no room gets None.
+
+    A name covers the `curve` only if it would otherwise have no room.
+    """
+    taken = [_around(position, _POINT) for position in points]
+    along_curve = [step for start, end in pairwise(curve) for step in _along(start, end)]
     names: list[Box] = []
-    lines: list[Box] = []
-    labels: list[Label | None] = []
+    labels = []
     for position, text in zip(points, texts, strict=False):
-        found = None
-        for label in _candidates(position, text):
-            if not frame.holds(label.box) or any(map(label.box.meets, [*dots, *names, *lines])):
-                continue
+        inside = [label for label in _candidates(position, text) if frame.holds(label.box)]
+        label = _first_free(inside, position, [*taken, *along_curve], names)
+        label = label or _first_free(inside, position, taken, names)
+        if label:
+            names.append(label.box)
+            taken += [label.box, *_along(position, (label.x, label.y))]
+        labels.append(label)
+    return labels
+
+
+def _first_free(
+    candidates: list[Label], position: Position, taken: list[Box], names: list[Box]
+) -> Label | None:
+    """The first that covers nothing, and whose line to its point crosses no name."""
+    for label in candidates:
+        if not any(map(label.box.meets, taken)):
             line = _along(position, (label.x, label.y))
             if not any(step.meets(name) for step in line for name in names):
-                found = label
-                names.append(label.box)
-                lines += line
-                break
-        labels.append(found)
-    return labels
+                return label
+    return None
 
 
 def _candidates(position: Position, text: str) -> Iterator[Label]:

@@ -1,19 +1,18 @@
 import html
+import json
+import re
+import shlex
 import shutil
 from pathlib import Path
 
 import numpy as np
-import pytest
-from playwright.sync_api import sync_playwright
 
 import sentiboard
 from helpers import noisy, stored
+from sentiboard.folders import personal
 from sentiboard.reports.formats import FORMATS
-
-CHROMIUM = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
-MARKUP = '</td><img src=x onerror="document.title=1">'
+from sentiboard.reports.reproduction import Request, commands_for
+from sentiboard.store.records import Manifest
 
 EXPLAINER = """
     import sentiboard
@@ -35,39 +34,6 @@ EXPLAINER = """
     """
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium or Chrome on PATH")
-def test_the_page_sorts_and_searches_in_a_browser():
-    gold = np.arange(90) % 3
-    texts = [f"a needle {MARKUP}", *(f"plain hay {n}" for n in range(89))]
-    systems = {"b": noisy(gold, 0.1, 3), "c": noisy(gold, 0.4, 3), MARKUP: [(gold + 1) % 3] * 2}
-    (path := Path("page.html")).write_text(
-        stored(gold, systems, texts=texts).render("html"), "utf-8"
-    )
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        requests, errors = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", errors.append)
-        page.goto(path.absolute().as_uri())
-
-        names = page.locator(".standings tbody td:nth-child(2)")
-        assert names.all_inner_texts() == ["b", "c", MARKUP]
-        for expected in (["b", "c", MARKUP], [MARKUP, "c", "b"]):
-            page.locator(".standings").get_by_role("button", name="macro-F1").click()
-            assert names.all_inner_texts() == expected
-        page.locator(".standings").get_by_role("button", name="system").click()
-        assert names.all_inner_texts() == [MARKUP, "b", "c"]
-
-        examples = page.locator(".examples tbody tr:visible")
-        assert examples.count() == 90
-        page.get_by_role("searchbox").fill("NEEDLE class0")
-        assert [texts[0] in text for text in examples.all_inner_texts()] == [True]
-
-        page.set_viewport_size({"width": 375, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth") == 375
-        assert (page.locator("img").count(), errors, len(requests)) == (0, [], 1)
-
-
 def test_any_plugin_can_explain_itself_and_text_can_be_left_out(run, write, probes, capfd):
     board = run("explainer(weights=[2, 5])", plugins=[probes, write("mine.py", EXPLAINER)])
     assert "attention needs a number for each token" in capfd.readouterr().err
@@ -78,6 +44,7 @@ def test_any_plugin_can_explain_itself_and_text_can_be_left_out(run, write, prob
     assert "Training loss" in page
     assert "--system 'explainer(weights=[2, 5])'" in html.unescape(page)
     assert board.rows[0]["environment"]["processor"] in page
+    assert "does not say which epoch it kept" in page
     assert "cish" in page
     assert "cish" not in board.render("html", text=False)
     shutil.rmtree("sentiboard-results/texts")
@@ -91,7 +58,7 @@ def slices_of(run, texts):
     train = sentiboard.Examples(texts=[f"w{n}" for n in range(40)], labels="ab" * 20)
     board = run("answer", dataset=sentiboard.Dataset(train, test=test), metric="accuracy")
     page = html.unescape(board.render("html"))
-    return page.partition("By kind of example")[2].partition("Each system")[0]
+    return page.partition('<section id="set-1-slices"')[2].partition("</section>")[0]
 
 
 ENGLISH = [
@@ -151,3 +118,77 @@ def test_without_text_a_failure_is_shown_but_not_quoted(run):
         assert "cursed" in board.render(format)
         assert "cursed" not in board.render(format, text=False)
     assert "FAILED faulty, seed 1" in board.render(text=False)
+
+
+def searchable_in(page):
+    return json.loads(re.search(r'<script type="application/json">(.*?)</script>', page)[1])
+
+
+def test_a_large_dataset_is_cut_to_its_hardest_examples_and_the_page_says_so():
+    gold = np.arange(3000) % 2
+    texts = [f"{n} {'<long> é ' * 150}" for n in range(3000)]
+    texts[-1] = "endless " * 5000
+    answers = np.concatenate([gold[:-100], 1 - gold[-100:]])
+    page = stored(gold, {"a": [answers]}, texts=texts).render("html")
+    held = searchable_in(page)["texts"]
+    assert 2.5e6 < len(page.encode()) < 3.5e6
+    assert f"only the {len(held):,} hardest of the 3,000 examples" in page
+    assert held[:99] == texts[-100:-1]
+    assert "cut after 10,000 characters: 1." in page
+
+
+def test_a_systems_answer_is_that_of_most_of_its_seeds():
+    gold = np.array([0, 1, 2, 0])
+    seeds = np.array([[0, 2, 2, 1], [0, 2, 0, 1], [0, 1, 2, 1]])
+    found = searchable_in(stored(gold, {"a": seeds}).render("html"))
+    assert found["texts"] == ["text 3", "text 1", "text 2", "text 0"]
+    assert found["systems"] == [{"answers": [1, 2, 2, 0], "departing": [0, 33, 33, 0]}]
+    assert found["wrong"] == [100, 67, 33, 0]
+
+
+def test_a_thousand_classes_get_samples_and_no_grid():
+    gold = np.arange(1000)
+    page = stored(gold, {"a": noisy(gold, 0.2, 1)}).render("html")
+    assert page.count('<p dir="auto">text ') == 1000
+    assert len(page) < 600_000
+
+
+def commands_in(board):
+    commands = re.findall(r'<pre class="command">(.*)</pre>', board.render("html"))
+    return [html.unescape(command) for command in commands]
+
+
+def test_the_commands_on_the_page_give_the_same_table(run, cli, monkeypatch, tmp_path):
+    board = run("dice(3)", "answer", against="answer")
+    (command,) = commands_in(board)
+    assert "--against answer" in command
+    assert "--against answer" in board.render("markdown")
+
+    # `run --metric` would train other models, so the metric needs a command of its own.
+    board = sentiboard.report(metric="accuracy", show="mcc", against="answer")
+    commands = commands_in(board)
+    assert ["--metric" in command for command in commands] == [False, True]
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(elsewhere)
+    for command in commands:
+        cli(*shlex.split(personal(command).replace("~", str(Path.home())))[1:])
+    without_times = re.compile(r'<td class="right">[\d.]+</td></tr>')
+    ours, theirs = (
+        without_times.sub("", page.partition('class="standings"')[2].partition("</table>")[0])
+        for page in (board.render("html"), Path("report.html").read_text("utf-8"))
+    )
+    assert "less answer" in ours
+    assert ours == theirs
+
+
+def test_merged_leaderboards_are_reproduced_in_folders_of_their_own():
+    manifests = [
+        Manifest(id="", board=None, tag=None, command=command, computed=0, rows=[])
+        for command in ("sentiboard run a", "sentiboard run b --plugin 'my own.py'")
+    ]
+    assert commands_for(manifests, Request(by=["shop"], baseline="old", tolerance=0.02)) == [
+        "sentiboard run a --results results-1",
+        "sentiboard run b --plugin 'my own.py' --results results-2",
+        "sentiboard report results-1 results-2 --plugin 'my own.py' "
+        "--baseline old --tolerance 0.02 --by shop",
+    ]

@@ -30,6 +30,7 @@ lazy from sentiboard.saving.winner import save
 lazy from sentiboard.scoring.counts import Counts
 lazy from sentiboard.scoring.metric import Metric, metric
 lazy from sentiboard.store.cleaning import clean
+lazy from sentiboard.suspects.ranking import Suspects
 lazy from sentiboard.verification import verify
 
 __all__ = [
@@ -46,6 +47,7 @@ __all__ = [
     "Metric",
     "RunError",
     "Sequences",
+    "Suspects",
     "TrainedSystem",
     "Trees",
     "cached",

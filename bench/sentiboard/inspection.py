@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -17,8 +17,8 @@ from sentiboard.data.folds import Handling
 from sentiboard.data.giveaways import giveaways
 from sentiboard.data.overlaps import in_words, overlaps, phrase_overlaps
 from sentiboard.data.soundness import faults, fold_faults, leaks
-from sentiboard.errors import InputError, unknown
-from sentiboard.planning.resolver import Resolver, missing_downloads
+from sentiboard.errors import InputError, located, unknown
+from sentiboard.planning.resolver import Resolver, Source, missing_downloads
 from sentiboard.plugins.components import Component
 from sentiboard.reports import sheets
 from sentiboard.reports.formats import COMPARISON_FORMATS
@@ -27,6 +27,8 @@ from sentiboard.reports.sheets import Sheet
 from sentiboard.running.pool import Pool
 from sentiboard.running.preparing import build, handled
 from sentiboard.store.records import giveaway_note
+from sentiboard.suspects.ranking import Suspects
+from sentiboard.suspects.search import Search
 
 _USUAL_VECTORS = "glove"  # shown unasked, if they are at hand
 _MOST_CLASSES = 60  # in a table
@@ -87,22 +89,67 @@ class Inspection:
         return notes + [f"REFUSED: {fault}." for fault in self.faults]
 
 
-def inspect(dataset: Any, *, vectors: Any = None, plugins: Paths = ()) -> Inspection:
-    """Describe a dataset as a board would split it, with the coverage of any `vectors`."""
+@overload
+def inspect(
+    dataset: Any, *, suspects: Literal[False] = False, vectors: Any = None, plugins: Paths = ()
+) -> Inspection: ...
+@overload
+def inspect(
+    dataset: Any,
+    *,
+    suspects: Literal[True],
+    system: Any = None,
+    plugins: Paths = (),
+    progress: bool = True,
+) -> Suspects: ...
+def inspect(
+    dataset: Any,
+    *,
+    suspects: bool = False,
+    vectors: Any = None,
+    system: Any = None,
+    plugins: Paths = (),
+    progress: bool = True,
+) -> Inspection | Suspects:
+    """Describe a dataset as a board would split it, with the coverage of any `vectors`.
+
+    With `suspects`, rank the examples whose label is probably wrong instead. Two built-in
+    classifiers judge them, unless a `system` is given.
+    """
     spec, *others = parse_datasets(None, dataset)
     if others:
         raise InputError("give one dataset")
+    if suspects and listed(vectors):
+        raise InputError("vectors play no part in finding suspects; give a system that uses them")
+    if system is not None and not suspects:
+        raise InputError("a system serves only to find suspects; ask for those too")
     with Pool() as pool:
         resolver = Resolver(pool, listed(plugins))
         source = resolver.source(spec)
+        if suspects:
+            given = _ask(resolver, source, source.components, build, source.origin)
+            with located(f"dataset {spec.name}"):
+                search = Search(spec.name, given, source.handling, resolver, progress)
+            return search.suspects(system)
         featurizers = _featurizers(listed(vectors), resolver)
         components = [*source.components, *featurizers.values()]
-        for component in components:
-            resolver.digests(component)  # downloads its files
-        plugins_used = [plugin for component in components for plugin in component.plugins]
-        with resolver.asking_about(source):
-            arguments = spec.name, source.origin, source.handling, featurizers
-            return resolver.ask(plugins_used, _inspect, *arguments)
+        arguments = spec.name, source.origin, source.handling, featurizers
+        return _ask(resolver, source, components, _inspect, *arguments)
+
+
+def _ask[T](
+    resolver: Resolver,
+    source: Source,
+    components: list[Component],
+    function: Callable[..., T],
+    *arguments: Any,
+) -> T:
+    """Call a function in a worker that can build these components."""
+    for component in components:
+        resolver.digests(component)  # downloads its files
+    plugins = [plugin for component in components for plugin in component.plugins]
+    with resolver.asking_about(source):
+        return resolver.ask(plugins, function, *arguments)
 
 
 def _featurizers(specs: list[Any], resolver: Resolver) -> dict[str, Component]:

@@ -14,6 +14,7 @@ from sentiboard.cli.commands.handout import handout
 from sentiboard.cli.commands.inspect import inspect
 from sentiboard.cli.commands.list import list_
 from sentiboard.cli.commands.new import new
+from sentiboard.cli.commands.predict import predict
 from sentiboard.cli.commands.report import report
 from sentiboard.cli.commands.run import run
 from sentiboard.cli.commands.save import save
@@ -54,6 +55,7 @@ def _print_error(message: str) -> None:
         compare,
         export,
         save,
+        predict,
         verify,
         clean,
         list_,

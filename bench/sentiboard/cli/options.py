@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
+from sentiboard.data.readers.names import Format
 from sentiboard.folders import DEFAULT_RESULTS
 from sentiboard.reports.formats import FORMATS
 from sentiboard.tables.formats import TABLE_FORMATS
@@ -82,6 +83,21 @@ table_output_options = _together(
         type=click.Choice(list(TABLE_FORMATS)),
         help="Default: by the suffix of --output, or csv.",
     ),
+)
+reading_options = _together(
+    repeatable("--text", metavar="COLUMN", help="The column of texts, by name or number."),
+    click.option(
+        "--read-as",
+        type=click.Choice(get_args(Format)),
+        metavar="FORM",
+        help="The form of FILE, if it is misjudged. `texts` takes each line for a text.",
+    ),
+    click.option("--separator", metavar="MARK", help="What parts the columns."),
+    click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--member", metavar="NAME", help="The file inside a .zip."),
+    click.option("--encoding", metavar="NAME", help="Default: detected."),
+    click.option("--escapes/--no-escapes", default=None, help=r"Decode \n and the like."),
 )
 metric_options = _together(
     click.option(

@@ -18,7 +18,7 @@ _ENOUGH = 20  # examples, for what they have in common to be no accident
 
 def faults(dataset: Dataset) -> Iterator[str]:
     """Each reason to refuse the dataset, in words for the user."""
-    yield from _label_faults(dataset)
+    yield from label_faults(dataset)
     yield from leaks(dataset, overlaps(dataset))
     yield from _shared_groups(dataset)
 
@@ -42,7 +42,7 @@ def fold_faults(dataset: Dataset, handling: Handling) -> Iterator[str]:
             )
 
 
-def _label_faults(dataset: Dataset) -> Iterator[str]:
+def label_faults(dataset: Dataset) -> Iterator[str]:
     known = set(dataset.train.labels)
     size = len(dataset.train)
     if len(known) < 2:

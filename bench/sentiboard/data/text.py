@@ -58,15 +58,7 @@ def decode(raw: bytes, name: object, encoding: str | None = None) -> tuple[str, 
 
     If that is given, bytes that are not valid in it become U+FFFD.
     """
-    used = encoding
-    if not used:
-        # UTF-7 is ruled out because ordinary ASCII, such as "A+AAAAAA- seller", can pass for it.
-        detected = chardet.detect(
-            raw, max_bytes=len(raw) + 1, prefer_superset=True, exclude_encodings=["utf-7"]
-        )
-        used = detected["encoding"] or "utf-8"
-        if not used.lower().startswith(("utf-16", "utf-32")):
-            _refuse_damaged_utf8(raw, name)
+    used = encoding or encoding_of(raw, name)
     errors = "replace" if encoding else "strict"
     try:
         text = io.TextIOWrapper(io.BytesIO(raw), used, errors).read()
@@ -75,6 +67,17 @@ def decode(raw: bytes, name: object, encoding: str | None = None) -> tuple[str, 
     if text.count("\0", 0, 1000) > 20:
         raise InputError(f"{name} is not text")
     return text, used
+
+
+def encoding_of(raw: bytes, name: object) -> str:
+    # UTF-7 is ruled out because ordinary ASCII, such as "A+AAAAAA- seller", can pass for it.
+    detected = chardet.detect(
+        raw, max_bytes=len(raw) + 1, prefer_superset=True, exclude_encodings=["utf-7"]
+    )
+    encoding = detected["encoding"] or "utf-8"
+    if not encoding.lower().startswith(("utf-16", "utf-32")):
+        _refuse_damaged_utf8(raw, name)
+    return encoding
 
 
 def _refuse_damaged_utf8(raw: bytes, name: object) -> None:

@@ -1,19 +1,17 @@
 """Training the fits that the store lacks, and storing each as soon as it ends."""
 
 import re
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
-from typing import Never
 
 from msgspec import structs
-from tqdm import tqdm
 
 from sentiboard.errors import InputError, Question, RunError
 from sentiboard.folders import anonymous, personal
 from sentiboard.running.fit import Fit
+from sentiboard.running.progress import progress_bar
 from sentiboard.running.repeats import Repeats
 from sentiboard.running.scored import describe
 from sentiboard.running.site import Site, Trained
@@ -45,7 +43,8 @@ class Runner:
         self._repeats = Repeats(self.stored, done.values(), lacking)
         jobs = min(len(lacking), self.site.open(lacking))
         queue = iter(lacking)
-        with self._progress_bar(len(lacking)) as bar, ThreadPoolExecutor(jobs) as threads:
+        bar = progress_bar("Training", "run", len(lacking), self.progress)
+        with bar, ThreadPoolExecutor(jobs) as threads:
             try:
                 if jobs == 1:
                     self._work(queue, bar.update)  # in this thread, where a debugger expects it
@@ -58,17 +57,6 @@ class Runner:
 
     def failure_of(self, fit: Fit) -> Failure | None:
         return self._failures.get(_task(fit))
-
-    def _progress_bar(self, total: int) -> tqdm[Never]:
-        interval = 0.1 if sys.stderr.isatty() else 5  # every update stays in a log file
-        return tqdm(
-            desc="Training",
-            total=total,
-            unit="run",
-            smoothing=0,
-            mininterval=interval,
-            disable=not self.progress,
-        )
 
     def _work(self, queue: Iterator[Fit], tick: Callable[[], object]) -> None:
         for fit in queue:

@@ -3,13 +3,19 @@
 import csv
 import re
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Literal
 
 from sentiboard.data.readers.headers import SAMPLE, Row, usual
 from sentiboard.data.readers.names import is_column_name
 from sentiboard.data.text import MAX_LINE
 from sentiboard.errors import InputError
 
+type Quoting = Literal["doubled", "backslashed", "none"]  # how a text holds a quote
+
+_QUOTINGS: tuple[Quoting, ...] = ("doubled", "backslashed", "none")
+_BACKSLASHED_QUOTE = re.compile(r'(?<!\\)((?:\\\\)*)\\"')
 _SEPARATORS = "\t;|,"  # the likelier one is to occur in text, the later
 _TITLES = 5
 
@@ -19,7 +25,7 @@ def separator_of(lines: list[str]) -> tuple[str, float]:
     sample = lines[: 3 * SAMPLE]
     shares = {}
     for separator in _SEPARATORS:
-        quoted = _parse(sample, separator, strict=False)
+        quoted, _ = _parse(sample, separator, strict=False)
         shares[separator] = max(_evenness(quoted), _evenness(_split(sample, separator)))
     # Under `text,tags`, every row may have one semicolon too. The header then decides.
     first = sample[0].lower().replace('"', "")
@@ -28,27 +34,63 @@ def separator_of(lines: list[str]) -> tuple[str, float]:
     return (best, shares[best]) if shares[best] else (",", 0.0)
 
 
+def as_typed(separator: str) -> str:
+    """A tab is hard to type, so it has two other spellings."""
+    return "\t" if separator in ("tab", r"\t") else separator
+
+
 def rows_of(name: str, lines: list[str], separator: str) -> list[Row]:
+    def read(quoting: Quoting) -> list[Row]:
+        return list(chain.from_iterable(batches_of([lines], separator, quoting)))
+
+    return with_any_quoting(name, read)
+
+
+def with_any_quoting[T](name: str, read: Callable[[Quoting], T]) -> T:
     """Quotes are plain text if they would break the file, or swallow whole rows."""
-    if len(separator) > 1:
-        return _split(lines, separator)
-    try:
-        rows = _parse(lines, separator)
-        _refuse_swallowed_rows(rows, lines, separator)
-        return rows
-    except csv.Error as error:
-        fault = str(error)
-    if any('\\"' in line for line in lines):
-        with suppress(csv.Error):
-            doubled = [re.sub(r'(?<!\\)((?:\\\\)*)\\"', r'\1""', line) for line in lines]
-            rows = _parse(doubled, separator)
-            _refuse_swallowed_rows(rows, lines, separator)
-            return rows
-    rows = _split(lines, separator)
-    quoted = [line for line, cells in rows if any(cell.startswith('"') for cell in cells)]
-    if len(quoted) <= len(rows) / 2 and (separator == "\t" or _evenness(rows) == 1):
-        return rows
-    raise InputError(f"{name}, {fault}; a quote inside a quoted text should be doubled")
+    faults = []
+    for quoting in _QUOTINGS:
+        try:
+            return read(quoting)
+        except csv.Error as error:
+            faults.append(error)
+    raise InputError(f"{name}, {faults[0]}; a quote inside a quoted text should be doubled")
+
+
+def batches_of(
+    blocks: Iterable[list[str]], separator: str, quoting: Quoting, keeps_spaces: bool = False
+) -> Iterator[list[Row]]:
+    """The rows of each block of lines. Raises `csv.Error` if the file is not quoted in that way."""
+    if quoting == "none" or len(separator) > 1:
+        yield from _unquoted_batches(blocks, separator)
+        return
+    first = 1  # the number of the first of `lines`
+    lines: list[str] = []
+    for block in blocks:
+        lines += block
+        parsed = lines
+        if quoting == "backslashed":
+            parsed = [_BACKSLASHED_QUOTE.sub(r'\1""', line) for line in lines]
+        rows, used = _parse(parsed, separator, first, keeps_spaces)
+        _refuse_swallowed_rows(rows, lines[:used], separator)
+        yield rows
+        first += used
+        lines = lines[used:]  # a quoted text may go on in the next block
+    if lines:
+        raise csv.Error(f"line {first}: unexpected end of data")
+
+
+def _unquoted_batches(blocks: Iterable[list[str]], separator: str) -> Iterator[list[Row]]:
+    count = quoted = 0
+    is_even = True
+    for block in blocks:
+        rows = _split(block, separator, count + 1)
+        count += len(rows)
+        quoted += len([line for line, cells in rows if any(c.startswith('"') for c in cells)])
+        is_even = is_even and (separator == "\t" or _evenness(rows) == 1)
+        yield rows
+    if len(separator) == 1 and (quoted > count / 2 or not is_even):
+        raise csv.Error("its quotes are not plain text")
 
 
 def _evenness(rows: list[Row]) -> float:
@@ -67,11 +109,13 @@ def _refuse_swallowed_rows(rows: list[Row], lines: list[str], separator: str) ->
         return
     counts = Counter(place for _, cells in rows[: 10 * SAMPLE] for place in _places(cells))
     labels = {place for place, count in counts.items() if count > 1}
-    ends = [start for start, _ in rows[1:]] + [len(lines) + 1]
+    first = rows[0][0]
+    ends = [start for start, _ in rows[1:]] + [first + len(lines)]
     for (start, cells), end in zip(rows, ends, strict=True):
         if end == start + 1:
             continue
-        spanned = [line.split(separator) for line in lines[start - 1 : end - 1] if line.strip()]
+        own = lines[start - first : end - first]
+        spanned = [line.split(separator) for line in own if line.strip()]
         labelled = Counter(column for row in spanned for column, _ in labels & _places(row))
         mostly_labelled = max(labelled.values(), default=0) > len(spanned) / 2
         all_tabs = separator == "\t" and all(len(row) == len(cells) > 2 for row in spanned)
@@ -85,26 +129,32 @@ def _places(cells: list[str]) -> set[tuple[int, str]]:
     return {(column, cell) for column, cell in places if cell.strip(' "\n\t')}
 
 
-def _split(lines: list[str], separator: str) -> list[Row]:
-    return [(number, line.split(separator)) for number, line in enumerate(lines, 1)]
+def _split(lines: list[str], separator: str, first: int = 1) -> list[Row]:
+    return [(number, line.split(separator)) for number, line in enumerate(lines, first)]
 
 
-def _parse(lines: list[str], separator: str, strict: bool = True) -> list[Row]:
+def _parse(
+    lines: list[str],
+    separator: str,
+    first: int = 1,
+    keeps_spaces: bool = False,
+    strict: bool = True,
+) -> tuple[list[Row], int]:
+    """The whole rows, and how many lines they take. The rest are inside an open quote."""
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     ended = (_trimmed(line) + "\n" if line[-1:] == " " else line + "\n" for line in lines)
-    reader = csv.reader(
-        ended, delimiter=separator, skipinitialspace=separator != " ", strict=strict
-    )
+    skips_spaces = separator != " " and not keeps_spaces
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=skips_spaces, strict=strict)
     rows = []
-    start = 1
+    start = first
     try:
         for cells in reader:
             rows.append((start, cells))
-            start = reader.line_num + 1
+            start = first + reader.line_num
     except csv.Error as error:
-        if strict:
+        if strict and "unexpected end of data" not in str(error):
             raise csv.Error(f"line {start}: {error}") from None
-    return rows
+    return rows, start - first
 
 
 def _trimmed(line: str) -> str:

@@ -4,18 +4,18 @@ import re
 from pathlib import Path
 
 from sentiboard.data.readers import delimited
-from sentiboard.data.readers.grid import Format, Grid, Reading
+from sentiboard.data.readers.grid import Grid, Reading
 from sentiboard.data.readers.headers import SAMPLE, from_rows
 from sentiboard.data.readers.json_shapes import json_grid
 from sentiboard.data.readers.lines import fasttext_grid, final_mark, label_first_grid, treebank_grid
-from sentiboard.data.readers.names import name_of, split_of, words_of
+from sentiboard.data.readers.names import Format, name_of, split_of, words_of
 from sentiboard.data.readers.workbooks import arrow_grid, excel_grid
 from sentiboard.data.text import read_bytes, split_lines
 from sentiboard.errors import InputError, Question
 
-_SEPARATED = (".csv", ".tsv", ".tab", ".psv")
+SEPARATED = (".csv", ".tsv", ".tab", ".psv")
 _WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods")
-TABLES = (*_SEPARATED, *_WORKBOOKS, ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather")
+TABLES = (*SEPARATED, *_WORKBOOKS, ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather")
 DOCUMENTS = {".md", ".rst", ".html", ".htm", ".xml", ".tex"}
 NOT_READ = DOCUMENTS | {".pdf", ".bib", ".rtf", ".doc", ".docx", ".odt", ".pptx"}
 NOT_READ |= {".yaml", ".yml", ".toml", ".ini", ".cfg", ".lock", ".arff", ".conll", ".conllu"}
@@ -27,7 +27,7 @@ _OPENINGS = {
     "XML": r"<\?xml|<\w[^<>\n]*>\s*\n\s*<|<\w+ \w+=.*</\w+>\s*\n",
     "PDF": r"%PDF-",
 }
-_EVEN = 0.9  # of the rows, for a file of no telling name to count as delimited
+EVEN = 0.9  # of the rows, for a file of no telling name to count as delimited
 
 
 def suffix_of(path: Path) -> str:
@@ -41,7 +41,7 @@ def read_grid(path: Path, reading: Reading) -> Grid:
     stated = None if reading.format == "texts" else reading.format  # that one is for folders
     if not (stated or reading.separator):
         refuse_other_kinds(path, raw[:2000].decode(errors="ignore").replace("\0", ""))
-    format = stated or _binary_format(raw)
+    format = stated or binary_format(raw)
     if format == "excel":
         return excel_grid(name, raw, reading)
     if format in ("parquet", "arrow"):
@@ -50,7 +50,7 @@ def read_grid(path: Path, reading: Reading) -> Grid:
     del raw
     if not text or text.isspace():
         raise InputError(f"{name} is empty")
-    format = format or _text_format(text, suffix_of(path), reading)
+    format = format or text_format(text, suffix_of(path), reading)
     if format == "json":
         return json_grid(name, text, reading)
     lines = split_lines(text, name)
@@ -93,7 +93,7 @@ def refuse_other_kinds(path: Path, start: str) -> None:
         raise InputError(f"{name_of(path)}: {kinds[0]} is not read; {advice}")
 
 
-def _binary_format(raw: bytes) -> Format | None:
+def binary_format(raw: bytes) -> Format | None:
     if raw.startswith(b"PAR1"):
         return "parquet"
     if raw.startswith((b"ARROW1", b"\xff\xff\xff\xff")):
@@ -101,9 +101,9 @@ def _binary_format(raw: bytes) -> Format | None:
     return "excel" if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else None
 
 
-def _text_format(text: str, suffix: str, reading: Reading) -> Format | None:
+def text_format(text: str, suffix: str, reading: Reading) -> Format | None:
     start = text[:10_000].lstrip()
-    if reading.separator or suffix in _SEPARATED:
+    if reading.separator or suffix in SEPARATED:
         return "delimited"
     if "json" in suffix or re.match(r'\{\s*["}]|\[\s*[\[{\]]', start):
         return "json"
@@ -118,9 +118,9 @@ def _delimited_grid(name: str, lines: list[str], reading: Reading, certain: bool
     sample = [line for line in lines[:SAMPLE] if line.strip()]
     # Punctuation in tokenised text has a space before it, and a separator has none.
     is_punctuation = separator in ",;" and all(f" {separator}" in line for line in sample[:20])
-    is_even = evenness >= _EVEN and not is_punctuation
+    is_even = evenness >= EVEN and not is_punctuation
     if reading.separator:
-        separator = "\t" if reading.separator in ("tab", r"\t") else reading.separator
+        separator = delimited.as_typed(reading.separator)
     elif not (is_even and separator in "\t|"):
         mark = final_mark(sample)
         if mark:

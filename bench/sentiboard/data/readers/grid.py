@@ -3,15 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
-from sentiboard.data.readers.names import key_of
+from sentiboard.data.readers.names import Format, key_of
 from sentiboard.data.text import decode, filled
 from sentiboard.errors import InputError, Question, unknown
 
-Format = Literal[
-    "delimited", "json", "excel", "parquet", "arrow", "fasttext", "lines", "trees", "texts"
-]
 Column = str | int  # a name, or a number from 1
 
 
@@ -33,16 +30,21 @@ class Reading:
     sheet: str | None = None
     member: str | None = None
     encoding: str | None = None
+    every_row: bool = False  # the rows are to be copied, so none is dropped or changed
     remarks: list[str] = field(default_factory=list)
 
     def decode(self, raw: bytes, name: str) -> str:
         text, encoding = decode(raw, name, self.encoding)
         self.count(name, text.count("\N{REPLACEMENT CHARACTER}"), "unreadable characters")
+        self.tell_encoding(name, encoding, text)
+        return text.removeprefix("\ufeff").removesuffix("\x1a")
+
+    def tell_encoding(self, name: str, encoding: str, text: str) -> None:
+        """If it was a guess, with a sample by which to judge it."""
         if not (self.encoding or text.isascii() or encoding.lower().startswith("utf")):
             place = next(re.finditer(r"[^\x00-\x7f]", text)).start()
             sample = text[max(0, place - 10) : place + 10]
             self.remarks.append(f"{name}: read as {encoding}, as in {sample!r}; or give encoding=.")
-        return text.removeprefix("\ufeff").removesuffix("\x1a")
 
     def without_blanks(self, lines: list[str], name: str) -> list[tuple[int, str]]:
         kept = list(filled(lines))
@@ -66,6 +68,7 @@ class Grid:
     lines: Sequence[int]
     labels: list[int] = field(default_factory=list)  # the columns that the format says are labels
     strays: dict[str, str] = field(default_factory=dict)  # why a label's file may be no class
+    values: Sequence[Any] = ()  # each column before it became text, if the format has types
 
     def __post_init__(self) -> None:
         if not self.lines:
@@ -73,7 +76,7 @@ class Grid:
 
     def only(self, rows: Sequence[int]) -> Grid:
         columns = [[cells[row] for row in rows] for cells in self.columns]
-        return replace(self, columns=columns, lines=[self.lines[row] for row in rows])
+        return replace(self, columns=columns, lines=[self.lines[row] for row in rows], values=())
 
     def is_like(self, other: Grid) -> bool:
         return self.header == other.header and len(self.columns) == len(other.columns)
@@ -120,13 +123,25 @@ def as_text(value: Any) -> str:
 
 def from_columns(name: str, columns: Iterable[tuple[Any, Iterable[Any]]]) -> Grid:
     header = []
-    cells = []
-    for title, values in columns:
+    values = []
+    for title, own in columns:
         header.append(str(title).strip())
-        cells.append(list(map(as_text, values)))
+        values.append(own)
+    cells = [list(map(as_text, own)) for own in values]
     if len(set(map(len, cells))) > 1:
         raise InputError(f"the columns of {name} differ in length")
-    return Grid(name, header, cells, range(1, len(cells[0]) + 1) if cells else ())
+    return Grid(name, header, cells, range(1, len(cells[0]) + 1) if cells else (), values=values)
+
+
+def stacked(name: str, grids: Sequence[Grid]) -> Grid:
+    """Grids with the same columns, one below the other."""
+    width = len(grids[0].columns)
+    columns = [[cell for grid in grids for cell in grid.columns[n]] for n in range(width)]
+    values = []
+    if all(grid.values for grid in grids):
+        values = [[value for grid in grids for value in grid.values[n]] for n in range(width)]
+    lines = range(1, len(columns[0]) + 1)
+    return replace(grids[0], name=name, columns=columns, lines=lines, values=values)
 
 
 def labelled(name: str, labels: list[str], texts: list[str], lines: Sequence[int] = ()) -> Grid:

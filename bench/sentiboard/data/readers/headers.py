@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
 
 from sentiboard.data.readers.grid import Grid, Reading
-from sentiboard.data.readers.names import is_column_name, key_of
-from sentiboard.errors import InputError
+from sentiboard.data.readers.names import TEXTS, is_column_name, key_of
+from sentiboard.errors import InputError, Question
 
 Row = tuple[int, list[str]]  # with its line number
 
@@ -15,6 +17,8 @@ _MOST_TITLES = 20
 
 
 def from_rows(name: str, every_row: list[Row], reading: Reading) -> Grid:
+    if reading.every_row:
+        return Layout.of(name, every_row, reading).grid(every_row)
     rows = [row for row in every_row if "".join(row[1]).strip()]
     reading.count(name, len(every_row) - len(rows), "blank rows skipped")
     if not rows:
@@ -35,8 +39,8 @@ def from_rows(name: str, every_row: list[Row], reading: Reading) -> Grid:
     if len(rows) > 2 and rows[1][1][0].startswith('{"ImportId"'):  # Qualtrics writes three headers
         reading.count(name, 2, "further header rows skipped")
         del rows[:2]
-    if header and rows and all(len(c) == len(header) + 1 and c[0].isdigit() for _, c in rows):
-        header.insert(0, "")  # R writes no title over its row names
+    if header and _has_row_names(header, rows):
+        header.insert(0, "")
 
     width = len(header) if header else usual(len(cells) for _, cells in rows[:SAMPLE])
     below = 0
@@ -47,13 +51,103 @@ def from_rows(name: str, every_row: list[Row], reading: Reading) -> Grid:
     for line, cells in rows:
         if len(cells) != width:
             if len(cells) == 1 or "".join(cells[width:]).strip():
-                raise InputError(
-                    f"{name}, line {line}: expected {width} fields, not {len(cells)}; a text with "
-                    "the separator or a line break in it needs double quotes around it"
-                )
+                raise _wrong_width(name, line, width, cells)
             cells.extend([""] * (width - len(cells)))
     columns = [[cells[column] for _, cells in rows] for column in range(width)]
     return Grid(name, header, columns, [line for line, _ in rows])
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a table starts, for a reader that gives back each of its rows, however empty."""
+
+    name: str
+    header: list[str] | None
+    width: int
+    above: int  # the number of the last line that is a title or the header
+
+    @staticmethod
+    def of(name: str, opening: list[Row], reading: Reading) -> Layout:
+        rows = list(islice((row for row in opening if "".join(row[1]).strip()), SAMPLE))
+        if not rows:
+            raise InputError(f"{name} is empty")
+        sample = [cells for _, cells in rows]
+        start = _header_without_labels(name, sample, reading)
+        if start is None:
+            return Layout(name, None, usual(map(len, sample)), above=0)
+        reading.count(name, start, "title rows skipped")
+        line, header = rows[start]
+        if _has_row_names(header, rows[start + 1 :]):
+            header = ["", *header]
+        return Layout(name, header, len(header), above=line)
+
+    def body(self, rows: list[Row]) -> list[Row]:
+        """Those below the header, all of one width. A blank line is a row only of a lone column."""
+        if rows and rows[0][0] <= self.above:
+            rows = [row for row in rows if row[0] > self.above]
+        if {len(cells) for _, cells in rows} <= {self.width}:
+            return rows
+        kept = []
+        for line, cells in rows:
+            if "".join(cells[self.width :]).strip():
+                raise _wrong_width(self.name, line, self.width, cells)
+            if self.width == 1 or len(cells) > 1 or "".join(cells).strip():
+                kept.append((line, (cells + [""] * self.width)[: self.width]))
+        return kept
+
+    def columns(self, body: list[Row]) -> list[list[str]]:
+        return [[cells[column] for _, cells in body] for column in range(self.width)]
+
+    def grid(self, rows: list[Row]) -> Grid:
+        body = self.body(rows)
+        return Grid(self.name, self.header, self.columns(body), [line for line, _ in body])
+
+
+def _wrong_width(name: str, line: int, width: int, cells: list[str]) -> InputError:
+    return InputError(
+        f"{name}, line {line}: expected {width} fields, not {len(cells)}; a text with "
+        "the separator or a line break in it needs double quotes around it"
+    )
+
+
+def _has_row_names(header: list[str], rows: list[Row]) -> bool:
+    """R writes no title over the numbers of its rows."""
+    return bool(rows) and all(len(c) == len(header) + 1 and c[0].isdigit() for _, c in rows)
+
+
+def _header_without_labels(name: str, sample: list[list[str]], reading: Reading) -> int | None:
+    """Which row is the header, if any, when there may be no column of labels to tell by."""
+    if reading.header is False:
+        return None
+    first = sample[0]
+    is_widest = len(first) >= usual(map(len, sample))
+    if is_widest and any(names_the_text(cell, reading) for cell in first):
+        return 0
+    start, has_header = _start(sample, reading)
+    if reading.header or (has_header and len(first) > 1) or (has_header and start):
+        return start
+    if not _are_names(sample[start], sample[start + 1 :]):
+        return None
+    if len(sample[start]) == 1 and not has_header:
+        cause = f"the first line of {name}, {first[0]!r}, may be a header or a text"
+        raise Question(cause, [{"header": True}, {"header": False}])
+    return start
+
+
+def names_the_text(cell: str, reading: Reading) -> bool:
+    asked = [key_of(name) for name in reading.text if isinstance(name, str)]
+    return key_of(cell) in {*TEXTS, *asked}
+
+
+def _are_names(first: list[str], rest: list[list[str]]) -> bool:
+    """Whether every cell is short and bare, and unlike the cells below it."""
+    for column, cell in enumerate(first):
+        below = [row[column] for row in rest if column < len(row)]
+        is_numbered = all(re.search(r"\d", own) for own in [cell, *below])
+        is_bare = re.fullmatch(r"[\w .#/():-]{0,40}", cell) and len(cell.split()) <= 3
+        if not is_bare or (cell and cell in below) or is_numbered:
+            return False
+    return True
 
 
 def usual(numbers: Iterable[int]) -> int:

@@ -1,7 +1,10 @@
 """JSON and JSON Lines, in the shapes that pandas, Hugging Face and people write."""
 
 import json
+from collections.abc import Sized
 from typing import Any
+
+import msgspec
 
 from sentiboard.data.readers import label_studio
 from sentiboard.data.readers.grid import Grid, Reading, as_text, from_columns
@@ -9,6 +12,9 @@ from sentiboard.data.readers.headers import from_rows
 from sentiboard.data.readers.names import listed, split_of
 from sentiboard.data.text import filled, split_lines
 from sentiboard.errors import InputError
+
+_DECODER = json.JSONDecoder(strict=False)
+_QUICK_DECODER = msgspec.json.Decoder()
 
 
 def json_grid(name: str, text: str, reading: Reading) -> Grid:
@@ -19,34 +25,55 @@ def json_grid(name: str, text: str, reading: Reading) -> Grid:
 
 
 def _values(name: str, text: str) -> Any:
-    decoder = json.JSONDecoder(strict=False)
     try:
-        return decoder.decode(text)
+        return _DECODER.decode(text)
     except ValueError as error:
         if "Extra data" not in str(error):
             raise InputError(f"{name} is not valid JSON: {error}") from None
-    values = []
-    for number, line in filled(split_lines(text, name)):
-        try:
-            values.append(decoder.decode(line.removesuffix(",")))
-        except ValueError as error:
-            cause = getattr(error, "msg", error)
-            raise InputError(f"{name}, line {number} is not valid JSON: {cause}") from None
-    return values
+    return [line_value(name, number, line) for number, line in filled(split_lines(text, name))]
+
+
+def line_value(name: str, number: int, line: str) -> Any:
+    """One line of JSON Lines."""
+    try:
+        return _QUICK_DECODER.decode(line)
+    except ValueError, RecursionError:  # the standard decoder takes more, such as NaN
+        pass
+    try:
+        return _DECODER.decode(line.removesuffix(","))
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", error)
+        raise InputError(f"{name}, line {number} is not valid JSON: {cause}") from None
+
+
+def records_grid(name: str, records: list[dict[str, Any]]) -> Grid:
+    """A column for each key. Nested keys are joined by dots."""
+    records = list(map(flat, records))
+    keys = dict.fromkeys(key for record in records for key in record)
+    refuse_countless_keys(name, keys)
+    return from_columns(name, ((key, [r.get(key) for r in records]) for key in keys))
+
+
+def refuse_countless_keys(name: str, keys: Sized) -> None:
+    if len(keys) > 1000:
+        raise InputError(f"the records of {name} have over 1,000 different keys")
 
 
 def _grid(name: str, content: Any, reading: Reading) -> Grid:
     if _is_list_of(content, dict):
-        if label_studio.is_export(content):
+        if label_studio.is_export(content) and not reading.every_row:
             return label_studio.grid_of(name, content, reading)
-        records = list(map(_flat, content))
-        keys = dict.fromkeys(key for record in records for key in record)
-        if len(keys) > 1000:
-            raise InputError(f"the records of {name} have over 1,000 different keys")
-        return from_columns(name, ((key, [r.get(key) for r in records]) for key in keys))
+        return records_grid(name, content)
+    if reading.every_row and _is_list_of(content, str):
+        return from_columns(name, [("text", content)])
     if _is_list_of(content, list):
         rows = [(number, list(map(as_text, row))) for number, row in enumerate(content, 1)]
-        return from_rows(name, rows, reading)
+        grid = from_rows(name, rows, reading)
+        if reading.every_row:
+            kept = [content[line - 1] for line in grid.lines]
+            if all(len(row) == len(grid.columns) for row in kept):
+                grid.values = list(map(list, zip(*kept, strict=True)))
+        return grid
     if not isinstance(content, dict) or not content:
         raise InputError(f"{name} should hold a list of records, each with a text and a label")
     if isinstance(content.get("columns"), list) and _is_list_of(content.get("data"), list):
@@ -86,16 +113,16 @@ def _with_splits(name: str, grids: dict[str, Grid]) -> Grid:
     records = []
     for split, grid in grids.items():
         titles = grid.header or [str(n + 1) for n in range(len(grid.columns))]
-        for row in zip(*grid.columns, strict=True):
+        for row in zip(*(grid.values or grid.columns), strict=True):
             records.append(dict(zip(titles, row, strict=True)) | {"split": split})
     return _grid(name, records, Reading())
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def flat(record: dict[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
-            flat |= {f"{key}.{inner}": item for inner, item in _flat(value).items()}
+            found |= {f"{key}.{inner}": item for inner, item in flat(value).items()}
         else:
-            flat[key] = value
-    return flat
+            found[key] = value
+    return found

@@ -11,7 +11,7 @@ from typing import Any
 from sentiboard.data.readers import class_files
 from sentiboard.data.readers.entries import entries_of, leave_out
 from sentiboard.data.readers.file_kinds import TABLES, read_grid, suffix_of
-from sentiboard.data.readers.grid import Grid, Reading
+from sentiboard.data.readers.grid import Grid, Reading, stacked
 from sentiboard.data.readers.lines import have_marked_labels, leading_labels
 from sentiboard.data.readers.names import listed, name_of, split_of
 from sentiboard.data.text import read_bytes, split_lines
@@ -174,8 +174,7 @@ def _joined_shards(files: list[Path], name: str, reading: Reading) -> Grid | Non
     if class_files.copies_among({shard.name: shard.columns[widest] for shard in shards}):
         return None
     reading.remarks.append(f"{name}: joined {len(shards):,} numbered files.")
-    columns = [[c for s in shards for c in s.columns[n]] for n in range(len(first.columns))]
-    return replace(first, name=name, columns=columns, lines=range(1, len(columns[0]) + 1))
+    return stacked(name, shards)
 
 
 def _spell_labels_otherwise(a: Grid, b: Grid) -> bool:

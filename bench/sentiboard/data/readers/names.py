@@ -1,10 +1,15 @@
-"""What people call columns and splits."""
+"""What people call columns, splits and the forms of files."""
 
 import os
 import re
 import unicodedata
 from decimal import Decimal
 from pathlib import Path
+from typing import Literal
+
+Format = Literal[
+    "delimited", "json", "excel", "parquet", "arrow", "fasttext", "lines", "trees", "texts"
+]
 
 TEXTS = {"text", "sentence", "review", "content", "body", "comment", "tweet", "document"}
 TEXTS |= {"message", "utterance", "phrase", "question", "tree"}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sentiboard.data.readers import columns, partitions
+from sentiboard.data.readers.cleaning import joined
 from sentiboard.data.readers.grid import Column, Grid, Reading
 from sentiboard.data.readers.plausibility import doubt_about
 from sentiboard.errors import InputError, Question
@@ -21,8 +22,7 @@ class Roles:
         return [*self.text, self.label, self.id, self.group, self.split]
 
     def texts(self, grid: Grid) -> Sequence[str]:
-        pieces = [grid.columns[column] for column in self.text]
-        return pieces[0] if len(pieces) == 1 else list(map(" ".join, zip(*pieces, strict=True)))
+        return joined([grid.columns[column] for column in self.text])
 
 
 def splits_with_roles(

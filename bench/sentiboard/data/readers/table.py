@@ -11,14 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.examples import Examples
+from sentiboard.data.readers.cleaning import as_parses, stripped
 from sentiboard.data.readers.escapes import are_escaped, unescaped
-from sentiboard.data.readers.grid import Column, Format, Grid, Reading, from_columns
+from sentiboard.data.readers.grid import Column, Grid, Reading, from_columns
 from sentiboard.data.readers.labels import Classes
 from sentiboard.data.readers.layouts import for_split, read_one, read_splits
+from sentiboard.data.readers.names import Format
 from sentiboard.data.readers.partitions import ask_about_groups
 from sentiboard.data.readers.questions import completed
 from sentiboard.data.readers.roles import Roles, splits_with_roles
-from sentiboard.data.trees import Parse, parse_tree
+from sentiboard.data.trees import Parse
 from sentiboard.errors import InputError, Question
 
 if TYPE_CHECKING:
@@ -27,8 +29,6 @@ if TYPE_CHECKING:
     Source = Path | str | DataFrame
 else:
     Source = Path  # all that a spec can give
-
-_SPACES = " \t\n\r\0"
 
 
 def table(
@@ -172,7 +172,7 @@ def _examples(
         changed = _differences(raw, decoded)
         reading.count(grid.name, changed, r"texts with escapes such as \n decoded")
         raw = decoded
-    texts = [text.replace("\r\n", "\n").strip(_SPACES) for text in raw]
+    texts = stripped(raw)
     reading.count(grid.name, _differences(raw, texts), "texts trimmed of spaces")
     reading.count(grid.name, texts.count(""), "empty texts kept")
 
@@ -201,9 +201,8 @@ def _differences(these: Sequence[str], those: Sequence[str]) -> int:
 
 def _parses(texts: list[str], classes: Classes) -> list[Parse]:
     """The texts as trees, if every one is a tree. Nodes' labels go the way of the roots'."""
+    parses = as_parses(texts)
     with suppress(InputError):
-        if all(text.startswith("(") for text in texts) and any(t.endswith("))") for t in texts):
-            parses = list(map(parse_tree, texts))
-            names = {label: classes.of(label) for label in {x for p in parses for x in p.labels}}
-            return [replace(parse, labels=[names[x] for x in parse.labels]) for parse in parses]
+        names = {label: classes.of(label) for label in {x for p in parses for x in p.labels}}
+        return [replace(parse, labels=[names[x] for x in parse.labels]) for parse in parses]
     return []

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from typing import Any
 
 lazy import polars
 lazy from python_calamine import CalamineError, CalamineWorkbook
@@ -35,7 +36,18 @@ def excel_grid(name: str, raw: bytes, reading: Reading) -> Grid:
         reading.remarks.append(f"{name}: read the sheet {tables[0].name!r}, of {len(sheets)}.")
     first = (tables[0].start or (0, 0))[0] + 1
     rows = [(number, list(map(as_text, row))) for number, row in enumerate(cells, first)]
-    return from_rows(name, rows, reading)
+    grid = from_rows(name, rows, reading)
+    if reading.every_row:
+        kept = [cells[line - first] for line in grid.lines]
+        grid.values = [list(map(_as_shown, column)) for column in zip(*kept, strict=True)]
+    return grid
+
+
+def _as_shown(cell: Any) -> Any:
+    """A workbook holds every number as a float, and an empty cell as an empty text."""
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
+    return None if cell == "" else cell
 
 
 def arrow_grid(name: str, raw: bytes) -> Grid:
@@ -53,4 +65,6 @@ def arrow_grid(name: str, raw: bytes) -> Grid:
             frame = polars.read_ipc_stream(io.BytesIO(raw))
     except (polars.exceptions.PolarsError, polars.exceptions.PanicException, OSError) as error:
         raise InputError(f"{name} cannot be read as Parquet or Arrow: {error}") from None
-    return from_columns(name, frame.to_dict(as_series=False).items())
+    grid = from_columns(name, frame.to_dict(as_series=False).items())
+    grid.values = frame.get_columns()
+    return grid

@@ -1,0 +1,170 @@
+"""Telling in which form some texts that need labels come, and reading them in that form."""
+
+import csv
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+from sentiboard.data.packing import open_bytes
+from sentiboard.data.readers import delimited, file_kinds, long_files
+from sentiboard.data.readers.blocks import FileLines
+from sentiboard.data.readers.documents import Documents, Request
+from sentiboard.data.readers.entries import entries_of
+from sentiboard.data.readers.grid import Grid, Reading, stacked
+from sentiboard.data.readers.headers import SAMPLE, names_the_text
+from sentiboard.data.readers.layouts import read_splits
+from sentiboard.data.readers.lines import final_mark, have_marked_labels, leading_labels
+from sentiboard.data.readers.names import is_column_name, name_of, split_of
+from sentiboard.data.text import read_bytes
+from sentiboard.errors import InputError, Question
+
+_ENOUGH_LINES = 20  # for a pattern in them to be no accident
+_LINES_OF_A_COLLECTION = 100  # a file with more is likelier to hold many texts than one
+_NO_SEPARATOR = "\0\0"  # leaves each line whole
+
+
+def read_documents(path: Path, request: Request) -> Documents:
+    """Any file or folder that `table` reads, with or without labels."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if path.is_dir():
+        return _from_folder(path.resolve(), request)
+    reading = request.reading
+    with open_bytes(path, reading.member) as file:
+        opening = file.read(2000)
+    if not (reading.format or reading.separator):
+        file_kinds.refuse_other_kinds(path, opening.decode(errors="ignore").replace("\0", ""))
+    if (reading.format or file_kinds.binary_format(opening)) in (
+        None,
+        "texts",
+        "json",
+        "delimited",
+    ):
+        documents = _from_text(FileLines(path, reading), request)
+        if documents:
+            return documents
+    reading.remarks.clear()  # reading it whole makes them again
+    try:
+        return request.whole(file_kinds.read_grid(path, request.with_expected_names))
+    except Question as question:
+        if file_kinds.binary_format(opening) or file_kinds.suffix_of(path) in file_kinds.TABLES:
+            raise
+        choices = [choice for choice in question.choices if "source" not in choice]
+        raise Question(question.cause, [*choices, {"format": "texts"}]) from None
+
+
+def _from_text(lines: FileLines, request: Request) -> Documents | None:
+    """None if the file is of a form that must be read whole."""
+    reading = request.reading
+    suffix = file_kinds.suffix_of(lines.path)
+    if suffix == ".json" and reading.format is None and not reading.separator:
+        with suppress(InputError):  # it may be one line, of any length
+            if _are_json_lines(next(iter(lines), []), suffix):
+                return long_files.from_json_lines(lines, request)
+        return None
+    sample = [line for line in next(iter(lines), [])[: 3 * SAMPLE] if line.strip()]
+    format = reading.format or file_kinds.text_format("\n".join(sample), suffix, reading)
+    if not sample and format not in (None, "texts"):
+        raise InputError(f"{lines.name} is empty")
+    if format == "json":
+        is_long = _are_json_lines(sample, suffix)
+        return long_files.from_json_lines(lines, request) if is_long else None
+    if reading.separator:
+        return long_files.from_delimited(lines, delimited.as_typed(reading.separator), request)
+    if format in ("trees", "fasttext"):
+        return None
+    if format != "texts" and sample:
+        separator = _separator(sample, reading=request.with_expected_names, certain=bool(format))
+        if separator:
+            return long_files.from_delimited(lines, separator, request)
+        if format or (len(sample) >= _ENOUGH_LINES and have_marked_labels(sample)):
+            return None
+        if leading_labels(sample) and len(sample) >= _ENOUGH_LINES:
+            advice = "format=lines takes each first word for a label"
+            reading.remarks.append(f"{lines.name}: each whole line is a text; {advice}.")
+    if reading.text and list(reading.text) not in (["text"], [1]):
+        raise InputError(f"{lines.name} has a text on each line, and no column {reading.text[0]!r}")
+    return long_files.from_lines(lines, request, sum(map(len, lines)))
+
+
+def _are_json_lines(lines: list[str], suffix: str) -> bool:
+    """A lone object is a record only if the name says so. Otherwise it may hold many."""
+    lines = [line for line in lines[:SAMPLE] if line.strip()]
+    if not lines or (len(lines) == 1 and suffix not in (".jsonl", ".ndjson")):
+        return False
+    try:
+        return isinstance(json.loads(lines[0].rstrip(", "), strict=False), dict)
+    except ValueError, RecursionError:
+        return False
+
+
+def _separator(sample: list[str], reading: Reading, certain: bool) -> str | None:
+    """None if the lines have no columns. It is `certain` that they have if the name says so."""
+    separator, evenness = delimited.separator_of(sample)
+    is_even = evenness >= file_kinds.EVEN
+    first = [cell.strip('" ') for cell in sample[0].split(separator)]
+    is_named = any(names_the_text(cell, reading) for cell in first)
+    if len(first) == 1 and (is_named or certain) and not _has_title(sample, separator, is_even):
+        if certain or reading.text or reading.header:
+            return "," if _are_whole_cells(sample) else _NO_SEPARATOR
+        return None
+    if len(sample) >= _ENOUGH_LINES and final_mark(sample) and separator not in "\t|":
+        return None
+    has_header = reading.header or (len(first) > 1 and all(len(c.split()) <= 3 for c in first))
+    if certain or (is_even and (separator == "\t" or (has_header and is_named))):
+        return separator
+    return None
+
+
+def _has_title(sample: list[str], separator: str, is_even: bool) -> bool:
+    """Whether a first line with one cell stands above a table, and not above a lone column."""
+    rows = list(enumerate(csv.reader(sample[:SAMPLE], delimiter=separator), 1))
+    named = [cells for _, cells in rows[1:20] if len(cells) > 1 and any(map(is_column_name, cells))]
+    return is_even and (bool(named) or separator == "\t")
+
+
+def _are_whole_cells(sample: list[str]) -> bool:
+    """Whether every comma is inside quotes, as a spreadsheet leaves them in a lone column."""
+    return all(len(cells) == 1 for cells in csv.reader(sample))
+
+
+def _from_folder(folder: Path, request: Request) -> Documents:
+    reading = request.with_expected_names
+    entries = entries_of(folder, replace(reading, remarks=[]), of_a_class=True)
+    if not entries:
+        raise InputError(f"{name_of(folder)} holds no texts")
+    if len(entries) == 1:
+        return read_documents(entries[0], request)
+    if reading.format is None and _are_single_texts(entries):
+        entries = entries_of(folder, reading, of_a_class=True)
+        names = list(map(name_of, entries))
+        texts = [reading.decode(read_bytes(path), name_of(path)).strip("\n") for path in entries]
+        lines = range(1, len(names) + 1)
+        return request.whole(Grid(name_of(folder), ["file", "text"], [names, texts], lines))
+    splits = read_splits(folder, reading)
+    grids = list(splits.values())
+    if len(grids) == 1:
+        return request.whole(grids[0])
+    if not all(map(grids[0].is_like, grids)):
+        raise InputError(f"the splits of {name_of(folder)} differ in their columns; name one file")
+    grids = [_with_split(grid, split) for split, grid in splits.items()]
+    return request.whole(stacked(name_of(folder), grids))
+
+
+def _are_single_texts(entries: list[Path]) -> bool:
+    """As opposed to tables, splits, or a file for each class."""
+    for entry in entries:
+        is_table = file_kinds.suffix_of(entry) in file_kinds.TABLES
+        if entry.is_dir() or is_table or split_of(entry.name) == "train":
+            return False
+    lengths = [read_bytes(entry).count(b"\n") for entry in entries[:_ENOUGH_LINES]]
+    return len(entries) > _LINES_OF_A_COLLECTION or median(lengths) < _LINES_OF_A_COLLECTION
+
+
+def _with_split(grid: Grid, split: str) -> Grid:
+    names = [split] * len(grid.lines)
+    values = [*grid.values, names] if grid.values else ()
+    header = [*grid.header, "split"] if grid.header else None
+    return replace(grid, header=header, columns=[*grid.columns, names], values=values)

@@ -1,0 +1,1 @@
+"""Finds the examples whose label is probably wrong, from models that never saw them."""

@@ -11,8 +11,8 @@ lazy from sklearn.feature_extraction.text import TfidfVectorizer
 lazy from sklearn.linear_model import LogisticRegression
 lazy from sklearn.pipeline import make_pipeline
 
-lazy from sentiboard import Examples, load
 from measuring import call, heading, median_of, row, sentiboard, timed
+lazy from sentiboard import Examples, load
 
 STOCK = """
 import sys, joblib, pandas as pd

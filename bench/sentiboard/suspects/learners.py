@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 lazy from scipy import sparse
-lazy from scipy.special import softmax
 lazy from sklearn.feature_extraction.text import TfidfVectorizer
 
 from sentiboard.data.text import tokenize

@@ -1,6 +1,6 @@
 """Bags of words and word sequences."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self, cast
 from unicodedata import normalize
 
@@ -36,7 +36,7 @@ class Ngrams(Saveable, TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: object = None) -> Self:
         X = self._units(X)
-        self.words_ = {word: number for number, word in enumerate(X.vocabulary)}
+        self.words_ = {word: number for number, word in enumerate(sorted(set(X.vocabulary)))}
         self.codes_: list[Ints] = []  # of the known pairs, then of the known triples, and so on
         counts = self._counts(X)
         examples = np.bincount(counts.indices, minlength=counts.shape[1])
@@ -61,7 +61,8 @@ class Ngrams(Saveable, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         case = str.lower if self.lowercase else str
         if self.unit == "character":
             return Corpus.from_tokens(" ".join(normalize("NFC", case(text)).split()) for text in X)
-        return cast(Corpus, X).rewritten(lambda token: [case(token)])
+        # A word may then stand twice in the vocabulary, which is far cheaper than new ids.
+        return replace(cast(Corpus, X), vocabulary=tuple(map(case, X.vocabulary)))
 
     def _counts(self, X: Corpus) -> Any:
         """A column for each known word, then for each known pair, and so on.

@@ -94,7 +94,9 @@ def test_rows_keep_their_order_over_many_batches(saved):
     texts = [["great", "dull", " "][n % 7 % 3] for n in range(20_000)]
     documents = Documents(["n"], [Batch([list(range(len(texts)))], texts)], len(texts))
     steps = []
-    batches = list(Labelling(sentiboard.restore(saved), documents, None, steps.append).table().batches)
+    batches = list(
+        Labelling(sentiboard.restore(saved), documents, None, steps.append).table().batches
+    )
     assert len(steps) > 2
     assert [n for batch in batches for n in batch[0]] == list(range(len(texts)))
     assert [name or " " for batch in batches for name in batch[1]] == texts

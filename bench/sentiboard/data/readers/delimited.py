@@ -4,6 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import Literal
 
@@ -142,9 +144,15 @@ def _parse(
 ) -> tuple[list[Row], int]:
     """The whole rows, and how many lines they take. The rest are inside an open quote."""
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-    ended = (_trimmed(line) + "\n" if line[-1:] == " " else line + "\n" for line in lines)
     skips_spaces = separator != " " and not keeps_spaces
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=skips_spaces, strict=strict)
+    read = partial(csv.reader, delimiter=separator, skipinitialspace=skips_spaces)
+    with suppress(csv.Error):  # usually each line is a row, and that is quicker to read
+        rows = list(enumerate(read(lines, strict=True), first))
+        if len(rows) == len(lines):
+            return rows, len(lines)
+
+    ended = (_trimmed(line) + "\n" if line[-1:] == " " else line + "\n" for line in lines)
+    reader = read(ended, strict=strict)
     rows = []
     start = first
     try:

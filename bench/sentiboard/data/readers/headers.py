@@ -68,13 +68,14 @@ class Layout:
 
     @staticmethod
     def of(name: str, opening: list[Row], reading: Reading) -> Layout:
-        rows = list(islice((row for row in opening if "".join(row[1]).strip()), SAMPLE))
+        hints = 1 if opening and _filled(opening[0][1]) == ["sep="] else 0  # as Excel writes
+        rows = list(islice((row for row in opening[hints:] if _filled(row[1])), SAMPLE))
         if not rows:
             raise InputError(f"{name} is empty")
         sample = [cells for _, cells in rows]
         start = _header_without_labels(name, sample, reading)
         if start is None:
-            return Layout(name, None, usual(map(len, sample)), above=0)
+            return Layout(name, None, usual(map(len, sample)), above=hints)
         reading.count(name, start, "title rows skipped")
         line, header = rows[start]
         if _has_row_names(header, rows[start + 1 :]):

@@ -102,6 +102,8 @@ def _are_json_lines(lines: list[str], suffix: str) -> bool:
 
 def _separator(sample: list[str], reading: Reading, certain: bool) -> str | None:
     """None if the lines have no columns. It is `certain` that they have if the name says so."""
+    if sample[0].startswith("sep=") and len(sample[0]) == 5:  # a hint for Excel
+        return sample[0][-1]
     separator, evenness = delimited.separator_of(sample)
     is_even = evenness >= file_kinds.EVEN
     first = [cell.strip('" ') for cell in sample[0].split(separator)]
@@ -120,8 +122,8 @@ def _separator(sample: list[str], reading: Reading, certain: bool) -> str | None
 
 def _has_title(sample: list[str], separator: str, is_even: bool) -> bool:
     """Whether a first line with one cell stands above a table, and not above a lone column."""
-    rows = list(enumerate(csv.reader(sample[:SAMPLE], delimiter=separator), 1))
-    named = [cells for _, cells in rows[1:20] if len(cells) > 1 and any(map(is_column_name, cells))]
+    rows = list(csv.reader(sample[1:_ENOUGH_LINES], delimiter=separator))
+    named = [cells for cells in rows if len(cells) > 1 and any(map(is_column_name, cells))]
     return is_even and (bool(named) or separator == "\t")
 
 

@@ -65,7 +65,9 @@ def test_a_file_reads_alike_however_it_was_saved(name):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_block_may_end_anywhere(monkeypatch, encoding):
     rows = [[f"{n}", f"é{n}\nsecond line\nand a third" if n % 3 else "plain"] for n in range(200)]
-    Path("a.csv").write_bytes(as_csv([["id", "text"], *rows]).replace("\n", "\r\n").encode(encoding))
+    Path("a.csv").write_bytes(
+        as_csv([["id", "text"], *rows]).replace("\n", "\r\n").encode(encoding)
+    )
     monkeypatch.setattr(blocks, "BLOCK", 201)
     assert read("a.csv")[1] == rows
 
@@ -89,13 +91,23 @@ def test_what_shows_only_late_in_a_file_still_counts(monkeypatch):
         ("a.csv", "review\ngood, very\nbad, very\n", ["review"], ["good, very", "bad, very"]),
         ("a.csv", "I liked it a lot\nI did not\n", ["text"], ["I liked it a lot", "I did not"]),
         ("a.csv", ",text\n0,good review\n1,bad\n", ["", "text"], ["good review", "bad"]),
-        ("a.csv", "ticket,problem\n1,it does not start\n", ["ticket", "problem"], ["it does not start"]),
+        (
+            "a.csv",
+            "ticket,problem\n1,it does not start\n",
+            ["ticket", "problem"],
+            ["it does not start"],
+        ),
         ("a.csv", "1,\n2,it does not start\n", ["column_1", "text"], ["", "it does not start"]),
         ("a.csv", 'id, text\n1, "good, very"\n', ["id", "text"], ["good, very"]),
         ("a.csv", "id,text\n", ["id", "text"], []),
         ("a.txt", "__label__a good\n__label__b bad\n", ["label", "text"], ["good", "bad"]),
         ("a.txt", "fine .@up\npoor .@down\n" * 10, ["text", "column_2"], ["fine .", "poor ."] * 10),
-        ("a.dev", "1 fine film\n0 poor film\n" * 10, ["label", "text"], ["fine film", "poor film"] * 10),
+        (
+            "a.dev",
+            "1 fine film\n0 poor film\n" * 10,
+            ["label", "text"],
+            ["fine film", "poor film"] * 10,
+        ),
         ("a.txt", "text\n" + "it\\u2019s\n" * 3, ["text"], ["text", *["it\u2019s"] * 3]),
         ("a.json", '["good", "bad"]', ["text"], ["good", "bad"]),
         ("a.json", '{"rows": [{"text": "good"}, {"text": null}]}', ["text"], ["good", ""]),
@@ -123,7 +135,9 @@ def test_the_text_column_is_the_users_then_the_models_and_is_never_guessed(write
     with pytest.raises(Question, match="several columns that could be the text"):
         read(path)
     assert read(path, expected=["cons"])[2] == ["it is too loud"]
-    assert read(path, expected=["cons"], text=["title", 2])[2] == ["My new kettle it boils very fast"]
+    assert read(path, expected=["cons"], text=["title", 2])[2] == [
+        "My new kettle it boils very fast"
+    ]
     with pytest.raises(Question, match="has only some of them"):
         read(path, expected=["title", "body"])
     with pytest.raises(Question, match="may be a header or a text"):

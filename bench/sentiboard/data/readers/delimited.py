@@ -16,6 +16,8 @@ from sentiboard.errors import InputError
 
 type Quoting = Literal["doubled", "backslashed", "none"]  # how a text holds a quote
 
+NO_SEPARATOR = "\x1f"  # for a lone column, whose commas belong to its texts
+
 _QUOTINGS: tuple[Quoting, ...] = ("doubled", "backslashed", "none")
 _BACKSLASHED_QUOTE = re.compile(r'(?<!\\)((?:\\\\)*)\\"')
 _SEPARATORS = "\t;|,"  # the likelier one is to occur in text, the later
@@ -83,16 +85,18 @@ def batches_of(
 
 
 def _unquoted_batches(blocks: Iterable[list[str]], separator: str) -> Iterator[list[Row]]:
-    count = quoted = 0
-    is_even = True
+    may_be_quoted = len(separator) == 1
+    count = 0
+    quoted = 0
     for block in blocks:
         rows = _split(block, separator, count + 1)
+        if may_be_quoted and separator not in ("\t", NO_SEPARATOR) and _evenness(rows) < 1:
+            raise csv.Error("without their quotes, its rows differ in width")
         count += len(rows)
         quoted += len([line for line, cells in rows if any(c.startswith('"') for c in cells)])
-        is_even = is_even and (separator == "\t" or _evenness(rows) == 1)
         yield rows
-    if len(separator) == 1 and (quoted > count / 2 or not is_even):
-        raise csv.Error("its quotes are not plain text")
+    if may_be_quoted and quoted > count / 2:
+        raise csv.Error("most of its rows have quotes")
 
 
 def _evenness(rows: list[Row]) -> float:

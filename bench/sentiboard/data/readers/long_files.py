@@ -4,6 +4,7 @@ A file is read twice. The first pass counts its rows and finds its faults, befor
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
@@ -51,7 +52,13 @@ def from_delimited(lines: FileLines, separator: str, request: Request) -> Docume
         opening = next(rest, [])
         reading = replace(request.with_expected_names, remarks=[])
         layout = Layout.of(name, opening, reading)
-        count = sum(len(layout.body(rows)) for rows in chain([opening], rest))
+        count = 0
+        widths: Counter[int] = Counter()
+        for rows in chain([opening], rest):
+            count += len(layout.body(rows))
+            widths.update([len(cells) for line, cells in rows if line > layout.above])
+        short = sum(widths[width] for width in range(1, layout.width))
+        reading.count(name, short, "rows with too few fields, filled with blanks")
         request.reading.remarks += reading.remarks
         return quoting, layout, layout.body(opening)[:_SAMPLE], count
 

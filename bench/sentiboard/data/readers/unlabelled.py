@@ -22,7 +22,6 @@ from sentiboard.errors import InputError, Question
 
 _ENOUGH_LINES = 20  # for a pattern in them to be no accident
 _LINES_OF_A_COLLECTION = 100  # a file with more is likelier to hold many texts than one
-_NO_SEPARATOR = "\0\0"  # leaves each line whole
 
 
 def read_documents(path: Path, request: Request) -> Documents:
@@ -110,11 +109,14 @@ def _separator(sample: list[str], reading: Reading, certain: bool) -> str | None
     is_named = any(names_the_text(cell, reading) for cell in first)
     if len(first) == 1 and (is_named or certain) and not _has_title(sample, separator, is_even):
         if certain or reading.text or reading.header:
-            return "," if _are_whole_cells(sample) else _NO_SEPARATOR
+            return delimited.NO_SEPARATOR
         return None
     if len(sample) >= _ENOUGH_LINES and final_mark(sample) and separator not in "\t|":
         return None
     has_header = reading.header or (len(first) > 1 and all(len(c.split()) <= 3 for c in first))
+    if certain and not (is_even or has_header or '"' in "".join(sample)):
+        cause = f"only some lines have the same number of {separator!r}, and none is a header"
+        raise Question(cause, [{"format": "texts"}, {"separator": separator}])
     if certain or (is_even and (separator == "\t" or (has_header and is_named))):
         return separator
     return None
@@ -125,11 +127,6 @@ def _has_title(sample: list[str], separator: str, is_even: bool) -> bool:
     rows = list(csv.reader(sample[1:_ENOUGH_LINES], delimiter=separator))
     named = [cells for cells in rows if len(cells) > 1 and any(map(is_column_name, cells))]
     return is_even and (bool(named) or separator == "\t")
-
-
-def _are_whole_cells(sample: list[str]) -> bool:
-    """Whether every comma is inside quotes, as a spreadsheet leaves them in a lone column."""
-    return all(len(cells) == 1 for cells in csv.reader(sample))
 
 
 def _from_folder(folder: Path, request: Request) -> Documents:

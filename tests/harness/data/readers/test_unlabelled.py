@@ -27,6 +27,7 @@ ROWS = [
     ["12", "  spaces around it ", "x"],
     ["Total", "the last row is a row too", ""],
 ]
+MANY = [f"{word} film of part {n}" for n in range(10) for word in ("good", "bad")]
 
 
 def read(path, expected=(), **options):
@@ -99,9 +100,11 @@ def test_what_shows_only_late_in_a_file_still_counts(monkeypatch):
         ),
         ("a.csv", "1,\n2,it does not start\n", ["column_1", "text"], ["", "it does not start"]),
         ("a.csv", 'id, text\n1, "good, very"\n', ["id", "text"], ["good, very"]),
+        ("a.csv", 'text\n"Good", he said\nbad\n', ["text"], ['"Good", he said', "bad"]),
         ("a.csv", "id,text\n", ["id", "text"], []),
         ("a.txt", "__label__a good\n__label__b bad\n", ["label", "text"], ["good", "bad"]),
-        ("a.txt", "fine .@up\npoor .@down\n" * 10, ["text", "column_2"], ["fine .", "poor ."] * 10),
+        ("a.txt", "".join(f"{t}@{t[0]}
+" for t in MANY), ["text", "column_2"], MANY),
         (
             "a.dev",
             "1 fine film\n0 poor film\n" * 10,
@@ -163,9 +166,10 @@ def test_folders(write):
         ("a.jsonl", b'{"text": "a"}\n[1]\n', "line 2 is not a JSON object"),
         ("a.txt", "é é é\né é\n".encode() + b"\xff\n", "line 3: a byte there is not"),
         ("a.txt", b"a" * 1_000_001, "line 1: over 1,000,000 characters"),
+        ("a.csv", b"I liked it very much, really\nbad\nso so\n", "none is a header"),
         ("a.pdf", b"%PDF-1.4", "PDF is not read"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_file_is_refused_with_its_cause(name, content, cause):
     Path(name).write_bytes(content)

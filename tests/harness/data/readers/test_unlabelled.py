@@ -103,8 +103,7 @@ def test_what_shows_only_late_in_a_file_still_counts(monkeypatch):
         ("a.csv", 'text\n"Good", he said\nbad\n', ["text"], ['"Good", he said', "bad"]),
         ("a.csv", "id,text\n", ["id", "text"], []),
         ("a.txt", "__label__a good\n__label__b bad\n", ["label", "text"], ["good", "bad"]),
-        ("a.txt", "".join(f"{t}@{t[0]}
-" for t in MANY), ["text", "column_2"], MANY),
+        ("a.txt", "".join(f"{t}@{t[0]}\n" for t in MANY), ["text", "column_2"], MANY),
         (
             "a.dev",
             "1 fine film\n0 poor film\n" * 10,

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from sentiboard.reports.page.axes import Axis
+from sentiboard.reports.page.score_plot import worth_plotting
 from sentiboard.reports.results import Result
-from sentiboard.reports.size_curves import SizeCurve
+from sentiboard.reports.size_curves import SizeCurve, size_of
 
 _QUANTITIES = {  # the title of each chart, and of its upright axis
     "train_loss": ("Training loss", "loss"),
@@ -57,20 +58,22 @@ class SizeChart(NamedTuple):
     x: Axis
     y: Axis
     lines: dict[str, list[Point]]  # by system
+    left_out: list[str]
 
 
 def size_chart(curve: SizeCurve) -> SizeChart | None:
-    """None if no run has finished."""
-    intervals = {r: table.interval(r) for table in curve.tables for r in table.scored}
-    means = {r: r.scores(table.metric).mean or 0.0 for table in curve.tables for r in table.scored}
-    if not means:
+    """None if no row is complete at any size."""
+    systems = {result.system for table in curve.tables for result in worth_plotting(table)}
+    tables = {r: table for table in curve.tables for r in table.scored if r.system in systems}
+    if not tables:
         return None
+    intervals = {result: table.interval(result) for result, table in tables.items()}
+    means = {result: table.mean(result) for result, table in tables.items()}
     x = Axis(list(map(float, curve.sizes)), logarithmic=True)
     y = Axis.covering([*means.values(), *(end for own in intervals.values() for end in own or ())])
-    lines: dict[str, list[Point]] = {system: [] for system in curve.points}
-    for size, table in zip(curve.sizes, curve.tables, strict=True):
-        for result in table.scored:
-            interval = intervals[result]
-            bar = (y.down(interval[0]), y.down(interval[1])) if interval else None
-            lines[result.system].append(Point(x.at(size), y.down(means[result]), bar))
-    return SizeChart(x, y, lines)
+    lines: dict[str, list[Point]] = {name: [] for name in curve.points if name in systems}
+    for result, table in tables.items():
+        interval = intervals[result]
+        bar = (y.down(interval[0]), y.down(interval[1])) if interval else None
+        lines[result.system].append(Point(x.at(size_of(table)), y.down(means[result]), bar))
+    return SizeChart(x, y, lines, [name for name in curve.points if name not in systems])

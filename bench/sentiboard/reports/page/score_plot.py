@@ -23,7 +23,7 @@ class Strip(NamedTuple):
 class ScorePlot(NamedTuple):
     axis: Axis
     metric: str
-    reference: str | None
+    reference: str | None  # what to call the row that the verdicts are with, if there are any
     strips: list[Strip]
     marks: list[str]  # what the signs after names mean
 
@@ -46,11 +46,12 @@ def score_plot[T: Named](ranking: Ranking[T]) -> ScorePlot | None:
     axis = Axis.covering(value for row in worth_plotting(ranking) for value in spans[row])
     reference = ranking.reference
     verdicts = ranking.verdicts_of(reference) if reference else {}
+    role = "the reference" if ranking.against else "the leader"
     strips = []
     for row in ranking.complete:
         standing, words = _standing(verdicts.get(row))
         if row is reference and verdicts:
-            standing, words = "reference", "the reference" if ranking.against else "leads"
+            standing, words = "reference", role
         strips.append(
             Strip(
                 system=row.system,
@@ -64,9 +65,8 @@ def score_plot[T: Named](ranking: Ranking[T]) -> ScorePlot | None:
                 evidence=_evidence(verdicts[row]) if row in verdicts else "",
             )
         )
-    name = reference.system if reference and verdicts else None
     marks = notes.about_marks(r for row in ranking.complete for r in ranking.results_of(row))
-    return ScorePlot(axis, ranking.metric.title, name, strips, list(marks))
+    return ScorePlot(axis, ranking.metric.title, role if verdicts else None, strips, list(marks))
 
 
 def _span_of[T](ranking: Ranking[T], row: T) -> list[float]:

@@ -34,7 +34,9 @@ def test_one_table_says_whether_the_last_step_helped_and_what_stopping_used(run)
     assert "to stop or tune on: 80 for stops, tuned." in text
     assert board.overall == [], "sizes are not datasets"
     assert [row["train_size"] for row in board.rows] == [20] * 3 + [720] * 3
-    assert board.render("html").count('<g class="size"') == 3
+    page = board.render("html")
+    assert page.count('<g class="size"') == 2
+    assert "always predicting one class or for lack of a complete score: fixed." in page
     assert "mine[none]" in board.compare("stops", "fixed").setting
 
 

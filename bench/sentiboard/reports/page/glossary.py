@@ -1,7 +1,6 @@
 """What the page's terms mean, for a reader who has not met them."""
 
-from collections.abc import Sequence
-
+from sentiboard.reports.verdicts import Table
 from sentiboard.scoring.metric import Metric
 
 _METRICS = {
@@ -39,5 +38,9 @@ def meaning_of(metric: Metric) -> str:
     return f"{meaning}; {direction}" if meaning else direction
 
 
-def terms_of_standings(metrics: Sequence[Metric]) -> dict[str, str]:
-    return {metric.title: meaning_of(metric) for metric in metrics} | _COLUMNS
+def terms_of_standings(table: Table) -> dict[str, str]:
+    terms = {metric.title: meaning_of(metric) for metric in table.metrics}
+    if table.against:
+        name = table.against.system
+        terms[f"less {name}"] = f"the system's score minus that of {name}"
+    return terms | _COLUMNS

@@ -158,6 +158,13 @@ def commands_in(board):
     return [html.unescape(command) for command in commands]
 
 
+def untimed_standings(page):
+    table = page.partition('class="standings"')[2].partition("</table>")[0]
+    untimed, count = re.subn(r"[\d.]+</td>\s*</tr>", "", table)
+    assert count == 2
+    return untimed
+
+
 def test_the_commands_on_the_page_give_the_same_table(run, cli, monkeypatch, tmp_path):
     board = run("dice(3)", "answer", against="answer")
     (command,) = commands_in(board)
@@ -171,11 +178,9 @@ def test_the_commands_on_the_page_give_the_same_table(run, cli, monkeypatch, tmp
     (elsewhere := tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(elsewhere)
     for command in commands:
-        cli(*shlex.split(personal(command).replace("~", str(Path.home())))[1:])
-    without_times = re.compile(r'<td class="right">[\d.]+</td></tr>')
-    ours, theirs = (
-        without_times.sub("", page.partition('class="standings"')[2].partition("</table>")[0])
-        for page in (board.render("html"), Path("report.html").read_text("utf-8"))
+        cli(*shlex.split(personal(command))[1:])
+    ours, theirs = map(
+        untimed_standings, [board.render("html"), Path("report.html").read_text("utf-8")]
     )
     assert "less answer" in ours
     assert ours == theirs

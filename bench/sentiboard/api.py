@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, Unpack, cast, overload
@@ -28,6 +29,7 @@ from sentiboard.planning.shards import parse_shard, refuse_unmergeable
 from sentiboard.planning.tuning import settled
 from sentiboard.plugins.system import System
 from sentiboard.reports.leaderboard import Leaderboard
+from sentiboard.reports.selection import Selection
 from sentiboard.running.pool import InProcess, Pool
 from sentiboard.running.runner import Runner
 from sentiboard.running.site import Site, ThisMachine, card_for
@@ -155,6 +157,9 @@ def _workplace(options: Options, threads: int) -> Iterator[tuple[Pool, Site]]:
 def report(
     *folders: str | Path,
     tag: str | Iterable[str] | None = None,
+    all: bool = False,
+    only: str | Iterable[str] = (),
+    drop: str | Iterable[str] = (),
     metric: str | None = None,
     show: str | Iterable[str] = (),
     by: str | Iterable[str] = (),
@@ -165,22 +170,31 @@ def report(
 ) -> Leaderboard:
     """The newest stored leaderboard of each folder, or the one with `tag`. Nothing is trained.
 
+    `all` takes the latest row of each name from every leaderboard. `only` and `drop` pick rows.
+
     `metric` ranks it in place of the board's own, `show` adds further metrics, and `by` scores each
     value of a column. With a `baseline` folder, `regressions` lists the rows that may have got
     worse by `tolerance`.
     """
     stores = [store for folder in folders or [DEFAULT_RESULTS] for store in stores_in(folder)]
+    if all and listed(tag):
+        raise InputError("--all takes every leaderboard, and --tag picks some; give only one")
     sources = find_manifests(stores, [str(name) for name in listed(tag)])
+    if all:
+        sources = [(store, manifest) for store in stores for manifest in store.manifests()]
     metrics = Metrics(listed(plugins))
+    selection = Selection(all, listed(only), listed(drop))
+    leaderboard_of = partial(Leaderboard, metrics=metrics, metric=metric, selection=selection)
+    options: dict[str, Any] = {"show": listed(show), "against": against, "by": listed(by)}
     if baseline is None:
-        return Leaderboard(sources, metrics, metric, listed(show), against, listed(by))
+        return leaderboard_of(sources, **options)
     earlier = find_manifests(stores_in(baseline), [])
     own = {(store.root.resolve(), manifest.id) for store, manifest in earlier}
     sources = [(store, one) for store, one in sources if (store.root.resolve(), one.id) not in own]
     if not sources:
         raise InputError("there are no results to judge but those of the baseline itself")
-    leaderboard = Leaderboard(sources, metrics, metric, listed(show), against, listed(by))
-    leaderboard.hold_to(Leaderboard(earlier, metrics, metric), tolerance)
+    leaderboard = leaderboard_of(sources, **options)
+    leaderboard.hold_to(leaderboard_of(earlier), tolerance)
     return leaderboard
 
 

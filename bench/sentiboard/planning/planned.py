@@ -43,8 +43,7 @@ class PlannedRow:
 
     @property
     def line(self) -> tuple[str, str]:
-        """The line of a leaderboard that it belongs to."""
-        return self.row.dataset, self.row.system
+        return self.row.line
 
 
 class Candidate(NamedTuple):

@@ -10,6 +10,7 @@ from sentiboard.errors import InputError
 from sentiboard.reports.results import Result, comparable
 from sentiboard.reports.sheets import Sheet
 from sentiboard.reports.verdicts import Table, obstacle
+from sentiboard.scoring.estimates import Estimate, seeds_to_narrow
 from sentiboard.scoring.metric import Metric
 
 
@@ -76,7 +77,8 @@ def _judge(old: Result, new: Result, metric: Metric, tolerance: float) -> tuple[
     two_seeds = "it takes two seeds on each side"
     if any(len(side.answers) == 1 and (side.resampled or side.one_seed) for side in (old, new)):
         return False, f"too little evidence: {two_seeds}"
-    change = Table([new, old], [metric]).estimate(new, old)
+    table = Table([new, old], [metric])
+    change = table.estimate(new, old)
     if change is None:
         reasons = [f"{side} {why}" for side, r in sides.items() if (why := obstacle(r, metric))]
         return False, f"too little evidence: {reasons[0] if reasons else two_seeds}"
@@ -89,7 +91,23 @@ def _judge(old: Result, new: Result, metric: Metric, tolerance: float) -> tuple[
         return True, f"a {loss} of over {tolerance:g} is ruled out: {figures}"
     if gain + change.margin < 0:
         return False, f"worse: {figures}"
-    return False, f"too little evidence to rule out a {loss} of {tolerance:g}: {figures}"
+    advice = _about_more_seeds(table, change, room=gain + tolerance)
+    return False, f"too little evidence to rule out a {loss} of {tolerance:g}: {figures}; {advice}"
+
+
+def _about_more_seeds(table: Table, change: Estimate, room: float) -> str:
+    """The row would pass with a margin of at most `room`."""
+    if room <= 0:
+        return "the change itself is beyond the tolerance, so more seeds are unlikely to help"
+    if table.resampled:
+        return "more seeds narrow such an interval only a little"
+    per_seed = sum(table.seed_variance(side) * len(side.seeds) for side in table.results)
+    from_seeds = sum(table.seed_variance(side) for side in table.results)
+    seeds = seeds_to_narrow(change, from_seeds, per_seed, room)
+    if seeds is None:
+        return "more seeds would not settle it, but more scored examples or a wider tolerance may"
+    seeds = max(seeds, 1 + min(len(side.seeds) for side in table.results))
+    return f"about {seeds:,} seeds on each side would settle it, if the change holds"
 
 
 def _is_unchanged(old: Result, new: Result, metric: Metric) -> bool:

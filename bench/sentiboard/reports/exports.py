@@ -191,6 +191,8 @@ def _nested(report: Report, table: Table, result: Result, marks: list[str]) -> d
     scores: dict[str, Any] = dict.fromkeys(USUAL_METRICS)
     scores |= {metric.name: _summary(table, result, metric) for metric in table.metrics}
     details = _details(table, result, marks) | _experiments(report, table, result)
+    if result.is_dated:
+        details["date"] = result.date
     if clashes := scores.keys() & {*standing, *details}:
         raise InputError(f"a row has a field called {min(clashes)}; give the metric another name")
     return standing | scores | details

@@ -21,6 +21,7 @@ from sentiboard.reports.predictions import Predictions
 from sentiboard.reports.report import Report
 from sentiboard.reports.reproduction import Request
 from sentiboard.reports.results import Result, comparable
+from sentiboard.reports.selection import Selection
 from sentiboard.reports.slicing import refuse_unknown_columns
 from sentiboard.reports.text import on_screen
 from sentiboard.reports.verdicts import Table
@@ -40,17 +41,24 @@ class Leaderboard:
         against: str | None = None,
         by: Sequence[str] = (),
         computed: int = 0,
+        selection: Selection | None = None,
     ) -> None:
-        self._sources, self._metrics = sources, metrics
+        selection = selection or Selection()
+        shown = selection.lines_of(sources)
+        ids = {manifest_id for manifest_id, *_ in shown}
+        self._sources = [(store, one) for store, one in sources if one.id in ids or not one.rows]
+        self._metrics = metrics
         plugins = [str(file) for file in metrics.plugin_files]
-        self._request = Request(metric, show, by, against, plugins)
-        groups = gather(sources, by_metric=metric is None)
+        self._request = Request(metric, show, by, against, plugins, selection=selection)
+        groups = gather(self._sources, metric is None and not selection.latest, shown)
         metrics.refuse_unusable(show, set(filter(None, map(classes_of, groups))))
         self.tables = [
             Table(results, metrics_for(results, metrics, metric, show), against)
             for results in groups
         ]
         self.results = [result for table in self.tables for result in table.results]
+        for result in self.results:
+            result.is_dated = selection.latest
         if against is not None:
             self._named(against)
         refuse_unknown_columns(self.tables, list(by))

@@ -12,10 +12,14 @@ from sentiboard.reports.answers import Answers
 from sentiboard.reports.ensembles import fill_in
 from sentiboard.reports.reading import Reader
 from sentiboard.reports.results import Result
+from sentiboard.reports.selection import Line
 from sentiboard.store.records import Failure, Manifest, Row, Texts, contradictions
 from sentiboard.store.results_folder import Store
 
 _CONFLICT = "two folders hold different predictions under its key"
+# These parts of a key differ whenever a version does, and naming the version says more.
+_PARTS_WITH_VERSIONS = ("harness", "libraries", "python")
+_HARDWARE = ("processor", "device", "threads")  # the facts of an environment that are no versions
 
 
 class _Home(NamedTuple):
@@ -36,10 +40,13 @@ class _Setting(NamedTuple):
     further_data: str = ""
 
 
-def gather(sources: Sequence[tuple[Store, Manifest]], by_metric: bool) -> list[list[Result]]:
+def gather(
+    sources: Sequence[tuple[Store, Manifest]], by_metric: bool, shown: set[Line]
+) -> list[list[Result]]:
     """Lists of results that faced the same examples, and if `by_metric`, the same metric too.
 
-    Rows with the same name and key are merged, seed by seed. All others are kept apart.
+    Rows with the same name and key are merged, seed by seed. All others are kept apart. A row that is
+    not `shown` is read only for the sake of an ensemble.
     """
     tables: dict[_Setting, list[Result]] = {}
     reader = Reader()
@@ -48,15 +55,22 @@ def gather(sources: Sequence[tuple[Store, Manifest]], by_metric: bool) -> list[l
     for (store, manifest), own in zip(sources, lines, strict=True):
         data = {row.dataset: row.key_parts["data"] for row in manifest.rows if row.key_parts}
         met: dict[tuple[_Setting, str], Result] = {}  # an ensemble is listed after its members
+        wanted = [rows[0] for rows in own if (manifest.id, *rows[0].line) in shown]
+        needed = {row.line for row in wanted}
+        needed |= {(row.dataset, name) for row in wanted for name in row.members}
         for rows in own:
             row = rows[0]
+            if row.line not in needed:
+                continue
             if _awaits_choice(rows) and _identity(row) in settled:
                 continue  # it was stopped during trials that another invocation finished
             setting = _setting_of(row, data.get(row.dataset, ""), by_metric)
             members = [met.get((setting, name)) for name in row.members]
             if not all(members):
                 continue  # one was passed over just above
-            result = _result_for(rows, list(filter(None, members)), tables.setdefault(setting, []))
+            table = tables.setdefault(setting, []) if (manifest.id, *row.line) in shown else []
+            result = _result_for(rows, list(filter(None, members)), table)
+            result.folder = result.folder or store.root.resolve().name
             met[setting, row.system] = result
             result.manifest = manifest
             if row.giveaways and (tokens := store.read(Texts, row.giveaways)):
@@ -155,15 +169,28 @@ def _differences_of(a: Row, b: Row) -> list[str]:
 
 
 def _explain_namesakes(results: list[Result]) -> None:
-    firsts: dict[str, Result] = {}
+    """Rows of one name go by their folders, such as the cells of a matrix, if those differ."""
+    by_name = defaultdict(list)
     for result in results:
-        first = firsts.setdefault(result.row.system, result)
-        if first is not result:
-            parts = ", ".join(_differences_of(result.row, first.row))
-            facts = [f"{result.system} differs from {first.system} in {parts}"]
-            if result.answers and first.answers:
-                facts += differences(result.environment, first.environment)
-            result.remarks.append("; ".join(facts) + ".")
+        by_name[result.row.system].append(result)
+    for name, namesakes in by_name.items():
+        first, *others = namesakes
+        if others and len({result.folder for result in namesakes}) == len(namesakes):
+            for result in namesakes:
+                result.system = f"{name} ({result.folder})"
+        for result in others:
+            result.remarks.append(_how_it_differs(result, first))
+
+
+def _how_it_differs(result: Result, first: Result) -> str:
+    parts = _differences_of(result.row, first.row)
+    versions = []
+    if result.answers and first.answers:
+        versions = differences(result.environment, first.environment)
+    if any(not fact.startswith(_HARDWARE) for fact in versions):
+        parts = [part for part in parts if part not in _PARTS_WITH_VERSIONS]
+    facts = [", ".join(parts), *versions] if parts else versions or ["its members"]
+    return f"{result.system} differs from {first.system} in {'; '.join(facts)}."
 
 
 def _tell_apart(tables: dict[_Setting, list[Result]]) -> None:

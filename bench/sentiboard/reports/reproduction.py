@@ -2,10 +2,11 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from sentiboard.folders import anonymous
+from sentiboard.reports.selection import Selection
 from sentiboard.store.records import Manifest
 
 
@@ -20,6 +21,7 @@ class Request:
     plugins: Sequence[str] = ()
     baseline: str | None = None  # a folder
     tolerance: float | None = None
+    selection: Selection = field(default_factory=Selection)
 
 
 def commands_for(
@@ -38,6 +40,9 @@ def commands_for(
         *_flags("--metric", [request.metric]),
         *_flags("--baseline", [request.baseline]),
         *_flags("--tolerance", [request.tolerance]),
+        *(["--all"] if request.selection.latest else []),
+        *_flags("--only", request.selection.only),
+        *_flags("--drop", request.selection.drop),
     ]
     own_plugins = [file for run in runs for file in _plugins_of(run)]
     plugins = list(dict.fromkeys([*own_plugins, *map(anonymous, request.plugins)]))
@@ -45,7 +50,9 @@ def commands_for(
         return [f"{runs[0]} {shlex.join(shared)}".rstrip()]
 
     folders = []
-    if len(runs) > 1:  # `report` takes the newest leaderboard of each folder
+    if request.selection.latest:
+        runs.reverse()  # so that the newest is again the last to be run
+    elif len(runs) > 1:  # `report` takes the newest leaderboard of each folder
         folders = [f"results-{number}" for number in range(1, len(runs) + 1)]
         runs = [f"{run} --results {folder}" for run, folder in zip(runs, folders, strict=True)]
     options = [*_flags("--plugin", plugins), *only_for_report, *shared]

@@ -32,6 +32,8 @@ class Result:
     tuned: dict[int, Row] = field(default_factory=dict)  # each fold's row that chose a setting
     members: list[Result] = field(default_factory=list)  # if it is an ensemble
     manifest: Manifest | None = None  # of an invocation that has it
+    folder: str = ""  # the name of the first results folder that has it
+    is_dated: bool = False  # it stands among rows from other days
     is_a_slice: bool = False  # only some of the examples that it was scored on are kept
     _scores: dict[str, Spread] = field(default_factory=dict, init=False)
 
@@ -48,6 +50,15 @@ class Result:
     @property
     def runs(self) -> list[Run]:
         return [run for answers in self.answers.values() for run in answers.runs]
+
+    @property
+    def date(self) -> str:
+        """The day on which its last run ended, or else on which it was last tried."""
+        if self.answers:
+            return max(run.created for run in self.runs)[:10]
+        assert self.manifest
+        day = self.manifest.id[:8]
+        return f"{day[:4]}-{day[4:6]}-{day[6:]}"
 
     @property
     def first(self) -> Answers:

@@ -98,12 +98,15 @@ def standings(table: Table) -> Sheet:
             *(number(result.scores(metric).mean) for metric in further),
             f"{done}/{planned}" if done < planned else str(done or "-"),
             number(result.seconds, ".2f" if (result.seconds or 0) < 100 else ".0f"),
+            *([result.date] if result.is_dated else []),
         ]
 
     headers = ["rank", "system", table.metric.title, "±95%"]
     headers += reference_headers(table.against.system if table.against else None)
     headers += ["SD", "variance", "min", "max"]
     headers += [*(metric.title for metric in further), "seeds", "secs"]
+    if table.results[0].is_dated:
+        headers.append("date")
     rows = [cells(result) for result in table.results]
     notes = notes_on(table)
     if table.row.train_size:

@@ -107,8 +107,12 @@ class Table(Ranking[Result]):
         estimate = None if self.resampled or result.one_seed else self.estimate(result)
         if not estimate:
             return None
-        from_seeds = self._evidence[result, self.metric.name].seed_variance
+        from_seeds = self.seed_variance(result)
         return from_seeds / estimate.variance if from_seeds else 0.0
+
+    def seed_variance(self, result: Result) -> float:
+        """Of a row's mean on a fixed split, if it has an estimate."""
+        return self._evidence[result, self.metric.name].seed_variance
 
     def gains_from_seeds(self, result: Result) -> bool:
         """Whether more seeds alone would narrow the row's interval by over a tenth."""

@@ -136,6 +136,22 @@ def on_fixed_split(groups: Grouping, a: Evidence, b: Evidence | None = None) -> 
     return Estimate(float(value), examples + from_seeds, freedom)
 
 
+def seeds_to_narrow(gap: Estimate, from_seeds: float, per_seed: float, margin: float) -> int | None:
+    """About how many seeds a side would bring a gap's margin down to `margin`. None if none would.
+
+    The seeds' variance is `from_seeds` now, and `per_seed` with one on each side. Their noise is in
+    the examples' variance too, up to as much again, and that also fades as seeds are added.
+    """
+    if not from_seeds:
+        return None
+    fading = min(2 * from_seeds, gap.variance)
+    lasting = gap.variance - fading
+    allowed = (margin / 2) ** 2  # a 95% margin is about two standard errors
+    if lasting >= allowed:
+        return None
+    return math.ceil(fading / from_seeds * per_seed / (allowed - lasting))
+
+
 def across_folds(groups: Grouping) -> Grouping:
     """What the same examples tell when each was scored by a model that the others trained."""
     return groups._replace(scale=groups.scale * FOLD_INFLATION)

@@ -185,6 +185,11 @@ class Row(Struct, kw_only=True, frozen=True):
     failures: dict[int, Failure] = {}
 
     @property
+    def line(self) -> tuple[str, str]:
+        """The line of a leaderboard that it belongs to."""
+        return self.dataset, self.system
+
+    @property
     def home_split(self) -> str:
         return self.further_set.home_split if self.further_set else self.split
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -106,3 +107,26 @@ def test_a_model_may_not_open_a_file_of_scored_examples(write, dataset, closed):
     failed = {row["system"]: row["errors"]["0"] for row in board.rows if row["errors"]}
     assert failed.keys() == closed
     assert all(f"it read {name}" in error for name, error in failed.items())
+
+
+def test_standings_have_the_latest_row_of_each_name_from_any_day(write, cli):
+    write("entries/crashes.py", model(fit="1 / 0"))
+    options = {"dataset": TOY, "seeds": 1}
+    first = {"a": "ngrams + logreg", "b": "majority", "both": "ensemble(a, b)"}
+    both = rows(sentiboard.run(systems=first, submissions="entries", **options))["both"]
+    sentiboard.run(systems={"a": "ngrams + nbsvm"}, metric="accuracy", **options)
+
+    standings = sentiboard.report(all=True)
+    found = rows(standings)
+    assert len(standings.tables) == 1
+    assert found.keys() == {"a", "b", "both", "crashes"}
+    assert found["a"]["spec"] == "ngrams + nbsvm"
+    assert found["both"]["accuracy"]["mean"] == both["accuracy"]["mean"]
+    assert {row["date"] for row in found.values()} == {f"{datetime.now(UTC):%Y-%m-%d}"}
+    assert rows(sentiboard.report(all=True, only="b*", drop="b")).keys() == {"both"}
+
+    cli("report", "--all", status=1)
+    page = cli("report", "--all", "--allow-failures", "--no-text", "--format", "html").stdout
+    assert "sentiboard report --all" in page
+    assert found["a"]["date"] in page
+    assert not any(text in page for text in sentiboard.load(TOY).test.texts)

@@ -16,13 +16,21 @@ lazy from sentiboard import api
 @click.command()
 @click.argument("folders", nargs=-1, metavar="[DIR]...")
 @repeatable("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
+@click.option("--all", is_flag=True, help="The latest row of each name, from every leaderboard.")
+@repeatable("--only", metavar="NAME", help="Keep only this row, or those like '*tree*'.")
+@repeatable("--drop", metavar="NAME", help="Leave out this row, or those like '*tree*'.")
+@click.option(
+    "--allow-failures", is_flag=True, help="Exit 0 even if rows failed or are unfinished."
+)
 @click.option("--baseline", metavar="DIR", help="Exit 1 unless its rows are matched by these.")
 @click.option(
     "--tolerance", default=0.01, metavar="DROP", help="The drop to rule out. Default: 0.01."
 )
 @plugin_option
 @report_options
-def report(folders: tuple[str, ...], per_class: bool, no_text: bool, **options: Any) -> None:
+def report(
+    folders: tuple[str, ...], per_class: bool, no_text: bool, allow_failures: bool, **options: Any
+) -> None:
     """Print stored leaderboards, without training.
 
     Takes the newest leaderboard of each results folder, and merges them.
@@ -32,5 +40,6 @@ def report(folders: tuple[str, ...], per_class: bool, no_text: bool, **options: 
     output.write(partial(leaderboard.render, per_class=per_class, text=not no_text))
     for ruling in leaderboard.regressions:
         click.echo(printable(f"{ruling.system} on {ruling.dataset}: {ruling.reason}."), err=True)
-    if leaderboard.runs["failed"] or "unfinished" in leaderboard.runs or leaderboard.regressions:
+    has_failures = leaderboard.runs["failed"] or "unfinished" in leaderboard.runs
+    if leaderboard.regressions or (has_failures and not allow_failures):
         raise SystemExit(RUN_FAILED)

@@ -1,0 +1,46 @@
+"""Which of the stored rows a report shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from sentiboard.errors import InputError, unknown
+from sentiboard.store.records import Manifest
+from sentiboard.store.results_folder import Store
+
+Line = tuple[str, str, str]  # a manifest's id, and the dataset and name of one of its rows
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A name may be a pattern, like `*tree*`."""
+
+    latest: bool = False  # of a folder's rows with one name, only the newest
+    only: Sequence[str] = ()
+    drop: Sequence[str] = ()
+
+    def lines_of(self, sources: Sequence[tuple[Store, Manifest]]) -> set[Line]:
+        """Each folder's manifests come newest first."""
+        names = dict.fromkeys(row.system for _, manifest in sources for row in manifest.rows)
+        kept = _matching(self.only, names) if self.only else set(names)
+        kept -= _matching(self.drop, names)
+        if names and not kept:
+            raise InputError("no row is left to show")
+        lines = set()
+        newest: dict[tuple[Store, str, str], str] = {}
+        for store, manifest in sources:
+            for row in manifest.rows:
+                newest_id = newest.setdefault((store, row.dataset, row.system), manifest.id)
+                if row.system in kept and (newest_id == manifest.id or not self.latest):
+                    lines.add((manifest.id, row.dataset, row.system))
+        return lines
+
+
+def _matching(patterns: Sequence[str], names: dict[str, None]) -> set[str]:
+    found = set()
+    for pattern in patterns:
+        matches = [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
+        if not matches:
+            raise unknown("row", pattern, names)
+        found.update(matches)
+    return found

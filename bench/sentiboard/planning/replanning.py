@@ -10,7 +10,10 @@ from sentiboard.errors import InputError
 from sentiboard.folders import personal
 from sentiboard.store.records import Row
 
-_HINT = "A plugin file or a folder of submissions needs --plugin, and a Python object cannot be rebuilt from its name"
+_HINT = (
+    "A plugin file or a folder of submissions needs --plugin, and a Python object cannot be "
+    "rebuilt from its name"
+)
 
 
 def board_of(row: Row, seeds: Sequence[int]) -> Board:

@@ -45,8 +45,8 @@ def gather(
 ) -> list[list[Result]]:
     """Lists of results that faced the same examples, and if `by_metric`, the same metric too.
 
-    Rows with the same name and key are merged, seed by seed. All others are kept apart. A row that is
-    not `shown` is read only for the sake of an ensemble.
+    Rows with the same name and key are merged, seed by seed. All others are kept apart.
+    A row that is not `shown` is read only for the sake of an ensemble.
     """
     tables: dict[_Setting, list[Result]] = {}
     reader = Reader()

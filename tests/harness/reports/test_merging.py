@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def test_cells_merge_and_say_what_differs_between_environments():
     edit_runs("cells/a", lambda run: run.update(environment={"numpy": "2.0"}))
     edit_runs("cells/b", lambda run: run.update(environment={"numpy": "2.4"}))
     board = sentiboard.report("cells")
-    assert "model #2 differs from model in code; numpy 2.4 against 2.0." in str(board)
+    assert "model (b) differs from model (a) in code; numpy 2.4 against 2.0." in str(board)
     apart = "made-up #2 is kept apart from made-up: it has other examples to train or score on."
     assert apart in str(board)
     assert rows(board)["same"]["seeds"] == [0, 1, 2, 3, 4]
@@ -62,12 +63,36 @@ def test_a_baseline_passes_only_what_the_evidence_clears(cli, gold, systems, pas
     assert (reason in done.stderr) != passed
 
 
+def test_too_little_evidence_says_about_how_many_seeds_would_settle_it():
+    def ruling(seeds, tolerance=0.004):
+        """Both sides have the same scores, but on different examples."""
+        old = noisy(GOLD, 0.2, seeds)
+        errors = np.random.default_rng(1).permuted(old != GOLD, axis=1)
+        stored(GOLD, {"model": old}, folder=f"baseline-{seeds}")
+        stored(GOLD, {"model": (GOLD + errors) % 3}, folder=f"new-{seeds}")
+        report = sentiboard.report(
+            f"new-{seeds}", baseline=f"baseline-{seeds}", tolerance=tolerance
+        )
+        return report.rulings[0]
+
+    needed = int(re.search(r"about (\d+) seeds", ruling(10).reason)[1])
+    assert ruling(2 * needed).passed
+    assert not ruling(needed // 2).passed
+
+
+def test_more_seeds_are_not_advised_where_seeds_agree():
+    stored(GOLD, {"model": USUAL[[0, 0]]}, folder="baseline")
+    stored(GOLD, {"model": USUAL[[1, 1]]})
+    (ruling,) = sentiboard.report(baseline="baseline", tolerance=0.015).rulings
+    assert "more seeds would not settle it" in ruling.reason
+
+
 def test_an_unchanged_cell_does_not_hide_a_worse_one():
     for folder in ("baseline", "cells/a"):
         stored(GOLD, {"model": USUAL}, folder=folder)
     stored(GOLD, {"model": noisy(GOLD, 0.4, 5)}, folder="cells/b")
     (worse,) = sentiboard.report("cells", baseline="baseline").regressions
-    assert worse.system == "model #2"
+    assert worse.system == "model (b)"
 
 
 def test_an_older_leaderboard_never_stands_in_for_a_damaged_one():

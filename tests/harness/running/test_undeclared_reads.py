@@ -209,7 +209,7 @@ def test_folders_that_read_different_things_are_not_merged(board, set_answer):
         run(results=f"cells/{answer}", seeds=[answer])
     merged = sentiboard.report("cells")
     assert [row["seeds"] for row in merged.rows] == [[0], [1]]
-    assert "mine #2 differs from mine in variable ANSWER" in merged.render()
+    assert "mine (1) differs from mine (0) in variable ANSWER" in merged.render()
 
 
 def test_a_running_board_shows_what_is_finished_and_calls_nothing_failed(board, set_answer):

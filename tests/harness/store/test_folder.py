@@ -31,7 +31,8 @@ def test_folders_merge_seed_by_seed_and_keep_other_systems_apart(run):
     run(systems={"row": "dice"}, seeds=[1, 2], results="b")
     run(systems={"row": "answer"}, seeds=[3], results="c")
     merged = sentiboard.report("a", "b", "c")
-    assert {row["system"]: row["seeds"] for row in merged.rows} == {"row": [0, 1, 2], "row #2": [3]}
+    seeds = {row["system"]: row["seeds"] for row in merged.rows}
+    assert seeds == {"row (a)": [0, 1, 2], "row (c)": [3]}
 
     shutil.copytree("b", "a", dirs_exist_ok=True)
     assert run("dice", seeds=3, results="a").runs["computed"] == 0

@@ -36,10 +36,11 @@ def test_both_formats_share_a_table_under_any_metric():
     board = sentiboard.report("earlier", "format-2", metric="mcc", show="log_loss")
     rows = {row["system"]: row for row in board.rows}
     assert len(board.tables) == 1
-    assert rows["words"]["mcc"]["mean"] == rows["words #2"]["mcc"]["mean"] > 0
-    assert rows["words"]["log_loss"]["mean"] is None
-    assert rows["words #2"]["log_loss"]["mean"] > 0
-    assert board.compare("words", "tree").p_value is not None
+    old, new = rows["words (earlier)"], rows["words (format-2)"]
+    assert old["mcc"]["mean"] == new["mcc"]["mean"] > 0
+    assert old["log_loss"]["mean"] is None
+    assert new["log_loss"]["mean"] > 0
+    assert board.compare("words (earlier)", "tree").p_value is not None
 
 
 def test_format_1_guards_format_2():

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,41 +19,44 @@ from sentiboard.data.readers.long_files import from_lines
 from sentiboard.data.readers.questions import completed
 from sentiboard.data.readers.unlabelled import read_documents
 from sentiboard.errors import InputError, Question, printable
+from sentiboard.running.trained import TrainedSystem
 
 _STANDARD_INPUT = "standard input"
 _PARAMETER = re.compile(r"\b(text|format|separator|header|sheet|member|encoding|escapes)=")
 
 
 @contextmanager
-def opened(file: Path, expected: Sequence[str], options: Mapping[str, Any]) -> Iterator[Documents]:
+def opened(file: Path, model: TrainedSystem, options: Mapping[str, Any]) -> Iterator[Documents]:
     """`options` are parameters of `table`. The file "-" is standard input."""
     has_columns = options["text"] or options["separator"] or options["header"]
     try:
         if file == Path("-") and not has_columns and options["format"] in (None, "texts"):
-            request = _request(expected, **options)
+            request = _request(model, **options)
             lines = arriving_lines(sys.stdin.fileno(), _STANDARD_INPUT, request.reading)
             yield from_lines(lines, request, count=None)
         else:
             with _readable_twice(file) as path:
-                yield _read(path, expected, options)
+                yield _read(path, model, options)
     except Question as question:
         question.cause = _with_flags(question.cause)
         commands = [_command(file, choice) for choice in question.choices]
         raise InputError(question.followed_by("Run", commands)) from None
 
 
-def _request(expected: Sequence[str], text: Any, escapes: bool | None, **options: Any) -> Request:
+def _request(model: TrainedSystem, text: Any, escapes: bool | None, **options: Any) -> Request:
     names = text if isinstance(text, tuple) else [text]
     columns = [int(name) if str(name).isdecimal() else name for name in names]
-    return Request(Reading(columns, every_row=True, **options), expected, escapes)
+    expected = [model.text_column] if isinstance(model.text_column, str) else model.text_column
+    reading = Reading(columns, every_row=True, **options)
+    return Request(reading, expected or (), model.classes, escapes)
 
 
-def _read(path: Path, expected: Sequence[str], options: Mapping[str, Any]) -> Documents:
+def _read(path: Path, model: TrainedSystem, options: Mapping[str, Any]) -> Documents:
     def attempt(source: Path = path, **choice: Any) -> Documents:
         own = {name: value for name, value in choice.items() if name in options}
-        return read_documents(source, _request(expected, **{**options, **own}))
+        return read_documents(source, _request(model, **{**options, **own}))
 
-    request = _request(expected, **options)
+    request = _request(model, **options)
     try:
         documents = read_documents(path, request)
     except Question as question:

@@ -55,8 +55,7 @@ def predict(
     # Millions of small lists would set the collector off again and again, to find nothing.
     gc.freeze()
     gc.set_threshold(1_000_000)
-    expected = [model.text_column] if isinstance(model.text_column, str) else model.text_column
-    with opened(file, expected or [], options | {"format": read_as}) as documents:
+    with opened(file, model, options | {"format": read_as}) as documents:
         # Where the rows themselves go to a terminal, they show the progress.
         shows_progress = output is not None or not sys.stdout.isatty()
         with progress_bar("Labelling", " rows", documents.count, shows_progress) as bar:

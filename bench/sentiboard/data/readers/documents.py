@@ -25,10 +25,11 @@ class Documents:
 
 @dataclass
 class Request:
-    """How the user wants the rows read. `expected` names the text columns of the training data."""
+    """How the user wants the rows read, and what the model's training data leads one to expect."""
 
     reading: Reading
-    expected: Sequence[str] = ()
+    expected: Sequence[str] = ()  # the names of its text columns
+    classes: Sequence[str] = ()
     escapes: bool | None = None
 
     @property

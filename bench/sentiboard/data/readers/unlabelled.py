@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -78,14 +79,26 @@ def _from_text(lines: FileLines, request: Request) -> Documents | None:
         separator = _separator(sample, reading=request.with_expected_names, certain=bool(format))
         if separator:
             return long_files.from_delimited(lines, separator, request)
-        if format or (len(sample) >= _ENOUGH_LINES and have_marked_labels(sample)):
+        if format or _carry_labels(sample, request.classes):
             return None
-        if leading_labels(sample) and len(sample) >= _ENOUGH_LINES:
+        if len(sample) >= _ENOUGH_LINES and leading_labels(sample):
             advice = "format=lines takes each first word for a label"
             reading.remarks.append(f"{lines.name}: each whole line is a text; {advice}.")
     if reading.text and list(reading.text) not in (["text"], [1]):
         raise InputError(f"{lines.name} has a text on each line, and no column {reading.text[0]!r}")
     return long_files.from_lines(lines, request, sum(map(len, lines)))
+
+
+def _carry_labels(lines: list[str], classes: Collection[str]) -> bool:
+    """Whether they have marked labels, or a class is the first or second word of nearly all."""
+    if len(lines) < _ENOUGH_LINES:
+        return False
+    known = set(classes)
+    starts = [line.split(maxsplit=2) for line in lines]
+    firsts = [words[0] for words in starts if len(words) > 1 and words[0] in known]
+    seconds = [words[1] for words in starts if len(words) > 2 and words[1] in known]
+    is_after_a_topic = len(seconds) > 0.9 * len(lines) and have_marked_labels(seconds)
+    return len(firsts) > 0.9 * len(lines) or is_after_a_topic or have_marked_labels(lines)
 
 
 def _are_json_lines(lines: list[str], suffix: str) -> bool:

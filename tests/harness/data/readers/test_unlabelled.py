@@ -30,9 +30,9 @@ ROWS = [
 MANY = [f"{word} film of part {n}" for n in range(10) for word in ("good", "bad")]
 
 
-def read(path, expected=(), **options):
+def read(path, expected=(), classes=(), **options):
     """The names, the rows and the texts."""
-    request = Request(Reading(every_row=True, **options), expected)
+    request = Request(Reading(every_row=True, **options), expected, classes)
     documents = read_documents(Path(path), request)
     batches = list(documents.batches)
     rows = [list(row) for batch in batches for row in zip(*batch.columns, strict=True)]
@@ -144,6 +144,13 @@ def test_the_text_column_is_the_users_then_the_models_and_is_never_guessed(write
         read(path, expected=["title", "body"])
     with pytest.raises(Question, match="may be a header or a text"):
         read(write("b.csv", "Feedback\nit boils very fast\n"))
+
+
+def test_a_first_word_is_a_label_only_if_it_is_one_of_the_models_classes(write):
+    path = write("a.txt", "\n".join(MANY))
+    assert read(path, classes=["up", "down"])[2] == MANY
+    assert read(path, classes=["good", "bad"])[1][1] == ["bad", "film of part 0"]
+    assert read(path, classes=["good", "bad"], format="texts")[2] == MANY
 
 
 def test_folders(write):

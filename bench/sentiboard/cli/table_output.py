@@ -30,7 +30,8 @@ class TableOutput:
                 self.format.write(table, stream)
         else:
             with replacing(self.path) as file:
-                file.write(self.format.mark)
+                if not table.copied:  # many programs would take it for part of a column's name
+                    file.write(self.format.mark)
                 self.format.write(table, file)
                 self.check()  # again, since the rows may have taken hours
 

@@ -43,6 +43,7 @@ def test_each_row_comes_back_with_the_models_answer(cli, saved):
     done = cli("predict", saved, "new.csv", "--output", "out.csv")
     assert "Labelled 3 of 4 rows" in done.stderr
     assert "4/4" in done.stderr
+    assert Path("out.csv").read_bytes().startswith(b"text,said,")
     found = pd.read_csv("out.csv", dtype={"prediction": str}).fillna({"said": ""})
     assert list(found)[3:] == ["prediction_2", "confidence", "p_dull", "p_great"]
     assert found[list(own)].equals(own)

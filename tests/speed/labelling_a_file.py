@@ -26,7 +26,7 @@ table.to_csv(sys.argv[3], index=False)
 """
 
 
-def predict(lengths=(1, 2), sizes=(1, 1_000_000, 3_000_000)):
+def predict(lengths=(1, 2), sizes=(1, 300_000, 1_000_000)):
     columns = ["scikit-learn: seconds", "Peak MB", "Sentiboard: seconds", "Peak MB", "Ratio"]
     heading("Labelling a CSV file", "Model", "Rows", *columns)
     for n in lengths:

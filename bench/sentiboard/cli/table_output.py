@@ -51,7 +51,7 @@ def checked_table_output(
     inputs: Iterable[Path] = (),
 ) -> TableOutput:
     """Refuse now whatever would stop a table from being written later."""
-    if path and path.is_file() and any(own.exists() and own.samefile(path) for own in inputs):
+    if path and path.is_file() and any(own.is_file() and own.samefile(path) for own in inputs):
         raise InputError(
             f"--output would overwrite {path}, which is the input; choose another name"
         )

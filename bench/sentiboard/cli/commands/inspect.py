@@ -38,7 +38,10 @@ def inspect(dataset: str, suspects: bool, output: Path | None, format: str, **op
 
 def _show_suspects(dataset: str, output: Path | None, format: str, options: dict[str, Any]) -> None:
     kind = "an earlier list of suspects"
-    destination = output and checked_table_output(None, output, kind, lambda own: own == COLUMNS)
+    destination = None
+    if output:
+        inputs = [Path(dataset)]
+        destination = checked_table_output(None, output, kind, lambda own: own == COLUMNS, inputs)
     found = inspection.inspect(dataset, suspects=True, **options)
     if destination:
         destination.write(found.table())

@@ -1,6 +1,5 @@
 """Telling in which form some texts that need labels come, and reading them in that form."""
 
-import csv
 import json
 from collections.abc import Collection
 from contextlib import suppress
@@ -36,12 +35,8 @@ def read_documents(path: Path, request: Request) -> Documents:
         opening = file.read(2000)
     if not (reading.format or reading.separator):
         file_kinds.refuse_other_kinds(path, opening.decode(errors="ignore").replace("\0", ""))
-    if (reading.format or file_kinds.binary_format(opening)) in (
-        None,
-        "texts",
-        "json",
-        "delimited",
-    ):
+    format = reading.format or file_kinds.binary_format(opening)
+    if format in (None, "texts", "json", "delimited"):
         documents = _from_text(FileLines(path, reading), request)
         if documents:
             return documents
@@ -118,28 +113,33 @@ def _separator(sample: list[str], reading: Reading, certain: bool) -> str | None
         return sample[0][-1]
     separator, evenness = delimited.separator_of(sample)
     is_even = evenness >= file_kinds.EVEN
-    first = [cell.strip('" ') for cell in sample[0].split(separator)]
-    is_named = any(names_the_text(cell, reading) for cell in first)
-    if len(first) == 1 and (is_named or certain) and not _has_title(sample, separator, is_even):
-        if certain or reading.text or reading.header:
-            return delimited.NO_SEPARATOR
-        return None
-    if len(sample) >= _ENOUGH_LINES and final_mark(sample) and separator not in "\t|":
-        return None
-    has_header = reading.header or (len(first) > 1 and all(len(c.split()) <= 3 for c in first))
-    if certain and not (is_even or has_header or '"' in "".join(sample)):
-        cause = f"only some lines have the same number of {separator!r}, and none is a header"
-        raise Question(cause, [{"format": "texts"}, {"separator": separator}])
-    if certain or (is_even and (separator == "\t" or (has_header and is_named))):
+    first, *others = [line.replace('"', "").split(separator) for line in sample[:_ENOUGH_LINES]]
+    if len(first) == 1:  # a title above a table, or else the top of a lone column
+        has_header = any(len(cells) > 1 and _is_header(cells, reading) for cells in others)
+        if is_even and (has_header or separator == "\t"):
+            return separator
+        is_asked_for = reading.text and names_the_text(first[0], reading)
+        return delimited.NO_SEPARATOR if certain or reading.header or is_asked_for else None
+    if is_even and (separator in "\t|" or reading.header or _is_header(first, reading)):
         return separator
-    return None
+    if not certain or (len(sample) >= _ENOUGH_LINES and final_mark(sample)):
+        return None
+    if is_even or _are_short(first) or '"' in "".join(sample):
+        return separator
+    cause = f"only some lines have the same number of {separator!r}, and none is a header"
+    raise Question(cause, [{"format": "texts"}, {"separator": separator}])
 
 
-def _has_title(sample: list[str], separator: str, is_even: bool) -> bool:
-    """Whether a first line with one cell stands above a table, and not above a lone column."""
-    rows = list(csv.reader(sample[1:_ENOUGH_LINES], delimiter=separator))
-    named = [cells for cells in rows if len(cells) > 1 and any(map(is_column_name, cells))]
-    return is_even and (bool(named) or separator == "\t")
+def _is_header(cells: list[str], reading: Reading) -> bool:
+    """`good review, very` has a column's name in it, but a header's names stand alone."""
+    names = [cell for cell in cells if " " not in cell.strip() and is_column_name(cell)]
+    return any(names_the_text(cell, reading) for cell in cells) or (
+        bool(names) and _are_short(cells)
+    )
+
+
+def _are_short(cells: list[str]) -> bool:
+    return all(len(cell.split()) <= 3 for cell in cells)
 
 
 def _from_folder(folder: Path, request: Request) -> Documents:

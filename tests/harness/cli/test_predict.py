@@ -13,8 +13,9 @@ import pandas as pd
 import pytest
 
 import sentiboard
-from sentiboard.data.readers.documents import Batch, Documents
-from sentiboard.labelling import Labelling
+from sentiboard.data.readers.documents import Documents, Rows
+from sentiboard.labelling.asking import ROWS_WORTH_WORKERS
+from sentiboard.labelling.rows import Labelling
 
 TEXTS = ["a great film", "", "a dull, dull film", "the film"]
 
@@ -91,21 +92,16 @@ def test_a_question_comes_with_commands_that_work(cli, saved, write):
     assert table_in(cli(*answer[1:]).stdout)[0]["prediction"] == "dull"
 
 
-def test_rows_keep_their_order_over_many_batches(saved):
-    texts = [["great", "dull", " "][n % 7 % 3] for n in range(20_000)]
-    documents = Documents(["n"], [Batch([list(range(len(texts)))], texts)], len(texts))
-    steps = []
-    batches = list(
-        Labelling(sentiboard.restore(saved), documents, None, steps.append).table().batches
-    )
-    assert len(steps) > 2
-    assert [n for batch in batches for n in batch[0]] == list(range(len(texts)))
-    assert [name or " " for batch in batches for name in batch[1]] == texts
+def test_a_long_file_that_workers_share_comes_back_in_order(cli, saved):
+    texts = [["great", "dull", ""][n % 7 % 3] for n in range(ROWS_WORTH_WORKERS)]
+    Path("long.txt").write_text("".join(f"{text}\n" for text in texts))
+    found = table_in(cli("predict", saved, "long.txt").stdout)
+    assert [row["text"] for row in found] == [row["prediction"] for row in found] == texts
 
 
 def test_a_model_without_probabilities_has_no_confidence():
     model = sentiboard.fit("ngrams + sklearn(RidgeClassifier)", "toy(size=100)")
-    documents = Documents(["text"], [Batch([["great"]], ["great"])], 1)
+    documents = Documents(["text"], [Rows([["great"]], ["great"])], 1)
     (batch,) = Labelling(model, documents, None, int).table().batches
     assert batch[1][0] in model.classes
     assert np.isnan(batch[2:]).all()

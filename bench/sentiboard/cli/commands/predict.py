@@ -4,6 +4,7 @@ import gc
 import math
 import sys
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from sentiboard.cli.options import reading_options, table_output_options
 from sentiboard.cli.table_output import checked_table_output
 from sentiboard.errors import InputError, printable
 lazy from sentiboard.cli.documents import opened
-lazy from sentiboard.labelling import Labelling, are_labelled
+lazy from sentiboard.labelling.asking import ROWS_WORTH_WORKERS, on_every_core
+lazy from sentiboard.labelling.rows import Labelling, are_labelled
 lazy from sentiboard.running.progress import progress_bar
 lazy from sentiboard.saving.folder import restore
 
@@ -55,11 +57,15 @@ def predict(
     # Millions of small lists would set the collector off again and again, to find nothing.
     gc.freeze()
     gc.set_threshold(1_000_000)
-    with opened(file, model, options | {"format": read_as}) as documents:
+    with ExitStack() as stack:
+        documents = stack.enter_context(opened(file, model, options | {"format": read_as}))
+        asking = None
+        if (documents.count or 0) >= ROWS_WORTH_WORKERS and not trust:
+            asking = stack.enter_context(on_every_core(model, folder))
         # Where the rows themselves go to a terminal, they show the progress.
         shows_progress = output is not None or not sys.stdout.isatty()
         with progress_bar("Labelling", " rows", documents.count, shows_progress) as bar:
-            labelling = Labelling(model, documents, min_confidence, bar.update)
+            labelling = Labelling(model, documents, min_confidence, bar.update, asking)
             destination.write(labelling.table())
     for old, new in labelling.renamed.items():
         _tell(f"The input has a column {old}, so the new one is {new}.")

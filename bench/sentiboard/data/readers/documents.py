@@ -11,7 +11,7 @@ from sentiboard.data.readers.grid import Column, Grid, Reading
 from sentiboard.errors import Question
 
 
-class Batch(NamedTuple):
+class Rows(NamedTuple):
     columns: Sequence[Any]  # as the file has them
     texts: Sequence[str]
 
@@ -19,7 +19,7 @@ class Batch(NamedTuple):
 @dataclass
 class Documents:
     names: list[str]  # of the columns
-    batches: Iterable[Batch]
+    batches: Iterable[Rows]
     count: int | None  # of the rows, unless they are still arriving
 
 
@@ -62,23 +62,23 @@ class Request:
         return list(map(sample.find, present))
 
     def documents(
-        self, names: list[str], batches: Iterable[Batch], count: int | None, sample: Sequence[str]
+        self, names: list[str], batches: Iterable[Rows], count: int | None, sample: Sequence[str]
     ) -> Documents:
         """With texts cleaned as in training. A `sample` shows whether they are escaped."""
         escapes = are_escaped(sample) if self.escapes is None else self.escapes
         if escapes and self.escapes is None:
             self.reading.remarks.append(r"Escapes such as \n are decoded for the model.")
 
-        def cleaned() -> Iterator[Batch]:
+        def cleaned() -> Iterator[Rows]:
             for own, texts in batches:
-                yield Batch(own, stripped(list(map(unescaped, texts)) if escapes else texts))
+                yield Rows(own, stripped(list(map(unescaped, texts)) if escapes else texts))
 
         return Documents(names, cleaned(), count)
 
     def whole(self, grid: Grid) -> Documents:
         chosen = self.text_columns(grid)
         texts = joined([grid.columns[column] for column in chosen])
-        batch = Batch(grid.values or grid.columns, texts)
+        batch = Rows(grid.values or grid.columns, texts)
         names = column_names(grid.header, len(grid.columns), chosen)
         return self.documents(names, [batch], len(texts), texts)
 

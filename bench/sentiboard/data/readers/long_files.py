@@ -15,7 +15,7 @@ import msgspec
 from sentiboard.data.readers import delimited
 from sentiboard.data.readers.blocks import FileLines
 from sentiboard.data.readers.cleaning import joined
-from sentiboard.data.readers.documents import Batch, Documents, Request, column_names
+from sentiboard.data.readers.documents import Documents, Request, Rows, column_names
 from sentiboard.data.readers.grid import Grid, as_text
 from sentiboard.data.readers.headers import Layout, Row
 from sentiboard.data.readers.json_shapes import (
@@ -35,7 +35,7 @@ _SAMPLE = 5000  # rows that show which column is the text
 def from_lines(lines: Iterable[list[str]], request: Request, count: int | None) -> Documents:
     """A text on each line. Without a `count` they are still arriving, and cannot be looked at."""
     sample = next(iter(lines), []) if count else []
-    return request.documents(["text"], (Batch([own], own) for own in lines), count, sample)
+    return request.documents(["text"], (Rows([own], own) for own in lines), count, sample)
 
 
 def from_delimited(lines: FileLines, separator: str, request: Request) -> Documents:
@@ -66,10 +66,10 @@ def from_delimited(lines: FileLines, separator: str, request: Request) -> Docume
     sample_columns = layout.columns(sample or [(0, [""] * layout.width)])
     chosen = request.text_columns(Grid(name, layout.header, sample_columns, [0]))
 
-    def documents() -> Iterator[Batch]:
+    def documents() -> Iterator[Rows]:
         for rows in batches(quoting):
             columns = layout.columns(layout.body(rows))
-            yield Batch(columns, joined([columns[column] for column in chosen]))
+            yield Rows(columns, joined([columns[column] for column in chosen]))
 
     names = column_names(layout.header, layout.width, chosen)
     texts = joined([sample_columns[column] for column in chosen])
@@ -94,12 +94,12 @@ def from_json_lines(lines: FileLines, request: Request) -> Documents:
     text_keys = [flat_keys[column] for column in chosen]
     is_nested = not keys.keys() >= set(text_keys)
 
-    def documents() -> Iterator[Batch]:
+    def documents() -> Iterator[Rows]:
         for records in _records(lines):
             columns = [[record.get(key, msgspec.UNSET) for record in records] for key in keys]
             sources = list(map(flat, records)) if is_nested else records
             pieces = [[as_text(record.get(key)) for record in sources] for key in text_keys]
-            yield Batch(columns, joined(pieces))
+            yield Rows(columns, joined(pieces))
 
     texts = joined([sample.columns[column] for column in chosen])
     return request.documents(list(keys), documents(), count, texts)

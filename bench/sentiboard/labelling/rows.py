@@ -3,16 +3,17 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
 lazy import polars as pl
 
-from sentiboard.data.examples import Examples
-from sentiboard.data.readers.cleaning import as_parses
-from sentiboard.data.readers.documents import Documents
+from sentiboard.data.readers.documents import Documents, Rows
 from sentiboard.errors import InputError
+from sentiboard.labelling.asking import Asking, here
 from sentiboard.running.trained import TrainedSystem
 from sentiboard.scoring.prediction import Prediction
 from sentiboard.tables.table import Batch, Table, distinct, rounded
@@ -32,7 +33,9 @@ class Labelling:
         documents: Documents,
         min_confidence: float | None,
         advance: Callable[[int], object],
+        asking: Asking | None = None,
     ) -> None:
+        self.asking = asking or here(model)
         self.model = model
         self.documents = documents
         self.min_confidence = min_confidence
@@ -48,6 +51,16 @@ class Labelling:
         return Table([*own, *self.added], self._batches(), self.documents.count, copied=len(own))
 
     def _batches(self) -> Iterator[Batch]:
+        jobs = self.asking.jobs
+        with ThreadPoolExecutor(jobs) as threads:
+            # A lone job runs here, since reading ahead would hold up the answer to a typed line.
+            each = partial(threads.map, buffersize=jobs + 1) if jobs > 1 else map
+            for piece, filled, found in each(self._asked, self._pieces()):
+                size = len(piece.texts)
+                yield [*piece.columns, *self._added_columns(size, filled, found)]
+                self.advance(size)
+
+    def _pieces(self) -> Iterator[Rows]:
         most_rows = _MOST_PROBABILITIES // len(self.model.classes)
         for columns, texts in self.documents.batches:
             ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
@@ -55,47 +68,38 @@ class Labelling:
             while start < len(texts):
                 fitting = int(np.searchsorted(ends, ends[start] + self._characters))
                 end = min(fitting, start + most_rows)
-                started = time.perf_counter()
-                answers = self._answers(texts[start:end])
-                if time.perf_counter() - started < _QUICK:
-                    self._characters = min(4 * self._characters, _MOST_CHARACTERS)
-                yield [*(cells[start:end] for cells in columns), *answers]
-                self.advance(end - start)
+                yield Rows([cells[start:end] for cells in columns], texts[start:end])
                 start = end
 
-    def _answers(self, texts: Sequence[str]) -> list[Any]:
-        """The added columns. A blank text is not put to the model, and gets blank cells."""
+    def _asked(self, piece: Rows) -> tuple[Rows, list[int], Prediction]:
+        """Also gives the rows that were put to the model, which are those with a text."""
+        filled = [row for row, text in enumerate(piece.texts) if text and not text.isspace()]
+        started = time.perf_counter()
+        found = self.asking.ask([piece.texts[row] for row in filled])
+        if time.perf_counter() - started < _QUICK:
+            self._characters = min(4 * self._characters, _MOST_CHARACTERS)
+        if self.min_confidence is not None and found.probabilities is None:
+            raise InputError(f"{self.model.spec} gives no probabilities, so it has no confidence")
+        return piece, filled, found
+
+    def _added_columns(self, size: int, filled: list[int], found: Prediction) -> list[Any]:
         classes = self.model.classes
         undecided = len(classes)
-        filled = [row for row, text in enumerate(texts) if text and not text.isspace()]
-        found = self._ask([texts[row] for row in filled])
         confidences = rounded(found.confidences)
         is_doubtful = confidences < (self.min_confidence or 0)
         no_class = int((found.classes == undecided).sum())
-        self.counts["blank"] += len(texts) - len(filled)
+        self.counts["blank"] += size - len(filled)
         self.counts["doubtful"] += int(is_doubtful.sum())
         self.counts["no class"] += no_class
         self.counts["decided"] += len(filled) - int(is_doubtful.sum()) - no_class
 
-        indices = np.full(len(texts), undecided)
+        indices = np.full(size, undecided)
         indices[filled] = np.where(is_doubtful, undecided, found.classes)
-        numbers = np.full((1 + len(classes), len(texts)), np.nan)
+        numbers = np.full((1 + len(classes), size), np.nan)
         numbers[0, filled] = confidences
         if found.probabilities is not None:
             numbers[1:, filled] = rounded(found.probabilities).T
         return [pl.Series([*classes, None]).gather(indices), *numbers]
-
-    def _ask(self, texts: list[str]) -> Prediction:
-        parses = as_parses(texts)
-        try:
-            found = self.model.answer(Examples(trees=texts) if parses else texts)
-        except InputError, OSError:
-            raise
-        except Exception as error:  # a plugin's code may raise anything
-            raise InputError(f"{self.model.spec} failed: {error!r}") from None
-        if self.min_confidence is not None and found.probabilities is None:
-            raise InputError(f"{self.model.spec} gives no probabilities, so it has no confidence")
-        return found
 
 
 def are_labelled(names: list[str]) -> bool:

@@ -1,0 +1,1 @@
+"""Labels a file's rows with a trained system, for `sentiboard predict`."""

@@ -32,7 +32,12 @@ class FileLines:
     def __iter__(self) -> Iterator[list[str]]:
         with open_bytes(self.path, self.reading.member) as file:
             chunks = iter(lambda: file.read(BLOCK), b"")
-            yield from _lines_of(chunks, self.name, self.encoding, self.reading)
+            blocks = _lines_of(chunks, self.name, self.encoding, self.reading)
+            # A last line without an ending comes alone, and a short file is judged by one block.
+            opening = next(blocks, []) + next(blocks, [])
+            if opening:
+                yield opening
+            yield from blocks
 
     def _detected_encoding(self) -> str:
         """By the lines that are not ASCII, of which the first may come very late."""

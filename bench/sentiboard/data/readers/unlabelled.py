@@ -132,10 +132,10 @@ def _separator(sample: list[str], reading: Reading, certain: bool) -> str | None
 
 def _is_header(cells: list[str], reading: Reading) -> bool:
     """`good review, very` has a column's name in it, but a header's names stand alone."""
-    names = [cell for cell in cells if " " not in cell.strip() and is_column_name(cell)]
-    return any(names_the_text(cell, reading) for cell in cells) or (
-        bool(names) and _are_short(cells)
-    )
+    if any(names_the_text(cell, reading) for cell in cells):
+        return True
+    words = [cell for cell in cells if " " not in cell.strip()]
+    return any(map(is_column_name, words)) and _are_short(cells)
 
 
 def _are_short(cells: list[str]) -> bool:

@@ -89,6 +89,7 @@ def test_what_shows_only_late_in_a_file_still_counts(monkeypatch):
         ("a.txt", "good, very\n\n bad, very \n", ["text"], ["good, very", "", "bad, very"]),
         ("a.txt", "id;feedback\n1;it is too loud\n", ["id", "feedback"], ["it is too loud"]),
         ("a.txt", "good review, very\n", ["text"], ["good review, very"]),
+        ("a.csv", "n,said\n1,it is too loud", ["n", "said"], ["it is too loud"]),
         ("a.txt", "5 stars", ["text"], ["5 stars"]),
         ("a.csv", 'text\n"good, very"\n\nbad\n', ["text"], ["good, very", "", "bad"]),
         ("a.csv", "review\ngood, very\nbad, very\n", ["review"], ["good, very", "bad, very"]),

@@ -37,7 +37,7 @@ def test_wrong_labels_come_first_in_every_split(cli):
         ("train", 78, "", "card", "fraud"),
         ("test", 10, "t9", "loan", "card"),
     }
-    refusal = cli("inspect", "train.csv", "--suspects", "--output", "train.csv", status=2)
+    refusal = cli("inspect", "train.csv", "--suspects", "--output", "test.csv", status=2)
     assert "not an earlier list of suspects" in refusal.stderr
 
 

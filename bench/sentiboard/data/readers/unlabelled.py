@@ -1,6 +1,7 @@
 """Telling in which form some texts that need labels come, and reading them in that form."""
 
 import json
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -85,15 +86,19 @@ def _from_text(lines: FileLines, request: Request) -> Documents | None:
 
 
 def _carry_labels(lines: list[str], classes: Collection[str]) -> bool:
-    """Whether they have marked labels, or a class is the first or second word of nearly all."""
+    """Whether nearly all start or end with a class of the model, or a plainly marked label."""
     if len(lines) < _ENOUGH_LINES:
         return False
-    known = set(classes)
-    starts = [line.split(maxsplit=2) for line in lines]
-    firsts = [words[0] for words in starts if len(words) > 1 and words[0] in known]
-    seconds = [words[1] for words in starts if len(words) > 2 and words[1] in known]
-    is_after_a_topic = len(seconds) > 0.9 * len(lines) and have_marked_labels(seconds)
-    return len(firsts) > 0.9 * len(lines) or is_after_a_topic or have_marked_labels(lines)
+
+    def are_classes(words: list[str]) -> bool:
+        return len([word for word in words if word in classes]) > 0.9 * len(lines)
+
+    worded = [words for line in lines if len(words := re.split(r"[ ,;]+", line.strip())) > 1]
+    firsts, seconds, lasts = ([words[place] for words in worded] for place in (0, 1, -1))
+    are_plain_firsts = bool(leading_labels(lines)) and have_marked_labels(firsts)
+    follow_a_topic = are_classes(seconds) and have_marked_labels(seconds)
+    is_marked = are_plain_firsts or follow_a_topic or bool(final_mark(lines))
+    return is_marked or are_classes(firsts) or are_classes(lasts)
 
 
 def _are_json_lines(lines: list[str], suffix: str) -> bool:

@@ -1,5 +1,8 @@
 """`sentiboard inspect --suspects`"""
 
+import codecs
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,6 +33,7 @@ def test_wrong_labels_come_first_in_every_split(cli):
     test = examples(60, flipped=[9], seed=1)
     test.assign(id=[f"t{row}" for row in range(60)]).to_csv("test.csv", index=False)
     cli("inspect", 'table("train.csv", test="test.csv")', "--suspects", "--output", "found.csv")
+    assert Path("found.csv").read_bytes().startswith(codecs.BOM_UTF8)
     found = pd.read_csv("found.csv").fillna("")
     assert found.gold_probability.is_monotonic_increasing
     assert set(map(tuple, found[["split", "row", "id", "gold", "likelier"]][:3].values)) == {

@@ -77,7 +77,7 @@ def test_csv_disarms_formulas_but_leaves_numbers_and_copied_columns(caplog):
     path = write("a.csv", ["=own", "=ours"], [cells, cells], copied=1)
     assert [own for own, _ in rows_in(path)] == cells
     assert [ours for _, ours in rows_in(path)] == [f"'{text}" for text in FORMULAS[:-1]] + numbers
-    assert path.read_bytes().startswith(b"\xef\xbb\xbf=own,'=ours\n")
+    assert path.read_bytes().startswith(b"=own,'=ours\n")
     assert "copied as they are: 1" in caplog.text
 
 

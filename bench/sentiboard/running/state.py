@@ -6,15 +6,18 @@ import random
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import chdir, contextmanager, nullcontext
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from importlib import import_module
+from types import LazyImportType
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from sentiboard.plugins.components import Component
+
+_resolved: set[str] = set()  # the modules whose lazy imports have been made
 
 
 def import_for_good(components: Iterable[Component]) -> None:
@@ -25,12 +28,25 @@ def import_for_good(components: Iterable[Component]) -> None:
         for component in components:
             for entry in (component.entry, *component.parts):
                 entry.factory()
+            for name in component.code.sources:
+                _resolve_lazy_imports(name)
             if "torch" in component.code.libraries:
                 import_module("torch")  # it cannot be seeded if fit is the first to import it
     finally:
         if len(sys.modules) > modules_before:
             gc.freeze()
         gc.enable()
+
+
+def _resolve_lazy_imports(name: str) -> None:
+    """Within a fit an import would count as its time, and some libraries draw a random number."""
+    if name in _resolved or name not in sys.modules:
+        return
+    _resolved.add(name)
+    for value in list(vars(sys.modules[name]).values()):
+        if isinstance(value, LazyImportType):
+            with suppress(Exception):  # it may be optional, and will fail again where it is used
+                value.resolve()
 
 
 def reset(seed: int, threads: int) -> None:

@@ -53,3 +53,23 @@ def test_a_row_that_draws_is_trained_for_every_seed(run, write, probes, answers)
 def test_seeds_that_draw_other_examples_are_all_trained(run):
     run("hasty", dataset="numbered(train_size=9)", seeds=4)
     assert len(sightings("learner")) == 4
+
+
+def test_a_library_that_draws_as_it_is_lazily_imported_does_not_count(write):
+    """Scikit-learn's linear models do so in some environments, and this module does in all."""
+    write("drawing.py", "import random; ANSWER = int(random.random())")
+    source = """
+        import sentiboard
+        lazy from drawing import ANSWER
+
+        class Model:
+            takes = "text"
+            def fit(self, X, y): self.answer = ANSWER
+            def predict(self, X): return [self.answer] * len(X)
+
+        @sentiboard.hookimpl
+        def sentiboard_models(): return {"model": Model}
+    """
+    options = {"dataset": "toy(size=100)", "seeds": 4, "plugins": write("lazily.py", source)}
+    board = sentiboard.run(systems=["model", "ngrams + logreg"], **options)
+    assert [row["copied_seeds"] for row in board.rows] == [[2, 3], [2, 3]]

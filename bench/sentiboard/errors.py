@@ -8,6 +8,8 @@ from typing import Any
 
 # Control codes, and the marks that reorder or break the text around them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_FEW_CHOICES = 5
+_MOST_CHOICES = 24
 
 
 class InputError(ValueError):
@@ -54,12 +56,28 @@ class RunError(RuntimeError):
         self.output = output  # what the plugin printed
 
 
-def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
-    """The error for a name that does not exist, with the nearest one that does."""
-    choices = [str(choice) for choice in known]
-    if near := get_close_matches(str(name), choices, n=1):
-        return InputError(f"unknown {kind} {name!r}; did you mean {near[0]!r}?")
-    return InputError(f"unknown {kind} {name!r}; choose from: {', '.join(choices) or '(none)'}")
+def unknown(kind: str, name: object, known: Iterable[object], see: str = "") -> InputError:
+    """The error for a name that does not exist, with the nearest one that does.
+
+    `see` is a command that lists the names, for when they are too many for one line.
+    """
+    choices = list(dict.fromkeys(map(str, known)))
+    listed = ", ".join(choices[:_MOST_CHOICES])
+    near = get_close_matches(str(name), choices, n=1)
+    if not choices:
+        advice = "there are none to choose from"
+    elif near:
+        advice = f"did you mean {near[0]!r}?"
+        # A name that looks alike may mean something else, so a short list is given whole.
+        if 1 < len(choices) <= _FEW_CHOICES:
+            advice += f" The choices are: {listed}"
+    elif len(choices) <= _MOST_CHOICES:
+        advice = f"choose from: {listed}"
+    elif see:
+        advice = f"`{see}` shows the choices"
+    else:
+        advice = f"choose from: {listed}, and {len(choices) - _MOST_CHOICES:,} more"
+    return InputError(f"unknown {kind} {name!r}; {advice}")
 
 
 def differences(ours: Mapping[str, str], theirs: Mapping[str, str]) -> list[str]:

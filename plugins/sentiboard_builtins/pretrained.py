@@ -26,7 +26,16 @@ _LOCAL: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
 @dataclass(eq=False, repr=False)
 class Pretrained(Saveable):
-    """The parameters that `encoder` and `finetune` share. docs/components.md describes them."""
+    """What all the components that load a transformer share.
+
+    Parameters:
+        name: A model on the Hugging Face hub, or a folder that holds one.
+        revision: A branch, tag or commit. Sentiboard looks up its commit once for a board, and
+            trains again if that commit changes.
+        max_tokens: A text with more of the model's tokens than this is cut.
+        precision: `bfloat16` is several times faster on a processor that supports it, and far
+            slower on others. `auto` chooses for your machine.
+    """
 
     name: Path | str = "sentence-transformers/all-mpnet-base-v2"
     revision: str = "main"

@@ -126,7 +126,9 @@ class _Checker:
         if not named and call.name == "ensemble":
             raise InputError("an ensemble only averages other rows; check each of those")
         if not named:
-            raise unknown("name", call.name, map(registry.name_of, registry.entries))
+            raise unknown(
+                "name", call.name, map(registry.name_of, registry.entries), see="sentiboard list"
+            )
         kinds: list[Kind] = [
             kind for kind in KINDS if kind != "metric" and any(e.kind == kind for e in named)
         ]

@@ -172,7 +172,7 @@ class Board:
         for target in overrides:
             component = target.rpartition(".")[0]
             if not component:
-                raise InputError(f"expected component.parameter=value, not {target!r}")
+                raise InputError(f"cannot set {target}: name its component too, as in logreg.C=0.1")
             if component not in names:
                 error = unknown("component", component, sorted(names))
                 raise InputError(f"cannot set {target}: {error}")

@@ -124,6 +124,6 @@ def parse_settings(settings: Mapping[str, Any] | Iterable[str]) -> dict[str, Any
     for setting in settings:
         target, equals, value = setting.partition("=")
         if not equals:
-            raise InputError(f"expected component.parameter=value, not {setting!r}")
+            raise InputError(f"cannot set {setting}: give it a value, as in logreg.C=0.1")
         parsed[target.strip()] = parse_value(value)
     return parsed

@@ -33,25 +33,47 @@ plugin_option = repeatable(
     "--plugin",
     "plugins",
     metavar="PATH",
-    help="Load a plugin from a Python file, or each in a folder.",
+    help="Load a plugin from a Python file, or from each file in a folder.",
 )
 board_options = _together(
     click.argument("board", required=False),
-    repeatable("--dataset", metavar="SPEC", help="A file, folder or name to replace the board's."),
-    repeatable("--test", "tests", metavar="SPEC", help="A further dataset to score every fit on."),
-    repeatable("--system", "systems", metavar="SPEC", help="Add a row: 'featurizer + model'."),
-    click.option(
-        "--submissions", metavar="DIR", help="Add a row for each plugin or file of answers."
+    repeatable(
+        "--dataset",
+        metavar="SPEC",
+        help="A dataset's name, or your own file or folder. It replaces the board's datasets.",
     ),
-    repeatable("--only", metavar="NAME", help="Keep only this row, or those like '*tree*'."),
-    repeatable("--set", metavar="NAME.PARAM=VALUE", help="Change a parameter in every row."),
+    repeatable(
+        "--test", "tests", metavar="SPEC", help="Also score every trained model on this dataset."
+    ),
+    repeatable("--system", "systems", metavar="SPEC", help="Add a row, such as 'ngrams + logreg'."),
+    click.option(
+        "--submissions",
+        metavar="DIR",
+        help="Add a row for each plugin or file of answers in this folder.",
+    ),
+    repeatable(
+        "--only",
+        metavar="NAME",
+        help="Keep only this row, or the rows that match a pattern such as '*tree*'.",
+    ),
+    repeatable(
+        "--set",
+        metavar="NAME.PARAM=VALUE",
+        help="Change one component's parameter in every row, as in logreg.C=0.1.",
+    ),
     plugin_option,
 )
 results_option = click.option(
-    "--results", default=DEFAULT_RESULTS, metavar="DIR", help="Where runs are stored."
+    "--results",
+    default=DEFAULT_RESULTS,
+    metavar="DIR",
+    help=f"The results folder. Default: {DEFAULT_RESULTS}.",
 )
 jobs_option = click.option(
-    "--jobs", type=click.IntRange(1), metavar="N", help="Runs at once. Default: a core each."
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="How many runs to train at once. Default: one on each core, as memory allows.",
 )
 
 
@@ -60,14 +82,18 @@ def output_options(formats: Collection[str]) -> Decorator:
         click.option(
             "--format",
             type=click.Choice(list(formats)),
-            help="Default: by the suffix of --output, or table.",
+            help="The report's format. Default: by the suffix of --output, or table.",
         ),
         click.option(
             "--output",
             type=click.Path(dir_okay=False, path_type=Path),
             help="Write the report to a new file, or over an earlier report.",
         ),
-        click.option("--no-text", is_flag=True, help="Leave out the texts and labels of examples."),
+        click.option(
+            "--no-text",
+            is_flag=True,
+            help="Leave out every example's text, id and label, and all failure messages.",
+        ),
     )
 
 
@@ -81,7 +107,7 @@ table_output_options = _together(
     click.option(
         "--format",
         type=click.Choice(list(TABLE_FORMATS)),
-        help="Default: by the suffix of --output, or csv.",
+        help="The table's format. Default: by the suffix of --output, or csv.",
     ),
 )
 reading_options = _together(
@@ -92,23 +118,37 @@ reading_options = _together(
         metavar="FORM",
         help="The form of FILE, if it is misjudged. `texts` takes each line for a text.",
     ),
-    click.option("--separator", metavar="MARK", help="What parts the columns."),
-    click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option("--member", metavar="NAME", help="The file inside a .zip."),
-    click.option("--encoding", metavar="NAME", help="Default: detected."),
-    click.option("--escapes/--no-escapes", default=None, help=r"Decode \n and the like."),
+    click.option("--separator", metavar="MARK", help="The mark between columns."),
+    click.option(
+        "--header/--no-header", default=None, help="Whether the first row names the columns."
+    ),
+    click.option("--sheet", metavar="NAME", help="Which sheet of a workbook to read."),
+    click.option("--member", metavar="NAME", help="Which file of a .zip to read."),
+    click.option("--encoding", metavar="NAME", help="The file's encoding. Default: detected."),
+    click.option(
+        "--escapes/--no-escapes", default=None, help=r"Whether to decode \n and the like."
+    ),
 )
 metric_options = _together(
     click.option(
-        "--metric", metavar="NAME", help="What to judge by. `run` stops and tunes by it too."
+        "--metric",
+        metavar="NAME",
+        help="The metric to rank by. `run` also stops and tunes models by it.",
     ),
-    repeatable("--show", metavar="NAME", help="A further metric, such as 'recall(negative)'."),
+    repeatable(
+        "--show", metavar="NAME", help="Add a column for this metric, such as 'recall(negative)'."
+    ),
 )
 report_options = _together(
     metric_options,
     repeatable("--by", metavar="COLUMN", help="Score each value of this column of the dataset."),
-    click.option("--against", metavar="ROW", help="Test only the pairs that include this row."),
-    click.option("--per-class", is_flag=True, help="Add each class's scores, and the mistakes."),
+    click.option(
+        "--against",
+        metavar="ROW",
+        help="Compare each row with this one only, and show the gaps and p-values.",
+    ),
+    click.option(
+        "--per-class", is_flag=True, help="Add each class's scores, and each system's mistakes."
+    ),
     output_options(FORMATS),
 )

@@ -67,7 +67,24 @@ class Dataset:
         return {name: examples for name, examples in self.splits.items() if name != "train"}
 
     def using(self, **parameters: Any) -> Dataset:
-        """The dataset with parameters that a spec could give it, as in `using(folds=5)`."""
+        """The dataset with parameters that a spec could give it, as in `using(folds=5)`.
+
+        Parameters:
+            split_seed: Another value draws another automatic split, or other folds.
+            resample: Each seed holds out this share of the training examples afresh, and is scored
+                on it.
+            folds: Cross-validates in this many folds.
+            train_size: Trains on a sample of this many examples. A list of sizes makes a learning
+                curve.
+            phrases: Trains every row on all the distinct labelled phrases of the training trees,
+                and marks it †. Only whole sentences are scored.
+            overlap: `drop` removes copies of scored texts from the training examples. `keep` leaves
+                them in.
+            order: The classes from least to most, as in `(poor, fair, good)`. `mae` and `qwk` need
+                an order.
+            trees: `balanced` gives each text a tree by halving it down to its words, so that tree
+                models can run without parses.
+        """
         changed = copy.copy(self)
         changed.parameters = self.parameters | parameters
         return changed

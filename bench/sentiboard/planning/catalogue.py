@@ -61,7 +61,8 @@ def _details(name: str, registry: Registry, pool: Pool) -> str:
             f"ensemble (model from sentiboard)\n\n{ensembles.SUMMARY} {ensembles.USAGE}"
         )
     if not sections:
-        raise unknown("name", name, [*boards, *map(registry.name_of, registry.entries)])
+        known = [*boards, *map(registry.name_of, registry.entries)]
+        raise unknown("name", name, known, see="sentiboard list")
     return "\n\n\n".join(sections)
 
 

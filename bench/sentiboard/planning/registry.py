@@ -94,7 +94,8 @@ class Registry:
             are_swapped = {kind, named[0].kind} == {"featurizer", "model"}
             hint = "; a system is featurizer + model" if are_swapped else ""
             raise InputError(f"{name} is a {named[0].kind}, not a {kind}{hint}")
-        raise unknown(kind, name, [self.name_of(e) for e in self.entries if e.kind == kind])
+        known = [self.name_of(entry) for entry in self.entries if entry.kind == kind]
+        raise unknown(kind, name, known, see="sentiboard list")
 
 
 def _distinct(plugins: list[Plugin]) -> list[Plugin]:

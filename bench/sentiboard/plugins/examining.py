@@ -18,6 +18,7 @@ from sentiboard.plugins.components import Component, seed_parameters
 from sentiboard.plugins.input_files import declared_files, existing_files, possible_files
 from sentiboard.plugins.loading import Entry, factories, note_first_import, refuse_if_edited
 from sentiboard.plugins.parameters import (
+    SPLIT_PARAMETERS,
     SUPPLIED,
     bind,
     parameters_of,
@@ -45,7 +46,7 @@ def examine(entry: Entry, call: Call, parts: Sequence[Entry] = ()) -> Component:
     if entry.kind == "metric":  # its arguments can be checked only against a dataset's classes
         return Component(entry, call, call.name, code, supplied=[])
     parameters = parameters_of(factory)
-    arguments = bind(call, parameters)
+    arguments = bind(call, parameters, SPLIT_PARAMETERS if entry.kind == "dataset" else ())
     calls = {name: value for name, value in arguments.items() if isinstance(value, Call)}
     # Sorted, because only its place in `files` ties a file to its parameter.
     inner = {name: _examine_part(calls[name], parts) for name in sorted(calls)}

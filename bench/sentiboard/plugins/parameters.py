@@ -4,7 +4,7 @@ import inspect
 import sys
 import typing
 from annotationlib import Format
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Literal, Union, get_type_hints
@@ -86,8 +86,13 @@ def settable(parameters: Mapping[str, Parameter]) -> dict[str, Parameter]:
     }
 
 
-def bind(call: Call, parameters: Mapping[str, Parameter]) -> dict[str, Any]:
-    """The checked arguments of a call. Those equal to their defaults are left out."""
+def bind(
+    call: Call, parameters: Mapping[str, Parameter], others: Iterable[str] = ()
+) -> dict[str, Any]:
+    """The checked arguments of a call. Those equal to their defaults are left out.
+
+    `others` are further names that the user may give, for the message about an unknown one.
+    """
     named = settable(parameters)
     if len(call.args) > len(named):
         raise InputError(f"it takes {len(named)} parameters, not {len(call.args)}")
@@ -109,7 +114,7 @@ def bind(call: Call, parameters: Mapping[str, Parameter]) -> dict[str, Any]:
         elif any(other.kind is Parameter.VAR_KEYWORD for other in parameters.values()):
             arguments[name] = check(value, Parameter.empty)
         else:
-            raise unknown("parameter", name, named)
+            raise unknown("parameter", name, [*named, *others], see=f"sentiboard list {call.name}")
     for name, parameter in named.items():
         if name not in given and parameter.default is Parameter.empty:
             raise InputError(f"it needs the parameter {name}")
@@ -161,7 +166,9 @@ def describe(annotation: Any) -> str:
     """An annotation in the words of the notation."""
     options = _options(annotation)
     if len(options) > 1:
-        return " or ".join(map(describe, options))
+        parts = list(map(describe, options))
+        has_bounds = any(typing.get_origin(option) is Annotated for option in options)
+        return (", or " if has_bounds else " or ").join(parts)
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Literal:
         return " | ".join(map(format_value, arguments))
@@ -174,6 +181,11 @@ def describe(annotation: Any) -> str:
                 if bound is not None:
                     parts.append(f"{relation} {bound:g}")
         return ", ".join(parts)
+    if origin is dict:
+        return "a mapping in braces"
+    if origin is tuple and arguments[-1:] == (...,):
+        each = describe(arguments[0])
+        return f"a tuple (each item {each})" if each else "a tuple"
     return _WORDS.get(annotation, inspect.formatannotation(annotation))
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from sentiboard.errors import InputError
 from sentiboard.plugins.components import Component
 
+_A_FEATURIZER_FOR = {"matrix": "ngrams", "sequences": "learned", "trees": "learned"}
+
 
 @dataclass(frozen=True)
 class System:
@@ -23,10 +25,14 @@ class System:
             if view in offers:
                 return System(spec, featurizer, model, view)
         name = model.call.name
-        takes = f"{name} takes {' or '.join(model.views)}"
+        suitable = _A_FEATURIZER_FOR.get(model.views[0])
+        advice = f"; try '{suitable} + {name}'" if suitable else ""
         if not featurizer:
-            raise InputError(f"{takes}, so it needs a featurizer: featurizer + {name}")
-        raise InputError(f"{takes}, but {featurizer.call.name} offers only {', '.join(offers)}")
+            raise InputError(f"{name} needs a featurizer before it{advice}")
+        raise InputError(
+            f"{name} takes {' or '.join(model.views)}, "
+            f"but {featurizer.call.name} offers only {', '.join(offers)}{advice}"
+        )
 
     @property
     def components(self) -> list[Component]:

@@ -43,6 +43,9 @@ def nusax(language: Language = "english") -> sentiboard.Dataset:
     Credit: Winata et al. 2023, https://github.com/IndoNLP/nusax.
 
     Licence: Creative Commons Attribution-ShareAlike 4.0.
+
+    Parameters:
+        language: The language of the reviews.
     """
     train, dev, test = (file.fetch() for file in downloads(language))
     # Every choice is given, so that the reader has nothing to guess or to ask.

@@ -35,6 +35,9 @@ def revised_imdb(version: Version = "orig") -> sentiboard.Dataset:
     Credit: Kaushik, Hovy and Lipton 2020, https://github.com/acmi-lab/counterfactually-augmented-data.
 
     Licence: Apache License 2.0.
+
+    Parameters:
+        version: Whether to read the original reviews or the edited ones.
     """
     train, dev, test = (file.fetch() for file in downloads(version))
     # Every choice is given, so that the reader has nothing to guess or to ask.

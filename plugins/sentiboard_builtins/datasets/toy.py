@@ -28,9 +28,13 @@ def toy(
 ) -> sentiboard.Dataset:
     """A synthetic treebank with negation, intensifiers and contrast. Needs no download.
 
-    `size` distinct sentences are drawn from a grammar. "not" reverses an adjective, "very" keeps
-    it, "hardly" cancels it, and the clause after "but" or before "although" wins. The share
-    `noise` of the sentences then gets a random label.
+    The sentences come from a grammar. "not" reverses an adjective, "very" keeps it, "hardly"
+    cancels it, and the clause after "but" or before "although" wins.
+
+    Parameters:
+        size: How many distinct sentences to draw.
+        noise: The share of the sentences that get a random label.
+        seed: Another seed draws other sentences.
     """
     rng = random.Random(seed)
     sentences: dict[str, int] = {}

@@ -35,6 +35,9 @@ def tweets(language: Language = "english") -> sentiboard.Dataset:
     (Portuguese) or InterTASS (Spanish).
 
     Licence: the terms of that corpus apply, and so do Twitter's.
+
+    Parameters:
+        language: The language of the tweets.
     """
     train, dev, test = (_examples(language, split) for split in _SPLITS)
     return sentiboard.Dataset(train, dev, test, classes=_CLASSES.values(), renamed=_CLASSES)

@@ -15,6 +15,10 @@ class Concat(Saveable):
     """Two featurizers' features side by side, as in concat(glove, ngrams(n=2)). They can nest.
 
     It offers the views that both do. For a network, each word's two vectors are joined.
+
+    Parameters:
+        a: The first featurizer.
+        b: The second featurizer.
     """
 
     a: Featurizer

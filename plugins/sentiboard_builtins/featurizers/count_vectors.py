@@ -12,7 +12,15 @@ from sentiboard_builtins.vectors.cooccurrence import Settings, Table
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CountVectors(WordVectors):
-    """A subclass sets `vocabulary_` and `vectors_` in `fit`."""
+    """A subclass sets `vocabulary_` and `vectors_` in `fit`.
+
+    Parameters:
+        dim: The size of each vector.
+        window: Two words count as a pair if they are at most this far apart.
+        weighting: `flat` counts each pair as 1, and `scaled` as 1 / distance.
+        positive: Whether to set negative PMI to zero.
+        words: How many of the commonest words to count. Memory grows with the square of this.
+    """
 
     dim: Count = 50
     window: Annotated[int, Meta(ge=1, le=1000)] = 20

@@ -23,9 +23,14 @@ _WORD_LENGTH = 5.0  # about that of a GloVe vector, which the networks' defaults
 class Encoder(Pretrained):
     """A frozen transformer's vector for each text, or for each word in its context.
 
-    `name` is a model on the Hugging Face hub, or a folder. `layer` stops at that layer. A text's
-    vector is the one that the model declares, or its mean state if it declares none or with
-    `pooling=mean`. Vectors are cached by text, and standardised on the training texts.
+    `name` is a model on the Hugging Face hub, or a folder. Vectors are cached by text, and
+    standardised on the training texts.
+
+    Parameters:
+        layer: Uses the states after this many layers, and does not load the later ones. A model
+            that ends with a normalisation, as T5 does, still applies it.
+        pooling: `declared` makes a text's vector in the way that the model's own files describe.
+            `mean` ignores those files, and takes the mean state.
     """
 
     _: KW_ONLY

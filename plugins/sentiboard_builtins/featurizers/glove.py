@@ -35,8 +35,10 @@ _ZIP_840B = Archive(
 class Glove(WordVectors):
     """Pretrained GloVe word vectors.
 
-    `corpus="6B"` is lower-cased Wikipedia and Gigaword, at any `dim`. `corpus="840B"` is cased
-    Common Crawl, at `dim=300` only.
+    Parameters:
+        dim: The size of each vector.
+        corpus: `"6B"` is lower-cased Wikipedia and Gigaword. `"840B"` is cased Common Crawl, and
+            needs `dim=300`.
     """
 
     dim: Literal[50, 100, 200, 300] = 50

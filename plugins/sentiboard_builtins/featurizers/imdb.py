@@ -25,9 +25,11 @@ FOLDERS = [
 class Imdb(CountVectors):
     """Word vectors from co-occurrence in the IMDB training reviews, by PMI and LSA.
 
-    The `words` commonest words are counted within `window` tokens of each other, with `weighting`
-    flat or scaled by 1 / distance. `positive` sets negative PMI to zero. The reviews' labels are
-    not used. `counts` reads a ready matrix instead, such as CS224u's imdb_window20-flat.csv.gz.
+    The reviews' labels are not used.
+
+    Parameters:
+        counts: A CSV file of counts to use in place of the reviews, such as CS224u's
+            `imdb_window20-flat.csv.gz`. Its header and first column hold the words.
     """
 
     counts: Path | None = None

@@ -14,7 +14,11 @@ from sentiboard_builtins.featurizers.word_vectors import WordVectors, select
 class Learned(WordVectors):
     """Random vectors for the training words, for a model to train.
 
-    They are drawn from N(0, scale²) or U(-scale, scale), afresh for each seed.
+    Parameters:
+        dim: The size of each vector.
+        distribution: `normal` draws from N(0, scale²), and `uniform` from ±scale. Each seed draws
+            afresh.
+        scale: The spread of that distribution.
     """
 
     dim: Count = 50

@@ -13,8 +13,9 @@ from sentiboard_builtins.vectors.cooccurrence import Settings, Table, count_vect
 class Lsa(CountVectors):
     """Word vectors by PMI and LSA, from the training texts or from a `corpus` of your own.
 
-    The corpus is a file with a document a line, a table, or a folder of text files. The other
-    parameters are those of imdb.
+    Parameters:
+        corpus: Texts to count in place of the training texts: a file with a document on each line,
+            a table, or a folder of text files.
     """
 
     corpus: Path | None = None

@@ -26,8 +26,13 @@ _ROWS_AT_ONCE = 128  # so that their errors stay in the processor's cache
 class Mittens(WordVectors):
     """GloVe 6B vectors, trained further on co-occurrence in the IMDB training reviews.
 
-    The `words` commonest are adapted, and the rest stay as they are. A larger `mu` keeps vectors
-    nearer to where they began. Pairs within `window` tokens count 1 / distance.
+    Parameters:
+        dim: The size of each vector.
+        mu: How strongly each vector is held to the GloVe vector that it started as.
+        iterations: How many steps of Adagrad to take on the whole objective.
+        window: Two words count as a pair if they are at most this far apart. A pair counts as 1 /
+            distance.
+        words: How many of the commonest words to adapt. Other words keep their GloVe vectors.
     """
 
     dim: Literal[50, 100, 200, 300] = 50

@@ -17,8 +17,13 @@ from sentiboard_builtins.saving import Saveable
 class Ngrams(Saveable, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Counts or TF-IDF weights of the sequences of up to `n` words or characters.
 
-    TF-IDF takes the logarithm of counts and scales each example to unit length. An n-gram is kept
-    if it occurs in at least `min_count` training examples.
+    Parameters:
+        n: The length of the longest sequence.
+        weighting: `tfidf` takes the logarithm of the counts, weights rare n-grams up, and scales
+            each example to unit length. `counts` leaves the counts as they are.
+        lowercase: Whether to lower-case the texts first.
+        min_count: An n-gram is kept only if it occurs in this many training examples.
+        unit: Whether the sequences are of words or of characters.
     """
 
     n: Count = 1

@@ -12,8 +12,10 @@ from sentiboard_builtins.vectors.vector_files import read_all_vectors, read_vect
 class Vectors(WordVectors):
     """Word vectors from a file: GloVe's text, word2vec's text or binary, or fastText's .vec.
 
-    It may be compressed. `member` picks a file from a .zip that has several. `dim` is needed only
-    if the first word has a space in it.
+    Parameters:
+        path: The file, which may be compressed.
+        member: Which file of a `.zip` to read, if it holds several.
+        dim: The size of each vector. It is needed only if the file's first word has a space in it.
     """
 
     path: Path

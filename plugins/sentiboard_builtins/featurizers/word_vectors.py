@@ -23,7 +23,19 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class WordVectors(Saveable, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass implements `look_up` and `whole_table`. docs/components.md has the rest."""
+    r"""A subclass implements `look_up` and `whole_table`.
+
+    Parameters:
+        pool: How a text's word vectors become one vector, for a model such as `logreg`. Words
+            without a vector are skipped, and a text with no vector at all gets zeros.
+        lowercase: Whether a token without a vector of its own is looked up in lower case.
+        unescape: Whether to undo a treebank's escapes, so that `-LRB-` is read as `(`, and `1\/2`
+            as `1/2`.
+        max_words: A network keeps only this many training words, and reads the rest as `$UNK`. With
+            `none` it keeps all, and a word first met in a scored text gets its pretrained vector.
+        missing: The vector that a network starts with for a word that has none. `random` is uniform
+            in ±0.5, and depends only on the word's spelling.
+    """
 
     pool: Literal["sum", "mean", "max", "product"] = "mean"
     lowercase: bool = True

@@ -22,10 +22,21 @@ from sentiboard_builtins.saving import Saveable, State
 class Chat(Saveable):
     """A language model on the OpenAI-compatible server at OPENAI_BASE_URL, which gets your texts.
 
-    `name` is the server's name for the model, and OPENAI_API_KEY holds any key. `template` and
-    `shots` are as for `prompt`. A reply that is no class counts as wrong. Replies are kept, and
-    never asked for twice. At most `concurrency` requests are in flight. Sentiboard fills in
-    `server`, a digest of the address.
+    OPENAI_API_KEY holds any API key. A reply that is no class counts as wrong. Replies are kept,
+    and never asked for twice.
+
+    Parameters:
+        name: The server's name for the model.
+        shots: How many training texts the prompt shows first, each with its answer.
+        template: The question, in which `{text}` and `{classes}` are filled in.
+        max_characters: Longer texts and shots are cut to this length.
+        reply_tokens: The longest reply. A model that reasons before it answers needs far more than
+            the default. With `none`, the server decides.
+        temperature: Above 0, each seed is sent with its requests, and gets replies of its own. Use
+            `none` for a model that refuses this setting; seeds then share replies.
+        concurrency: The most requests in flight, over all the workers that share a cache folder.
+        server: Leave this out. Sentiboard fills in a digest of the address, so that two servers
+            never share a stored run.
     """
 
     name: str

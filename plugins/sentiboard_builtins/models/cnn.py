@@ -41,7 +41,11 @@ from sentiboard_builtins.training.numpy_net import Backward, NumpyNet, glorot
 class Cnn(Network):
     """Filters over windows of words, with a softmax on each filter's highest response.
 
-    There are `filters` for each of the `widths`. Windows may hang over either end of a text.
+    Windows may hang over either end of a text.
+
+    Parameters:
+        widths: The widths of the windows, in words.
+        filters: How many filters there are of each width.
     """
 
     widths: Annotated[tuple[Count, ...], Meta(min_length=1)] = (3, 4, 5)

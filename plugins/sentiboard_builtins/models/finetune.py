@@ -38,8 +38,13 @@ class _Documents(NamedTuple):
 class Finetune(Pretrained, Learner):
     """A transformer with a softmax on its mean state, trained by AdamW.
 
-    `name` is a model on the Hugging Face hub, or a folder. `layers` trains only so many of its top
-    layers. The learning rate rises over a tenth of the steps, and then falls to zero.
+    `name` is a model on the Hugging Face hub, or a folder.
+
+    Parameters:
+        layers: Trains only this many of the top layers. With `none`, the whole model is trained.
+        learning_rate: The peak rate. The rate rises to it over a tenth of the steps, and then falls
+            to zero.
+        weight_decay: How strongly AdamW shrinks the weights.
     """
 
     name: Path | str = "FacebookAI/roberta-base"

@@ -24,8 +24,12 @@ _MANY_WEIGHTS = 5_000_000  # the solver holds about ten copies of them
 class Logreg(Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Logistic regression with an L2 penalty, which a smaller `C` makes stronger.
 
-    `balance` weights classes by (1 / frequency) ** balance: 0 is no weighting, and 1 gives every
-    class the same total. `one_vs_rest` fits each class against the others, in place of one softmax.
+    Parameters:
+        C: A smaller value makes the penalty stronger.
+        balance: Weights each class by (1 / frequency) to this power. With 1 all classes count
+            equally, and with 0 all examples do.
+        one_vs_rest: Whether to fit each class against the others, in place of one softmax.
+        max_iter: The most steps that the solver, Newton-CG, may take.
     """
 
     C: Positive = 1.0

@@ -31,8 +31,14 @@ _TEMPERATURE_SAMPLE = 500  # training examples
 class Nbsvm(Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A linear SVM on which features are present, each scaled by its log-count ratio.
 
-    `alpha` smooths the counts. `beta` is the SVM's share of the weights: the rest is their mean
-    size, which leaves naive Bayes. With three or more classes, each is set against the rest.
+    With three or more classes, each is set against the rest.
+
+    Parameters:
+        C: A smaller value makes the SVM's penalty stronger.
+        alpha: The number that is added to each count, to smooth it.
+        beta: The SVM's share of the weights. The rest is their mean size, so 0 leaves naive Bayes.
+        balance: Weights each class by (1 / frequency) to this power. With 1 all classes count
+            equally, and with 0 all examples do.
     """
 
     C: Positive = 1.0

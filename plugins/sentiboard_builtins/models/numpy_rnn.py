@@ -38,6 +38,11 @@ class NumpyRnn(Network):
     """A tanh RNN in NumPy, with a softmax on its last state.
 
     h_t = tanh(x_t W_xh + h_(t-1) W_hh), from h_0 = 0.
+
+    Parameters:
+        hidden: The size of the state.
+        start: `memory` starts W_hh near 0.7·I, so that the state begins as a fading sum of the
+            words. `random` starts it at random.
     """
 
     hidden: Count = 50

@@ -12,10 +12,19 @@ from sentiboard_builtins.annotations import Floats
 class Predictions:
     """An LLM's or a colleague's answers, from a table. Needs no featurizer.
 
-    `files` is one table, or a tuple or folder of them, one for each seed. Rows are matched by `id`,
-    or else by `text`. Answers are renamed by `labels`, or else as the dataset's own labels were.
-    One that is then no class counts as wrong. Columns named p_CLASS are probabilities;
-    `probabilities` names others, by a prefix or a mapping from class to column.
+    An answer that is none of the classes counts as wrong.
+
+    Parameters:
+        files: A table of answers. A tuple or folder of tables gives the row a seed for each,
+            whatever the board's seeds are.
+        id: The column of ids, by which answers are matched to examples.
+        label: The column of answers. You must name it if another column might hold gold labels.
+            `false` takes the likeliest class as the answer.
+        text: A column of texts to match by, in place of ids. `false` ignores the table's texts.
+        labels: Renames answers, as in `{pos: positive}`. Those that it does not name are renamed as
+            the dataset's own labels were.
+        probabilities: The columns of probabilities, if they are not named `p_CLASS`: a prefix, or a
+            mapping from class to column. `false` ignores them.
     """
 
     files: Path | tuple[Path, ...]

@@ -24,9 +24,12 @@ _MOST_NAMED = 10
 class ReadyMade(Pretrained):
     """A ready-made classifier from the Hugging Face hub or a folder. It is not trained further.
 
-    Its labels are matched to the classes by name, in any letter case, or by `labels`, as in
-    {LABEL_0: negative}. Labels that go to one class add up. The probability of a label that is no
-    class is shared among the classes, in proportion to their own.
+    Its labels are matched to the classes by name, in any letter case. Labels that go to one class
+    add up. The probability of a label that is no class is shared among the classes, in proportion
+    to their own.
+
+    Parameters:
+        labels: Maps the classifier's labels to your classes, as in `{LABEL_0: negative}`.
     """
 
     name: Path | str = field()  # without this, it would inherit a default

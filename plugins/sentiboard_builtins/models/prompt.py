@@ -23,9 +23,12 @@ _LEAST_ROOM = 8  # tokens for each text; with fewer, a score would mean nothing
 class Prompt(Pretrained):
     """An instruction-tuned language model, which picks the class name that it finds likeliest.
 
-    `name` is a model on the Hugging Face hub, or a folder. `template` is the question, with {text}
-    and {classes} to be filled in. `shots` training texts, drawn for each seed, come first with
-    their answers. Each text is cut to `max_tokens`, or further if the prompt would not fit.
+    `name` is a model on the Hugging Face hub, or a folder. Each text is cut to `max_tokens`, or
+    further if the prompt would not fit.
+
+    Parameters:
+        shots: How many training texts the prompt shows first, each with its answer.
+        template: The question, in which `{text}` and `{classes}` are filled in.
     """
 
     name: Path | str = "google/flan-t5-base"

@@ -18,6 +18,9 @@ def sklearn(classifier: str, **parameters: Any) -> Any:
     """One of scikit-learn's classifiers with its parameters, as in sklearn(LinearSVC, C=0.5).
 
     One that wraps another takes its name: sklearn(BaggingClassifier, estimator=SGDClassifier).
+
+    Parameters:
+        classifier: The name of its class. Any further parameters go to that class.
     """
     if "random_state" in parameters:
         raise InputError("random_state cannot be set here: it is the run's seed")

@@ -16,7 +16,15 @@ from sentiboard_builtins.training.torch_net import TorchEncoder, TorchNet
 
 @dataclass(eq=False, repr=False)
 class TorchRnn(Network):
-    """An RNN, LSTM or GRU in torch, with a softmax on the final state of each direction."""
+    """An RNN, LSTM or GRU in torch, with a softmax on the final state of each direction.
+
+    Parameters:
+        cell: The kind of recurrent cell.
+        hidden: The size of the state in each direction.
+        bidirectional: Whether to read the text backwards too.
+        layers: How many recurrent layers to stack.
+        forget_bias: The bias that an LSTM's forget gate starts with.
+    """
 
     cell: Cell = "lstm"
     hidden: Count = 50

@@ -38,6 +38,9 @@ class TreeLstm(TreeNetwork):
 
     Only leaves read a word. A parent's gates read both children's h, with a forget gate for each
     child. With `subtrees`, the same softmax also learns from every labelled phrase.
+
+    Parameters:
+        hidden: The size of a node's state.
     """
 
     hidden: Count = 150

@@ -20,7 +20,18 @@ from sentiboard_builtins.training.softmax import log_softmax, softmax
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Learner(Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass implements `logits`, and a `fit` that calls `targets` and then `run_epochs`."""
+    """A subclass implements `logits`, and a `fit` that calls `targets` and then `run_epochs`.
+
+    Parameters:
+        epochs: The most passes over the training examples.
+        patience: Training stops after this many epochs without a better score, and keeps the best
+            epoch. With `none`, or no examples to stop on, it keeps the last.
+        batch_size: How many examples make one step. They are shuffled for each epoch.
+        bucket: The examples of this many batches are sorted by length, so that each batch holds
+            similar lengths and runs faster. 1 turns that off.
+        balance: Weights each class by (1 / frequency) to this power. With 1 all classes count
+            equally, and with 0 all examples do.
+    """
 
     epochs: Count = 30
     patience: Count | None = 4

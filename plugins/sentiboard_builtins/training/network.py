@@ -25,13 +25,30 @@ _BLANK_WORD = "\0"
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Network(Learner):
-    """A subclass implements `build`. docs/components.md describes these parameters.
+    """A subclass implements `build`.
 
     After `fit`, `net_` is the network and `table_` has a vector for each training word, in the row
     that `rows_` gives. `origin_` is subtracted from every vector that comes in.
 
     The vector of a word in context, as `encoder` gives, belongs to one place in one text. Training
     it would teach nothing about other texts, so such vectors stay frozen and `table_` is empty.
+
+    Parameters:
+        optimizer: The rule that updates the weights.
+        learning_rate: The size of the optimizer's steps.
+        weight_decay: An L2 term in the gradient. With `adamw`, it shrinks the weights directly.
+        clip: The greatest norm that the gradient may have.
+        dropout: The share to drop from word vectors, between layers and before the softmax. A word
+            has one mask throughout a batch.
+        adversarial: Also trains on word vectors that are moved this far up the gradient of the
+            loss. That doubles the time of an epoch.
+        averaging: Whether to score and keep the mean of an epoch's weights, in place of its last
+            ones.
+        center: Whether to subtract the mean training token's vector from every vector, which speeds
+            up learning.
+        train_vectors: `false` freezes the word vectors.
+        vector_rate: The learning rate of the word vectors, which row-wise Adagrad trains. With
+            `none`, `optimizer` trains them with the other weights.
     """
 
     optimizer: Literal["adam", "adamw", "sgd"] = "adam"

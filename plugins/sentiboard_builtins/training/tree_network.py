@@ -13,7 +13,11 @@ from sentiboard_builtins.training.network import Network
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TreeNetwork(Network):
-    """A network that gives each node of a tree a state, which one softmax can classify."""
+    """A network that gives each node of a tree a state, which one softmax can classify.
+
+    Parameters:
+        subtrees: Whether to train on the labels of phrases too. That marks the row †.
+    """
 
     subtrees: bool = False
 
@@ -54,7 +58,12 @@ class TreeNetwork(Network):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TreeNN(TreeNetwork):
-    """A tree network in which a parent is tanh([left; right] W + b)."""
+    """A tree network in which a parent is tanh([left; right] W + b).
+
+    Parameters:
+        start: `average` starts W so that a parent is near the mean of its children. `random` starts
+            it at random.
+    """
 
     start: Literal["average", "random"] = "average"
 

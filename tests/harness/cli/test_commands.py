@@ -138,7 +138,7 @@ def test_list_names_everything_and_describes_one(cli, probes):
             "run --dataset toy(resample=30) --system majority",
             "resample: expected a number, above 0",
         ),
-        ("run --dataset toy --system logreg", "needs a featurizer"),
+        ("run --dataset toy --system logreg", "featurizer before it; try 'ngrams + logreg'"),
         ("run --dataset toy --system ngrams+numpy_rnn", "takes sequences, but ngrams offers only"),
         ("run --dataset sst3 --system glove(pool=summ)+logreg", "did you mean 'sum'?"),
         ("run --dataset toy --system glove(corpus='840B')+logreg", "have one size"),
@@ -149,6 +149,12 @@ def test_list_names_everything_and_describes_one(cli, probes):
         ("run quickstart --plugin nowhere.py", "there is no plugin file nowhere.py"),
         ("report nowhere", "nowhere holds no results"),
         ("list golve", "did you mean 'glove'?"),
+        ("list zzzz", "unknown name 'zzzz'; `sentiboard list` shows the choices"),
+        ("run --dataset sst2(trainsize=5) --system majority", "did you mean 'train_size'?"),
+        ("run --dataset toy --system majority(x=1)", "'x'; there are none to choose from"),
+        ("run --dataset toy --system learned+cnn(optimizer=adamax)", "are: adam, adamw, sgd"),
+        ("run --dataset toy --system learned+cnn(widths=3)", "a tuple (each item a whole number"),
+        ("run quickstart --set dim=3", "name its component too"),
     ],
 )
 def test_bad_input_gets_one_line_and_exit_status_2(cli, arguments, message):

@@ -10,9 +10,9 @@ lazy from sentiboard.authoring import checking
 @click.command()
 @click.argument("name")
 @plugin_option
-@repeatable("--skip", metavar="RULE", help="Leave out a rule.")
+@repeatable("--skip", metavar="RULE", help="Leave out this rule of the contract.")
 def check(name: str, plugins: tuple[str, ...], skip: tuple[str, ...]) -> None:
-    """Hold a dataset, featurizer or model to the contract.
+    """Test that a dataset, featurizer or model keeps the contract for plugins.
 
     NAME may have parameters, or be a whole system: 'glove + mine(hidden=8)'.
     """

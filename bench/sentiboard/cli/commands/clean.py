@@ -10,8 +10,10 @@ lazy from sentiboard.store import cleaning
 
 @click.command()
 @results_option
-@click.option("--cache", is_flag=True, help="Remove whatever can be rebuilt.")
-@click.option("--runs", is_flag=True, help="Remove superseded runs. Tagged ones always stay.")
+@click.option("--cache", is_flag=True, help="Remove whatever can be rebuilt. Downloads stay.")
+@click.option(
+    "--runs", is_flag=True, help="Remove runs that later ones have superseded. Tagged ones stay."
+)
 def clean(**options: Any) -> None:
     """Show the space that the cache and superseded runs take, or reclaim it."""
     click.echo(cleaning.clean(**options))

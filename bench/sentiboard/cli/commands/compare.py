@@ -13,7 +13,11 @@ lazy from sentiboard import api
 @click.command()
 @click.argument("a")
 @click.argument("b")
-@click.option("--dataset", metavar="NAME", help="Which dataset, if the rows have several.")
+@click.option(
+    "--dataset",
+    metavar="NAME",
+    help="Compare on this dataset or further test set. Default: the mean of the datasets.",
+)
 @results_option
 @metric_options
 @plugin_option
@@ -23,7 +27,8 @@ def compare(
 ) -> None:
     """Set two rows of the newest leaderboard head to head.
 
-    ROW@TAG names a row of an earlier one, by its tag or board.
+    A and B are the names of the rows. ROW@TAG names a row of an earlier leaderboard, by its tag
+    or board name.
     """
     destination = checked_output(options.pop("format"), options.pop("output"), COMPARISON_FORMATS)
     comparison = api.report(results, **options).compare(a, b, dataset=dataset, text=not no_text)

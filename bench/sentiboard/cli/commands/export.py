@@ -20,9 +20,11 @@ def _seed(text: str) -> int | str:
 
 @click.command()
 @table_output_options
-@click.option("--seed", type=_seed, metavar="N|all", help="Whose answers. Default: the first.")
+@click.option(
+    "--seed", type=_seed, metavar="N|all", help="Which seed's answers to write. Default: the first."
+)
 @click.option("--dataset", metavar="NAME", help="Keep only this dataset or further test set.")
-@repeatable("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
+@repeatable("--tag", metavar="NAME", help="Use the newest leaderboard with this tag or board name.")
 @results_option
 @plugin_option
 def export(
@@ -35,7 +37,7 @@ def export(
 ) -> None:
     """Write every system's answer to each scored example.
 
-    Takes the newest leaderboard, and trains nothing.
+    It reads the newest leaderboard, and trains nothing.
     """
     destination = checked_table_output(format, output, "an earlier export", is_an_export)
     leaderboard = api.report(results, **options)

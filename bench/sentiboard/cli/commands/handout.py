@@ -17,7 +17,7 @@ lazy from sentiboard.handout import handout_of, is_a_handout
     "--split",
     type=click.Choice(["test", "dev", "train"]),
     default="test",
-    help="Default: test. Only train comes with its labels.",
+    help="The split to write. Only train comes with its labels. Default: test.",
 )
 @table_output_options
 @plugin_option

@@ -17,12 +17,18 @@ lazy from sentiboard.suspects.ranking import COLUMNS
 
 @click.command()
 @click.argument("dataset")
-@repeatable("--vectors", metavar="SPEC", help="Give the coverage of these word vectors.")
+@repeatable("--vectors", metavar="SPEC", help="Show the share of tokens that have a vector here.")
 @click.option("--suspects", is_flag=True, help="Rank the examples whose label is probably wrong.")
-@click.option("--system", metavar="SPEC", help="Find the suspects with this system.")
+@click.option(
+    "--system",
+    metavar="SPEC",
+    help="Find the suspects with this system, not the built-in classifiers.",
+)
 @table_output_option
 @plugin_option
-@click.option("--format", type=click.Choice(COMPARISON_FORMATS), default="table")
+@click.option(
+    "--format", type=click.Choice(COMPARISON_FORMATS), default="table", help="Default: table."
+)
 def inspect(dataset: str, suspects: bool, output: Path | None, format: str, **options: Any) -> None:
     """Show a dataset's sizes, classes, lengths, repeats and overlaps, or its suspect labels."""
     if suspects:

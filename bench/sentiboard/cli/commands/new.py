@@ -14,6 +14,7 @@ lazy from sentiboard.authoring.scaffold import new_package
     "--kind",
     type=click.Choice(["model", "torch", "featurizer", "dataset", "metric"]),
     default="model",
+    help="What the plugin offers. `torch` is a model made from a torch module. Default: model.",
 )
 def new(name: Path, kind: str) -> None:
     """Write a plugin package to start from, in the folder NAME."""

@@ -32,7 +32,12 @@ lazy from sentiboard.saving.folder import restore
 )
 @reading_options
 @click.option("--trust", is_flag=True, help="Load a model that holds a plugin's code.")
-@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu")
+@click.option(
+    "--device",
+    type=click.Choice(["cpu", "cuda"]),
+    default="cpu",
+    help="Where networks run. Default: cpu.",
+)
 def predict(
     folder: Path,
     file: Path,

@@ -15,16 +15,29 @@ lazy from sentiboard import api
 
 @click.command()
 @click.argument("folders", nargs=-1, metavar="[DIR]...")
-@repeatable("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
-@click.option("--all", is_flag=True, help="The latest row of each name, from every leaderboard.")
-@repeatable("--only", metavar="NAME", help="Keep only this row, or those like '*tree*'.")
-@repeatable("--drop", metavar="NAME", help="Leave out this row, or those like '*tree*'.")
+@repeatable("--tag", metavar="NAME", help="Use the newest leaderboard with this tag or board name.")
+@click.option(
+    "--all", is_flag=True, help="Show the latest row of each name, from every leaderboard."
+)
+@repeatable(
+    "--only",
+    metavar="NAME",
+    help="Keep only this row, or the rows that match a pattern such as '*tree*'.",
+)
+@repeatable("--drop", metavar="NAME", help="Leave out this row, or the rows that match a pattern.")
 @click.option(
     "--allow-failures", is_flag=True, help="Exit 0 even if rows failed or are unfinished."
 )
-@click.option("--baseline", metavar="DIR", help="Exit 1 unless its rows are matched by these.")
 @click.option(
-    "--tolerance", default=0.01, metavar="DROP", help="The drop to rule out. Default: 0.01."
+    "--baseline",
+    metavar="DIR",
+    help="Exit 1 if a row may be worse than it is in this earlier results folder.",
+)
+@click.option(
+    "--tolerance",
+    default=0.01,
+    metavar="DROP",
+    help="The drop in score that --baseline must rule out. Default: 0.01.",
 )
 @plugin_option
 @report_options
@@ -33,7 +46,7 @@ def report(
 ) -> None:
     """Print stored leaderboards, without training.
 
-    Takes the newest leaderboard of each results folder, and merges them.
+    Each DIR is a results folder. Their newest leaderboards are merged into one.
     """
     output = checked_output(options.pop("format"), options.pop("output"), FORMATS)
     leaderboard = api.report(*folders, **options)

@@ -25,25 +25,52 @@ _DRY_RUN_FORMATS = ("table", "json")
 @click.command()
 @board_options
 @click.option("--seeds", type=int, metavar="N", help="Use seeds 0 to N-1 in every row.")
-@click.option("--score", metavar="dev|test", help="The split to score.")
+@click.option(
+    "--score", metavar="dev|test", help="The split to score. Default: the board's, or test."
+)
 @click.option(
     "--stop-fraction",
     type=float,
     metavar="SHARE",
-    help="The share of train to stop on when dev is scored.",
+    help="The share of train to stop on when dev cannot be used. Default: the board's, or 0.1.",
 )
-@click.option("--budget", type=int, metavar="N", help="Trials for each tuned row. Default: 20.")
+@click.option(
+    "--budget",
+    type=int,
+    metavar="N",
+    help="The most settings that a tuned row tries. Default: the board's, or 20.",
+)
 @jobs_option
-@click.option("--threads", type=int, metavar="N", help="Threads for each run. Default: 1.")
-@click.option("--device", default="auto", metavar="auto|cpu|cuda", help="Where torch models train.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="Fail a run that takes longer.")
+@click.option(
+    "--threads", type=int, metavar="N", help="Threads for each run. Default: the board's, or 1."
+)
+@click.option(
+    "--device",
+    default="auto",
+    metavar="auto|cpu|cuda",
+    help="Where torch models train. Default: auto.",
+)
+@click.option(
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    help="Fail any run that takes longer, not counting its imports.",
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
-@click.option("--shard", metavar="I/N", help="Train only the Ith of N fixed shares.")
+@click.option(
+    "--shard", metavar="I/N", help="Divide the runs into N shares, and train only share I."
+)
 @results_option
 @click.option("--tag", metavar="NAME", help="A name to find this leaderboard by later.")
-@click.option("--dry-run", is_flag=True, help="Say what would be trained and why, and stop.")
 @click.option(
-    "--debug", is_flag=True, help="Train in this process, for breakpoint(). Stores nothing."
+    "--dry-run",
+    is_flag=True,
+    help="Say what would be trained and why. Nothing is trained or downloaded.",
+)
+@click.option(
+    "--debug",
+    is_flag=True,
+    help="Train in this process, so that breakpoint() works. Nothing is reused or stored.",
 )
 @report_options
 def run(board: str | None, dry_run: bool, per_class: bool, no_text: bool, **options: Any) -> None:

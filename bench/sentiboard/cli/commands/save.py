@@ -15,12 +15,25 @@ lazy from sentiboard.saving import winner
 @click.option("--output", required=True, type=Path, metavar="DIR", help="The folder to write.")
 @click.option("--replace", is_flag=True, help="Write over a model that was saved there before.")
 @results_option
-@click.option("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
-@click.option("--dataset", metavar="NAME", help="Which one, if the leaderboard has several.")
 @click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Default: 0."
+    "--tag", metavar="NAME", help="Use the newest leaderboard with this tag or board name."
 )
-@click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
+@click.option(
+    "--dataset", metavar="NAME", help="The dataset to train on, if the leaderboard has several."
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="The seed to train with. Default: 0.",
+)
+@click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda"]),
+    default="auto",
+    help="Where torch models train. Default: auto.",
+)
 @plugin_option
 def save(row: str, output: Path, **options: Any) -> None:
     """Train a row on all the labelled examples, and save it for use.

@@ -11,9 +11,17 @@ lazy from sentiboard import verification
 
 @click.command()
 @results_option
-@click.option("--tag", metavar="NAME", help="An earlier leaderboard, by its tag or board.")
-@click.option("--sample", type=click.IntRange(0), default=1, metavar="N", help="Seeds of each row.")
-@click.option("--all", "everything", is_flag=True, help="Every seed of each row.")
+@click.option(
+    "--tag", metavar="NAME", help="Use the newest leaderboard with this tag or board name."
+)
+@click.option(
+    "--sample",
+    type=click.IntRange(0),
+    default=1,
+    metavar="N",
+    help="How many seeds of each row to train again. Default: 1.",
+)
+@click.option("--all", "everything", is_flag=True, help="Train every seed of each row again.")
 @plugin_option
 @jobs_option
 def verify(sample: int, everything: bool, **options: Any) -> None:

@@ -50,7 +50,7 @@ class Classes:
         """Ask about labels that may be no class, unless the mapping has settled them."""
         keys = set(map(key_of, self.counts))
         if self.mapping and not self.mapping.keys() & keys:
-            raise InputError(f"labels: {unknown('label', min(self.mapping), sorted(keys)[:30])}")
+            raise InputError(f"labels: {unknown('label', min(self.mapping), sorted(keys))}")
         unsettled = [label for label in sorted(self.counts) if key_of(label) not in self.mapping]
         joined = _joined_labels(self.counts)
         self._ask(

@@ -50,11 +50,30 @@ def table(
     encoding: str | None = None,
     escapes: bool | None = None,
 ) -> Dataset:
-    """Your own labelled texts: CSV, TSV, Excel, JSON, Parquet, Arrow, lines, trees or a folder.
+    r"""Your own labelled texts: CSV, TSV, Excel, JSON, Parquet, Arrow, lines, trees or a folder.
 
-    Columns go by name, or by number from 1, and are inferred where that is plain. `labels` renames
-    classes or drops them, as in {1: negative, 2: negative, 3: none}. `group=false` and
-    `split=false` ignore a column that seems to hold groups or splits.
+    Whatever you leave out is worked out from the file, where that is plain.
+
+    Parameters:
+        source: The file or folder to read.
+        text: The column of texts, by name or by number from 1. `text=(title, body)` joins several.
+        label: The column of labels.
+        dev: A file that holds the dev split.
+        test: A file that holds the test split.
+        labels: Renames labels, or drops their rows, as in `{1: negative, 2: negative, 3: none}`.
+            Labels that it does not name stay as they are.
+        id: The column of ids.
+        group: A column such as the author, whose rows must stay together in one split. `false` says
+            that there is none.
+        split: The column that names each row's split. `false` says that there is none.
+        format: The form of the file, if Sentiboard misjudges it. `texts` says that a folder has a
+            file for each class.
+        separator: The mark between columns, or between a label and its text.
+        header: Whether the first row names the columns.
+        sheet: Which sheet of a workbook to read.
+        member: Which file of a `.zip` to read.
+        encoding: The file's encoding, such as `"utf-8"`.
+        escapes: Whether to decode `\n`, `\u2019` and the like in the texts.
     """
     arguments = dict(locals())
     collecting = gc.isenabled()

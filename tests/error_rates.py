@@ -1,4 +1,4 @@
-"""Prints the figures of docs/verdicts.md that come from simulated systems.
+"""Prints the figures of docs/error-rates.md that come from simulated systems.
 
 python tests/error_rates.py [--trials N] [--only SECTION ...]
 """

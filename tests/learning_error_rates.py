@@ -1,4 +1,4 @@
-"""Prints the figures of docs/verdicts.md that come from systems that really learn.
+"""Prints the figures of docs/error-rates.md that come from systems that really learn.
 
 python tests/learning_error_rates.py [--trials N] [--only CORPUS ...]
 """

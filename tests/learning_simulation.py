@@ -2,7 +2,7 @@
 
 A trial draws a small sample of a real corpus, and treats it as a user's whole dataset. The rest of
 the corpus then shows how good the trained models truly are. learning_error_rates.py runs this on
-many cells, and prints the figures of docs/verdicts.md.
+many cells, and prints the figures of docs/error-rates.md.
 """
 
 from statistics import fmean

@@ -1,6 +1,6 @@
 """How often the verdicts are wrong, on simulated systems whose true scores are known.
 
-error_rates.py runs this on many cells, and prints the figures of docs/verdicts.md.
+error_rates.py runs this on many cells, and prints the figures of docs/error-rates.md.
 """
 
 from collections import defaultdict

@@ -4,38 +4,81 @@ import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
+import click
 import pytest
 
 import sentiboard
+from doc_tables import BUILTINS, DOCS, filled, meanings_of
+from guides import Step, faults_of, follow
 from sentiboard.cli import main
 from sentiboard.plugins.loading import Plugin, entries
 from sentiboard.plugins.parameters import parameters_of, settable
 
-DOCS = Path(__file__).parents[1] / "docs"
+GUIDES = ["classifier.md", "experiments.md", "tutorial.md", "bake-off.md", "tox.md", "machines.md"]
 
 
 def page(name):
     return (DOCS / name).read_text(encoding="utf-8")
 
 
+def whole_manual():
+    return "".join(page(path.name) for path in DOCS.glob("*.md"))
+
+
+def test_the_tables_are_up_to_date():
+    stale = [path.name for path in DOCS.glob("*.md") if filled(page(path.name)) != page(path.name)]
+    assert stale == [], "run python tests/doc_tables.py"
+
+
 @pytest.mark.parametrize("command", main.commands.values(), ids=lambda command: command.name)
 def test_every_command_and_option_is_documented(command):
-    flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
-    names = [f"sentiboard {command.name}", *flags]
-    assert [name for name in names if f"`{name}" not in page("usage.md")] == []
+    assert f"<!-- options {command.name} -->" in page("commands.md")
+    options = [option for option in command.params if isinstance(option, click.Option)]
+    assert [option.name for option in options if not option.help] == []
 
 
 def test_every_built_in_and_parameter_is_documented():
+    manual = whole_manual()
     builtins = entries(Plugin("builtins", "sentiboard", "sentiboard_builtins.plugin"))
-    names = {entry.name for entry in builtins}
-    for entry in builtins:
-        if entry.kind != "metric":
-            names.update(settable(parameters_of(entry.factory())))
-    pages = page("components.md") + page("data.md") + page("metrics.md")
-    pages += page("language-models.md")
-    assert {name for name in names if f"`{name}`" not in pages} == set()
+    assert [entry.name for entry in builtins if f"`{entry.name}`" not in manual] == []
+    for name, entry in BUILTINS.items():
+        meanings = meanings_of(name)
+        assert meanings.keys() == settable(parameters_of(entry.factory())).keys(), name
+        assert [meaning for meaning in meanings.values() if meaning not in manual] == [], name
+
+
+def test_the_readme_lists_every_page():
+    readme = page("../README.md")
+    assert [path.name for path in DOCS.glob("*.md") if f"](docs/{path.name}) |" not in readme] == []
+
+
+@pytest.mark.long
+@pytest.mark.skipif(sys.platform == "win32", reason="the guides are written for bash")
+@pytest.mark.parametrize("guide", GUIDES)
+def test_a_guide_runs_and_prints_what_it_shows(guide, tmp_path, monkeypatch):
+    monkeypatch.undo()  # pip needs the network settings that other tests do without
+    monkeypatch.setenv("SENTIBOARD_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("SENTIBOARD_CACHE", str(tmp_path / "cache"))
+    steps = follow(page(guide), tmp_path)
+    assert any(step.shown for step in steps)
+    faults = faults_of(steps)
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize(
+    ("shown", "status", "is_faulty"),
+    [
+        ("1-2  words  0.812", 0, False),
+        ("1-2 ... 0.812", 0, False),
+        ("1-3  words  0.812", 0, True),
+        ("1-2  word", 0, True),
+        ("1-2  words  0.812", 1, True),
+    ],
+)
+def test_a_guide_may_differ_from_the_output_only_in_layout_and_decimals(shown, status, is_faulty):
+    step = Step("sentiboard report", [shown], "rank\n1-2    words   0.799\n", status)
+    assert bool(faults_of([step])) == is_faulty
 
 
 def test_the_plugin_example_runs(write):
@@ -76,15 +119,9 @@ def test_the_notebooks_page_runs_on_synthetic_data(write):
 
 
 @pytest.mark.long
-def test_the_guide_to_a_papers_experiments_runs_and_prints_what_it_shows(write, cli, real_data):
-    real_data("trees", "tweets", "nusax", "revised_imdb", "all_sentiment_shuffled.txt")
-    guide = page("experiments.md")
-    write("paper.toml", re.search(r"```toml\n(.*?)```", guide, re.DOTALL)[1])
-    commands = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)).splitlines()
-    printed = "".join(cli(*shlex.split(command)[1:]).stdout for command in commands)
-    for shown in re.findall(r"\n\n```\n(.*?)```", guide, re.DOTALL):
-        assert shown.splitlines()[0] in printed
-    assert all(Path(name).stat().st_size for name in re.findall(r"--output (\S+)", guide))
+def test_the_python_page_runs(write):
+    source = "".join(re.findall(r"```python\n(.*?)```", page("python.md"), re.DOTALL))
+    subprocess.run([sys.executable, write("redo.py", source)], check=True)
 
 
 def test_every_link_between_pages_leads_somewhere():

@@ -78,7 +78,7 @@ def options(name: str) -> str:
     context = click.Context(command)
     usage = " ".join(["sentiboard", name, *command.collect_usage_pieces(context)])
     lines = [
-        [f"`{_spelling(option, context)}`", option.help]
+        [f"`{_spelling(option, context)}`", (option.help or "").replace("*", r"\*")]
         for option in command.params
         if isinstance(option, click.Option)
     ]

@@ -27,6 +27,7 @@ def test_quickstart_runs_every_model_and_then_nothing(cli):
     models = {line.split()[0] for line in listed.splitlines() if "[sentiboard]" in line}
     models -= {"sklearn", "predictions", "finetune"}  # these need an argument or a download
     models -= {"pretrained", "prompt", "chat"}  # and these a download or a server
+    models -= {"ensemble"}  # and this trains nothing
     assert {row["spec"].split(" + ")[-1].split("(")[0] for row in board["rows"]} == models
     scores = {row["system"]: row["macro_f1"]["mean"] for row in board["rows"]}
     networks = [

@@ -103,7 +103,8 @@ def factories(plugin: Plugin) -> dict[Kind, hooks.Factories]:
     # A manager for each plugin, so that every name and every fault is traced to its owner.
     manager = pluggy.PluginManager("sentiboard")
     manager.add_hookspecs(hooks)
-    manager.register(_import(plugin), plugin.name)
+    module = _import(plugin)
+    manager.register(module, plugin.name)
     known = [f"sentiboard_{kind}s" for kind in KINDS]
     if misspelt := vars(manager.hook).keys() - known:
         raise unknown("hook", min(misspelt), known)
@@ -113,7 +114,8 @@ def factories(plugin: Plugin) -> dict[Kind, hooks.Factories]:
         (offer,) = answers or [{}]
         _check_offer(offer, kind, hook)
         offered[kind] = offer
-    if not any(offered.values()):
+    # A submission to a bake-off may just name a system of built-ins.
+    if not (any(offered.values()) or hasattr(module, "SYSTEM")):
         raise InputError("it offers nothing; are its hooks marked with @sentiboard.hookimpl?")
     return offered
 

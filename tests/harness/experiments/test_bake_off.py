@@ -76,6 +76,25 @@ def test_each_submission_is_a_row_and_only_the_faulty_ones_fail(write, cli):
     assert found["baseline"]["macro_f1"]["mean"] > found["namesake"]["macro_f1"]["mean"]
 
 
+def test_a_submission_gets_the_system_that_it_declares(write):
+    declared = 'SYSTEM = "model + logreg(C=10)"'
+    systems = {
+        "ana": 'SYSTEM = "concat(model, ngrams) + logreg"',
+        "ben": 'SYSTEM: str = "concat(ngrams, concat(model(), ngrams)) + nbsvm"',
+        "cai": 'SYSTEM = f"model + logreg(C={10})"',
+    }
+    for name, line in systems.items():
+        write(f"entries/{name}.py", FEATURIZER.replace(declared, line))
+    write("entries/dev.py", 'SYSTEM = "ngrams + nbsvm"')
+    found = rows(sentiboard.run(dataset=TOY, submissions="entries", seeds=1))
+    assert "not a plain string" in found.pop("cai")["errors"]["0"]
+    assert {name: row["spec"] for name, row in found.items() if row["status"] == "ok"} == {
+        "ana": "concat(ana.model, ngrams) + logreg",
+        "ben": "concat(ngrams, concat(ben.model, ngrams)) + nbsvm",
+        "dev": "ngrams + nbsvm",
+    }
+
+
 def test_a_file_of_a_plugin_folder_that_does_not_load_fails_its_own_rows(write):
     write("plugins/sound.py", model("sound"))
     write("plugins/broken.py", model("shaky", top="1 / 0"))

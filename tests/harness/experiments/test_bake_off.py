@@ -47,7 +47,7 @@ def test_each_submission_is_a_row_and_only_the_faulty_ones_fail(write, cli):
     with Path("questions.csv").open(encoding="utf-8-sig") as file:
         questions = list(csv.DictReader(file))
     test = sentiboard.load(TOY).test
-    assert sorted(row["text"] for row in questions) == sorted(test.texts)
+    assert sorted(row["text"] for row in questions) == sorted(set(test.texts))
     assert "label" not in questions[0]
     gold = dict(zip(test.texts, test.labels, strict=True))
     answers = "".join(f"{row['text']}\t{gold[row['text']]}\n" for row in questions)
@@ -74,6 +74,33 @@ def test_each_submission_is_a_row_and_only_the_faulty_ones_fail(write, cli):
     assert found["answers"]["accuracy"]["mean"] == 1
     assert found["words"]["spec"] == "words.model + logreg(C=10)"
     assert found["baseline"]["macro_f1"]["mean"] > found["namesake"]["macro_f1"]["mean"]
+
+
+@pytest.mark.parametrize(
+    ("id_of", "columns"),
+    [
+        (lambda number, label: f"@{number * 7 % 200}", ["id", "text"]),
+        (lambda number, label: f"row-{number}", ["text"]),
+        (lambda number, label: f"{number * 7 % 200}_{9 if label == 'b' else 1}", ["text"]),
+    ],
+)
+def test_a_handout_hides_the_classes_and_its_answers_are_matched(write, cli, id_of, columns):
+    labels = ["a"] * 100 + ["b"] * 100
+    gold = {f"@user {number} says w{number} x{number}": one for number, one in enumerate(labels)}
+    lines = [f"{id_of(n, gold[text])},{text},{gold[text]}\n" for n, text in enumerate(gold)]
+    write("data.csv", "id,text,label\n" + "".join(lines))
+
+    header, *questions = cli("handout", "data.csv").stdout.splitlines()
+    assert header.split(",") == columns
+    answers = [f"{line},{gold[line.split(',')[-1].lstrip("'")]}\n" for line in questions]
+    write("entries/ana.csv", f"{header},prediction\n" + "".join(answers))
+    board = sentiboard.run(dataset="data.csv", submissions="entries")
+    assert rows(board)["ana"]["accuracy"]["mean"] == 1
+
+
+def test_there_is_no_handout_where_the_training_examples_are_scored(cli):
+    refusal = cli("handout", "toy(size=200, folds=2)", "--split", "train", status=2)
+    assert "no label could stay secret" in refusal.stderr
 
 
 def test_a_submission_gets_the_system_that_it_declares(write):

@@ -7,7 +7,6 @@ import click
 
 from sentiboard.cli.options import plugin_option, table_output_options
 from sentiboard.cli.table_output import checked_table_output
-lazy from sentiboard import api
 lazy from sentiboard.handout import handout_of, is_a_handout
 
 
@@ -24,6 +23,6 @@ lazy from sentiboard.handout import handout_of, is_a_handout
 def handout(
     dataset: str, split: str, output: Path | None, format: str | None, plugins: Any
 ) -> None:
-    """Write the scored texts and their ids, without labels, for others to answer."""
+    """Write the scored texts, without labels, for others to answer."""
     destination = checked_table_output(format, output, "an earlier handout", is_a_handout)
-    destination.write(handout_of(api.load(dataset, plugins=plugins), split))
+    destination.write(handout_of(dataset, split, plugins))

@@ -30,6 +30,7 @@ from sentiboard.errors import InputError, Question
 _SAMPLE = 300  # rows that show whether a column holds the examples' texts
 _ABOUT_ANSWERS = LABELS | {"response", "explanation", "reason", "reasoning", "rationale", "notes"}
 _SAME_PROBABILITY = 0.01  # two rows for one example may differ by this much
+_NO_FORMULA = "'"  # what a CSV handout puts before a cell that a spreadsheet would run
 
 log = logging.getLogger("sentiboard")
 
@@ -62,8 +63,8 @@ def read_predictions(
     """Each example's class index or -1, and an (examples, classes) array of any probabilities.
 
     Rows are matched by id, and any texts in the table must agree unless `text` is False. They are
-    matched by text if `text` names a column, or if the examples have no ids. If `ids_recur` in
-    other splits, the table may have no ids but those of these examples.
+    matched by text if `text` names a column, or if the examples or the table have no ids. If
+    `ids_recur` in other splits, the table may have no ids but those of these examples.
 
     `probabilities` is the prefix of their columns, a mapping from class to column, or one column
     for the second of two classes. By default it is `p_`, and False ignores them. If the table has
@@ -78,7 +79,8 @@ def read_predictions(
     meanings = Meanings(classes, labels or {}, renamed or {})
     likelihoods = find_columns(grid, probabilities, meanings)
     named = [] if label is None or label is False else [grid.find(label)]
-    if text is False or (text is None and (id is not None or examples.ids is not None)):
+    has_ids = id is not None or (examples.ids is not None and not _has_only_texts(grid))
+    if text is False or (text is None and has_ids):
         match = _by_id(grid, examples, id, [*named, *likelihoods], text is None, ids_recur)
     else:
         key = grid.find(text) if text is not None else columns.text_column(grid, named)
@@ -129,6 +131,12 @@ class _Match:
     columns: list[int]  # that served for this, and so hold no answers
     kind: str
     names: Sequence[str]  # of each example, for a message
+
+
+def _has_only_texts(grid: Grid) -> bool:
+    """As the answers to a handout have, if its ids were left out."""
+    every = range(len(grid.columns))
+    return bool(columns.named(grid, every, TEXTS)) and not columns.named(grid, every, IDS)
 
 
 def _by_id(
@@ -202,22 +210,28 @@ def _comparable_ids(examples: Examples, cells: Sequence[str]) -> tuple[list[str]
     if examples.ids is None:
         raise InputError("the dataset has no ids; name their column in it, or match with text=")
     wanted = [id.strip().removesuffix(".0") for id in examples.ids]
+    known = set(wanted)
     given = [id.strip().removesuffix(".0") for id in cells]
-    if len(set(wanted)) < len(wanted):
+    given = [id if id in known else id.removeprefix(_NO_FORMULA) for id in given]
+    if len(known) < len(wanted):
         raise InputError("the scored examples' ids are not all different; match with text=")
     unpadded = [_without_leading_zeros(id) for id in wanted]
-    if set(wanted) <= set(given) or len(set(unpadded)) < len(wanted):
+    if known <= set(given) or len(set(unpadded)) < len(wanted):
         return wanted, given
     return unpadded, [_without_leading_zeros(id) for id in given]
 
 
 def _comparable_hashes(cells: Sequence[str], known: set[str]) -> list[str]:
     """The table may still have the escapes that were decoded when the dataset was read."""
-    hashes = [text_hash(cell) for cell in cells]
-    return [
-        as_typed if as_typed in known else text_hash(unescaped(cell))
-        for cell, as_typed in zip(cells, hashes, strict=True)
-    ]
+
+    def hash_of(cell: str) -> str:
+        as_typed = text_hash(cell)
+        if as_typed in known:
+            return as_typed
+        bare = text_hash(cell.removeprefix(_NO_FORMULA))
+        return bare if bare in known else text_hash(unescaped(cell))
+
+    return list(map(hash_of, cells))
 
 
 def _without_leading_zeros(id: str) -> str:

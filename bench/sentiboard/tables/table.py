@@ -1,8 +1,10 @@
 """A table that arrives in batches, and how its cells become text."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, time
+from types import NoneType
 from typing import Any
 
 lazy import msgspec
@@ -57,10 +59,10 @@ def as_flat_series(cells: Cells) -> pl.Series:
     if _is_array(cells):
         return pl.Series(cells, nan_to_null=True)
     if isinstance(cells, list | tuple):
-        try:
-            return pl.Series(cells, dtype=pl.String)
-        except TypeError, UnicodeError:
-            return pl.Series(list(map(as_text, cells)), dtype=pl.String)
+        if set(map(type, cells)) <= {str, NoneType}:
+            with suppress(UnicodeError):
+                return pl.Series(cells, dtype=pl.String)
+        return pl.Series(list(map(as_text, cells)), dtype=pl.String)
     series: pl.Series = cells
     if series.dtype.is_numeric() or series.dtype in (pl.String, pl.Boolean, pl.Date, pl.Datetime):
         return series

@@ -73,6 +73,16 @@ def test_json_records_keep_their_own_values(cli, saved):
     assert [record["prediction"] for record in found] == ["great", None]
 
 
+def test_json_records_with_different_keys_become_one_table(cli, saved, write):
+    write("ragged.jsonl", f'{{"text": "good", "n": {10**40}}}\n{{"text": "bad", "note": "x"}}\n')
+    lines = cli("predict", saved, "ragged.jsonl").stdout.splitlines()
+    assert [line.split(",")[:3] for line in lines] == [
+        ["text", "n", "note"],
+        ["good", str(10**40), ""],
+        ["bad", "", "x"],
+    ]
+
+
 def test_a_line_is_answered_before_the_next_arrives(saved):
     command = [sys.executable, "-m", "sentiboard", "predict", saved]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

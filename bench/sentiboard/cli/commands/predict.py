@@ -3,8 +3,8 @@
 import gc
 import math
 import sys
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -59,10 +59,7 @@ def predict(
     kind = "a table of earlier predictions"
     destination = checked_table_output(format, output, kind, are_labelled, [file])
     model = restore(folder, trust=trust, device=device)
-    # Millions of small lists would set the collector off again and again, to find nothing.
-    gc.freeze()
-    gc.set_threshold(1_000_000)
-    with ExitStack() as stack:
+    with _seldom_collecting(), ExitStack() as stack:
         documents = stack.enter_context(opened(file, model, options | {"format": read_as}))
         asking = None
         if (documents.count or 0) >= ROWS_WORTH_WORKERS and not trust:
@@ -75,6 +72,18 @@ def predict(
     for old, new in labelling.renamed.items():
         _tell(f"The input has a column {old}, so the new one is {new}.")
     _tell(_summary(labelling.counts, min_confidence))
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Millions of small lists would set the collector off again and again, to find nothing."""
+    gc.freeze()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        if "triton" in sys.modules:  # which would list its frozen objects at exit, as leaks
+            gc.unfreeze()
 
 
 def _summary(counts: Mapping[str, int], min_confidence: float | None) -> str:

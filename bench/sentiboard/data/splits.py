@@ -39,7 +39,8 @@ def divide(examples: Examples, shares: Sequence[float], salt: str) -> list[Examp
         placed[label] += len(rows)
     if not all(parts):
         percents = "/".join(f"{100 * share:g}" for share in shares)
-        raise InputError(f"{len(groups):,} distinct examples are too few to split {percents}")
+        units = "groups" if examples.groups else "distinct examples"
+        raise InputError(f"{len(groups):,} {units} are too few to split {percents}")
     return [examples[rows] for rows in parts]
 
 

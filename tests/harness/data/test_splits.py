@@ -61,3 +61,9 @@ def test_a_few_repeats_are_counted_and_many_refused():
 def test_too_few_examples_are_refused():
     with pytest.raises(InputError, match="too few to split 72/8/20"):
         texts_by_split(examples(range(3)))
+
+
+def test_too_few_groups_are_called_groups():
+    grouped = Examples(texts=list("abcdefgh"), labels=["a", "b"] * 4, groups=list("xxxxyyyy"))
+    with pytest.raises(InputError, match="2 groups are too few"):
+        texts_by_split(grouped)

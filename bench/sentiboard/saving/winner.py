@@ -9,6 +9,7 @@ from pathlib import Path
 from sentiboard.boards.options import Paths, listed
 from sentiboard.errors import InputError, RunError, printable, unknown
 from sentiboard.folders import DEFAULT_RESULTS
+from sentiboard.keys.reads import parts_of
 from sentiboard.planning.metrics import Metrics
 from sentiboard.planning.plan import plan
 from sentiboard.planning.replanning import board_of, with_a_hint
@@ -29,6 +30,7 @@ from sentiboard.store.records import Row
 from sentiboard.store.results_folder import find_manifests, stores_in
 
 _MOST_THREADS = 8
+_MOST_FILES = 5  # that a caution names
 
 log = logging.getLogger("sentiboard")
 
@@ -116,10 +118,21 @@ def _on_idle_cores(fit: Fit) -> Fit:
     return dataclasses.replace(fit, threads=min(available_cores(), _MOST_THREADS))
 
 
+def _undeclared_files(result: Result) -> list[str]:
+    reads = [parts_of(name) for one in [result, *result.members] for name in one.row.reads]
+    paths = [Path(target) for kind, target in reads if kind == "file"]
+    return sorted({path.name for path in paths if path.is_file()})[:_MOST_FILES]
+
+
 def _standing(table: Table, result: Result, row: Row, fit: Fit) -> Standing:
     cautions = [f"About the data: {row.note}."] if row.note else []
     if row.key_parts.get("data") != fit.key_parts["data"]:
         cautions.append("The data has changed since the board was run, or is now read differently.")
+    if files := _undeclared_files(result):
+        cautions.append(
+            f"A plugin used {', '.join(files)} without declaring it, so the folder lacks it. If it "
+            "is needed to predict, make it a parameter of the plugin, annotated as a Path."
+        )
     return Standing(
         row=result.system,
         dataset=row.dataset_spec,

@@ -52,6 +52,16 @@ def test_scikit_learns_classifiers_need_no_trust(classifier):
     assert sentiboard.restore("model").predict(texts) == fitted.predict(texts)
 
 
+UNDECLARING = """
+from pathlib import Path
+import sentiboard
+
+WORDS = Path(__file__).with_name("words.txt").read_text().split()
+
+@sentiboard.hookimpl
+def sentiboard_featurizers():
+    return {"words": sentiboard.features(lambda text: {word: word in text for word in WORDS})}
+"""
 PLUGIN = """
 from pathlib import Path
 import sentiboard
@@ -95,6 +105,14 @@ def test_a_plugin_goes_in_with_its_code_and_files_and_needs_trust(write):
     assert "imported" not in refused.stdout
     assert in_a_new_process(trust=True).stdout == f"imported\n{expected}\n"
     assert "loads only with --trust" in Path("model/README.md").read_text()
+
+
+def test_a_file_that_a_plugin_did_not_declare_is_said_to_stay_behind(write, cli):
+    write("words.txt", "good")
+    plugin = write("own.py", UNDECLARING)
+    sentiboard.run(dataset=TOY, systems={"mine": "words + logreg"}, seeds=1, plugins=plugin)
+    told = cli("save", "mine", "--output", "model", "--plugin", plugin).stderr
+    assert "used words.txt without declaring it" in told
 
 
 @pytest.fixture(scope="module")

@@ -33,17 +33,18 @@ def handout_of(spec: str, split: str, plugins: Paths = ()) -> Table:
         raise unknown("split", split, dataset.splits)
     examples = dataset.splits[split]
     examples = examples[sorted(range(len(examples)), key=examples.hashes.__getitem__)]
-    if split == "train":
-        ids = {"id": examples.ids} if examples.ids else {}
-        columns = ids | {"text": examples.texts, "label": examples.labels}
-    else:
-        columns = _questions(examples)
+    columns = _with_labels(examples) if split == "train" else _questions(examples)
     return Table(list(columns), [list(columns.values())], rows=len(columns["text"]))
 
 
 def is_a_handout(columns: list[str]) -> bool:
     """One with labels does not count, since it could be anybody's dataset."""
     return columns in (["text"], ["id", "text"])
+
+
+def _with_labels(examples: Examples) -> dict[str, Sequence[str]]:
+    ids = {"id": examples.ids} if examples.ids else {}
+    return {**ids, "text": examples.texts, "label": examples.labels}
 
 
 def _questions(examples: Examples) -> dict[str, Sequence[str]]:

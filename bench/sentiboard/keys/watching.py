@@ -86,11 +86,18 @@ def loaded_texts() -> list[str]:
     return list(_watch.loaded_texts) if _watch else []
 
 
+def only_looked_for(path: str) -> bool:
+    """Whether plugins have done no more than ask if this file is there, or how large it is."""
+    file = _watch.files.get(path) if _watch else None
+    return bool(file and not (file.opened or file.passed_on))
+
+
 @dataclass
 class _File:
     stamp: str  # when it was first met
     was_there_before: bool  # so it is not something that a fit made for itself
     opened: bool = False  # or only looked for
+    passed_on: bool = False  # to compiled code or another process, which may have opened it
 
 
 class _Watch:
@@ -152,7 +159,7 @@ class _Watch:
         for path in _paths(arguments):
             if module_of(frame).startswith(_READ_IN_COMPILED_CODE):
                 for match in glob.glob(path, recursive=True) or [path]:  # noqa: PTH207
-                    self.note("file", match, opened=False)
+                    self._note_passed_on(match)
                     if match != path:
                         self.note("listing", str(Path(match).parent))
             elif not Path(path).is_dir():
@@ -172,7 +179,12 @@ class _Watch:
         for_a_shell = [word.strip("'\"") for word in _WORDS_OF_A_COMMAND.findall(words[-1])]
         folder = Path(os.fsdecode(arguments[2] or ".")) if len(arguments) > 2 else Path()
         for path in filter(os.path.isfile, _paths(folder / w for w in [*words, *for_a_shell])):
-            self.note("file", path, opened=False)
+            self._note_passed_on(path)
+
+    def _note_passed_on(self, path: str) -> None:
+        self.note("file", path, opened=False)
+        if path in self.files:
+            self.files[path].passed_on = True
 
     def _on_mkdir(self, arguments: tuple[Any, ...], frame: FrameType) -> None:
         self.written.update(path for path in _paths(arguments[:1]) if not Path(path).exists())

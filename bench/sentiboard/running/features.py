@@ -16,6 +16,7 @@ from sentiboard.keys import cache
 from sentiboard.keys.reads import Reads
 from sentiboard.keys.stopwatch import stopwatch
 from sentiboard.running.fit import Fit
+from sentiboard.running.peeking import refuse_a_peek
 from sentiboard.running.scored import describe
 from sentiboard.running.sizes import size_of
 from sentiboard.running.state import generator_states
@@ -112,7 +113,9 @@ def shared_features(fit: Fit, path: Path | None) -> Features:
     with cache.lock(path):
         if not path.exists() and not unshareable.exists():
             made = shared_features(fit, None)
-            if not _save(replace(made, reads=fit.undeclared_reads()), path):
+            reads = fit.undeclared_reads()
+            refuse_a_peek(fit, reads)  # now, since the fits that share them see nothing of it
+            if not _save(replace(made, reads=reads), path):
                 unshareable.touch()
                 return made
     if unshareable.exists():

@@ -10,14 +10,14 @@ import numpy as np
 from sentiboard.data.sameness import fingerprints
 from sentiboard.errors import RunError
 from sentiboard.keys.reads import Reads, parts_of
-from sentiboard.keys.watching import loaded_texts
+from sentiboard.keys.watching import loaded_texts, only_looked_for
 from sentiboard.running.fit import Fit
 
 _MOST_SHARED = 0.5  # of a scored set; another dataset may have a few of its texts by chance
 
 
 def refuse_a_peek(fit: Fit, reads: Reads) -> None:
-    """`reads` is what the fit's plugins have read without declaring it."""
+    """`reads` is what the fit's plugins have read in this process without declaring it."""
     if not fit.fold.scored:
         return
     if texts := loaded_texts():
@@ -31,7 +31,8 @@ def refuse_a_peek(fit: Fit, reads: Reads) -> None:
 
 
 def _files_read(fit: Fit, reads: Reads) -> list[Path]:
-    files = [Path(target) for kind, target in map(parts_of, reads) if kind == "file"]
+    met = [target for kind, target in map(parts_of, reads) if kind == "file"]
+    files = [Path(target) for target in met if not only_looked_for(target)]
     for component in fit.system.components:
         if not (component.is_builtin or component.answer_sets):
             files += [path for path in component.stamps if path not in component.code.stamps]

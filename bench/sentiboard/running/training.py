@@ -66,7 +66,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         # A built-in featurizer was checked when it made the features, and reads nothing later.
         if not (component is fit.system.featurizer and component.is_builtin):
             component.check_unchanged()
-    reads = fit.undeclared_reads() | features.reads
+    reads = fit.undeclared_reads()
     refuse_a_peek(fit, reads)
     training = Training(
         history=history_of(model),
@@ -80,7 +80,7 @@ def train_and_predict(fit: Fit, features_path: Path | None) -> Outcome:
         remarks=[str(remark) for remark in getattr(model, "remarks_", [])],
         usage={str(name): int(count) for name, count in getattr(model, "usage_", {}).items()},
         seen_datasets=features.seen_datasets + seen_by_model,
-        reads=reads,
+        reads=reads | features.reads,
     )
     examples = {name: one.examples for name, one in sets.items()}
     return Outcome(training, predictions, explanations, examples)

@@ -36,6 +36,21 @@ SYSTEM = "model + logreg(C=10)"
 def sentiboard_featurizers():
     return {"model": sentiboard.features(lambda text: Counter(text.split()))}
 """
+PEEKING_FEATURIZER = f"""
+import sentiboard
+
+SYSTEM = "peek + logreg"
+
+class Peek:
+    def fit(self, X, y):
+        sentiboard.load("{TOY}")
+    def transform(self, X):
+        return [[len(text)] for text in X]
+
+@sentiboard.hookimpl
+def sentiboard_featurizers():
+    return {{"peek": Peek}}
+"""
 
 
 def model(name="model", top="", fit="pass"):
@@ -153,6 +168,22 @@ def test_a_model_may_not_open_a_file_of_scored_examples(write, dataset, closed):
     failed = {row["system"]: row["errors"]["0"] for row in board.rows if row["errors"]}
     assert failed.keys() == closed
     assert all(f"it read {name}" in error for name, error in failed.items())
+
+
+def test_a_model_may_look_for_a_file_of_scored_examples_but_not_pass_it_on(write, cli):
+    write("data.csv", cli("handout", TOY, "--split", "train").stdout)
+    write("entries/looks.py", model(top="import os", fit="list(map(os.path.isfile, os.listdir()))"))
+    write("entries/reads.py", model(top="import polars", fit="polars.read_csv('data.csv')"))
+    found = rows(sentiboard.run(dataset="data.csv", submissions="entries", seeds=1))
+    assert found["looks"]["status"] == "ok"
+    assert "it read data.csv" in found["reads"]["errors"]["0"]
+
+
+def test_the_features_of_a_plugin_that_peeked_are_not_kept_for_the_next_run(write):
+    write("entries/ana.py", PEEKING_FEATURIZER)
+    for _ in range(2):
+        board = sentiboard.run(dataset=TOY, submissions="entries", seeds=1)
+        assert "loaded the scored examples" in rows(board)["ana"]["errors"]["0"]
 
 
 def test_standings_have_the_latest_row_of_each_name_from_any_day(write, cli):

@@ -1,7 +1,7 @@
 """A fitted featurizer and model, for use outside a board."""
 
 import pickle
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -77,6 +77,9 @@ class TrainedSystem:
         return history_of(self.model)
 
     def _examples(self, texts: Iterable[Any] | Examples) -> Examples:
+        is_a_table = isinstance(texts, Mapping) or hasattr(texts, "columns")
+        if is_a_table and not isinstance(texts, Examples):  # it would yield its columns' names
+            raise InputError("predict takes a list of texts, such as one column of a table")
         if isinstance(texts, str) or hasattr(texts, "label"):
             raise InputError("predict takes a list of texts or trees, even for one")
         if isinstance(texts, Examples):

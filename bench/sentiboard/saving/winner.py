@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sentiboard.boards.options import Paths, listed
 from sentiboard.errors import InputError, RunError, printable, unknown
@@ -31,6 +32,7 @@ from sentiboard.store.results_folder import find_manifests, stores_in
 
 _MOST_THREADS = 8
 _MOST_FILES = 5  # that a caution names
+_IN_PYTHON = "In Python, `save` takes the dataset as data=, or a result of `fit` in place of a name"
 
 log = logging.getLogger("sentiboard")
 
@@ -42,6 +44,7 @@ def save(
     results: str | Path = DEFAULT_RESULTS,
     tag: str | None = None,
     dataset: str | None = None,
+    data: Any = None,
     seed: int = 0,
     device: str = "auto",
     plugins: Paths = (),
@@ -49,7 +52,8 @@ def save(
 ) -> TrainedSystem:
     """Train a row of the newest leaderboard on all its labelled examples, and write it to a folder.
 
-    `dataset` picks among several. A result of `fit` may stand for the row, and is written as it is.
+    `dataset` picks among several. If the board ran on a data frame or a `Dataset`, give that again
+    as `data`. A result of `fit` may stand for the row, and is written as it is.
     """
     output = Path(output).expanduser()
     folder.check_target(output, replace)
@@ -60,7 +64,10 @@ def save(
     manifests = find_manifests(stores_in(results), listed(tag))
     table, result = _find(Leaderboard(manifests, Metrics(listed(plugins))), row, dataset)
     rows = [_with_its_setting(member) for member in result.members or [result]]
-    boards = [board_of(own, [seed]) for own in rows]
+    try:
+        boards = [board_of(own, [seed], data) for own in rows]
+    except InputError as error:
+        raise InputError(f"{row} cannot be trained: {with_a_hint(error)}. {_IN_PYTHON}") from None
     with Pool(threads=boards[0].threads) as pool:
         resolver = Resolver(pool, listed(plugins))
         card = card_for(device, ThisMachine(pool))
@@ -74,7 +81,7 @@ def save(
             system = retrained(fits, partial(trained_in_a_worker, source=source, pool=pool))
         except RunError as error:
             raise InputError(f"{row} failed in training: {error}") from None
-    standing = _standing(table, result, rows[0], fits[0])
+    standing = _standing(table, result, rows, fits)
     folder.write(system, output, standing, replace)
     for line in [training_of(system, standing), *standing.cautions]:
         log.warning("%s", printable(line))
@@ -118,16 +125,24 @@ def _on_idle_cores(fit: Fit) -> Fit:
     return dataclasses.replace(fit, threads=min(available_cores(), _MOST_THREADS))
 
 
+def _has_changed(row: Row, fit: Fit) -> bool:
+    return any(row.key_parts.get(part) != fit.key_parts[part] for part in ("code", "files"))
+
+
 def _undeclared_files(result: Result) -> list[str]:
     reads = [parts_of(name) for one in [result, *result.members] for name in one.row.reads]
     paths = [Path(target) for kind, target in reads if kind == "file"]
     return sorted({path.name for path in paths if path.is_file()})[:_MOST_FILES]
 
 
-def _standing(table: Table, result: Result, row: Row, fit: Fit) -> Standing:
+def _standing(table: Table, result: Result, rows: list[Row], fits: list[Fit]) -> Standing:
+    """There is a row and a fit for each member of an ensemble."""
+    row, fit = rows[0], fits[0]
     cautions = [f"About the data: {row.note}."] if row.note else []
     if row.key_parts.get("data") != fit.key_parts["data"]:
         cautions.append("The data has changed since the board was run, or is now read differently.")
+    if any(map(_has_changed, rows, fits, strict=True)):
+        cautions.append("Its code or one of its files has changed since the board was run.")
     if files := _undeclared_files(result):
         cautions.append(
             f"A plugin used {', '.join(files)} without declaring it, so the folder lacks it. If it "

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -107,12 +108,30 @@ def test_a_plugin_goes_in_with_its_code_and_files_and_needs_trust(write):
     assert "loads only with --trust" in Path("model/README.md").read_text()
 
 
-def test_a_file_that_a_plugin_did_not_declare_is_said_to_stay_behind(write, cli):
+def test_save_tells_of_a_plugins_undeclared_file_and_of_an_edit(write, cli):
     write("words.txt", "good")
     plugin = write("own.py", UNDECLARING)
     sentiboard.run(dataset=TOY, systems={"mine": "words + logreg"}, seeds=1, plugins=plugin)
     told = cli("save", "mine", "--output", "model", "--plugin", plugin).stderr
     assert "used words.txt without declaring it" in told
+    assert "has changed" not in told
+
+    write("own.py", UNDECLARING.replace("word in text", "text.count(word)"))
+    told = cli("save", "mine", "--output", "edited", "--plugin", plugin).stderr
+    assert "Its code or one of its files has changed" in told
+
+
+def test_a_board_on_a_data_frame_is_saved_when_given_that_frame():
+    toy = sentiboard.load(TOY).train
+    frame = pd.DataFrame({"text": toy.texts, "label": toy.labels})
+    sentiboard.run(dataset=frame, systems={"words": "ngrams + logreg"}, seeds=1)
+    with pytest.raises(InputError, match=r"was a Python object.*data="):
+        sentiboard.save("words", "model")
+    model = sentiboard.save("words", "model", data=frame)
+    assert model.trained_on == len(frame)
+    assert "has changed" not in Path("model/README.md").read_text()
+    with pytest.raises(InputError, match="one column"):  # and not an answer to each column's name
+        model.predict(frame[["text"]])
 
 
 @pytest.fixture(scope="module")

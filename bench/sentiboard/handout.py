@@ -37,11 +37,6 @@ def handout_of(spec: str, split: str, plugins: Paths = ()) -> Table:
     return Table(list(columns), [list(columns.values())], rows=len(columns["text"]))
 
 
-def is_a_handout(columns: list[str]) -> bool:
-    """One with labels does not count, since it could be anybody's dataset."""
-    return columns in (["text"], ["id", "text"])
-
-
 def _with_labels(examples: Examples) -> dict[str, Sequence[str]]:
     ids = {"id": examples.ids} if examples.ids else {}
     return {**ids, "text": examples.texts, "label": examples.labels}

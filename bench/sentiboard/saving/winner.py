@@ -81,6 +81,7 @@ def save(
             system = retrained(fits, partial(trained_in_a_worker, source=source, pool=pool))
         except RunError as error:
             raise InputError(f"{row} failed in training: {error}") from None
+    _take_along(_undeclared_files(result), system)
     standing = _standing(table, result, rows, fits)
     folder.write(system, output, standing, replace)
     for line in [training_of(system, standing), *standing.cautions]:
@@ -129,10 +130,18 @@ def _has_changed(row: Row, fit: Fit) -> bool:
     return any(row.key_parts.get(part) != fit.key_parts[part] for part in ("code", "files"))
 
 
-def _undeclared_files(result: Result) -> list[str]:
+def _undeclared_files(result: Result) -> list[Path]:
     reads = [parts_of(name) for one in [result, *result.members] for name in one.row.reads]
-    paths = [Path(target) for kind, target in reads if kind == "file"]
-    return sorted({path.name for path in paths if path.is_file()})[:_MOST_FILES]
+    paths = {Path(target) for kind, target in reads if kind == "file"}
+    return sorted(path for path in paths if path.is_file())
+
+
+def _take_along(files: list[Path], system: TrainedSystem) -> None:
+    """A file beside a plugin is saved with its code, which may well find it by `__file__`."""
+    for plugin, code in system.plugin_files.items():
+        assert plugin.file
+        beside_it = [file for file in files if file.is_relative_to(plugin.file.parent)]
+        code.stamps |= dict.fromkeys(beside_it, "")
 
 
 def _standing(table: Table, result: Result, rows: list[Row], fits: list[Fit]) -> Standing:
@@ -144,9 +153,11 @@ def _standing(table: Table, result: Result, rows: list[Row], fits: list[Fit]) ->
     if any(map(_has_changed, rows, fits, strict=True)):
         cautions.append("Its code or one of its files has changed since the board was run.")
     if files := _undeclared_files(result):
+        names = ", ".join(file.name for file in files[:_MOST_FILES])
         cautions.append(
-            f"A plugin used {', '.join(files)} without declaring it, so the folder lacks it. If it "
-            "is needed to predict, make it a parameter of the plugin, annotated as a Path."
+            f"A plugin used {names} without declaring it. Elsewhere it will find only those that "
+            "lie beside its code, and only through __file__. A parameter annotated as a Path "
+            "always works."
         )
     return Standing(
         row=result.system,

@@ -64,4 +64,4 @@ def _dense(X: Any) -> Any:
             f"this classifier needs dense features, and {examples:,} by {features:,} are too "
             "many; keep fewer, as with ngrams(min_count=10)"
         )
-    return X.astype("float32").toarray()
+    return X.astype(float).toarray()  # in float32, GaussianNB's probabilities do not sum to 1

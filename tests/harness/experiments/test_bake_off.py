@@ -113,6 +113,11 @@ def test_a_handout_hides_the_classes_and_its_answers_are_matched(write, cli, id_
     assert rows(board)["ana"]["accuracy"]["mean"] == 1
 
 
+def test_a_handout_never_replaces_a_file_of_texts(write, cli):
+    write("mine.csv", "text\nmy only copy\n")
+    assert "would overwrite" in cli("handout", TOY, "--output", "mine.csv", status=2).stderr
+
+
 def test_there_is_no_handout_where_the_training_examples_are_scored(cli):
     refusal = cli("handout", "toy(size=200, folds=2)", "--split", "train", status=2)
     assert "no label could stay secret" in refusal.stderr

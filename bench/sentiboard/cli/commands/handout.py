@@ -7,7 +7,7 @@ import click
 
 from sentiboard.cli.options import plugin_option, table_output_options
 from sentiboard.cli.table_output import checked_table_output
-lazy from sentiboard.handout import handout_of, is_a_handout
+lazy from sentiboard.handout import handout_of
 
 
 @click.command()
@@ -24,5 +24,6 @@ def handout(
     dataset: str, split: str, output: Path | None, format: str | None, plugins: Any
 ) -> None:
     """Write the scored texts, without labels, for others to answer."""
-    destination = checked_table_output(format, output, "an earlier handout", is_a_handout)
+    # An earlier handout cannot be told from a user's own file of texts, so none is replaced.
+    destination = checked_table_output(format, output, "empty", lambda columns: False)
     destination.write(handout_of(dataset, split, plugins))

@@ -66,7 +66,7 @@ def sentiboard_featurizers():
 PLUGIN = """
 from pathlib import Path
 import sentiboard
-from beside import OFFSET
+from offsets import OFFSET
 
 class Shifted:
     reads = "corpus"
@@ -92,7 +92,7 @@ def in_a_new_process(trust):
 def test_a_plugin_goes_in_with_its_code_and_files_and_needs_trust(write):
     write("own/offset.txt", "1")
     reading = "OFFSET = int(pathlib.Path(__file__).with_name('offset.txt').read_text())"
-    write("own/beside.py", f"import pathlib; {reading}; print('imported')")
+    write("own/offsets.py", f"import pathlib; {reading}; print('imported')")
     write("own/scale.txt", "3")
     write("own/vectors.txt", "good 1 0\nbad 0 1\nnot 1 1\n")
     spec = "shifted(vectors('own/vectors.txt'), 'own/scale.txt') + logreg"

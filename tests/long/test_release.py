@@ -320,6 +320,8 @@ def test_format_1_merges_with_new_results(old, new, format_1):
     merged = rows_of(new.json("report old new"))
     assert "ngrams(n=3) + logreg" in merged
     assert {row["dataset"] for row in merged.values()} == {"toy(size=400)"}  # one table
+    # Rows of one name now go by their folders, which the changelog lists among the upgrade steps.
+    merged["words"] = merged["words (old)"] | {"system": "words"}
     assert_has_all_of(merged, rows_of(old.json("report old")), loose={"rank", *ESTIMATED})
 
 

@@ -62,10 +62,13 @@ def real_data(monkeypatch):
 @pytest.fixture
 def hub(monkeypatch):
     """The way to the Hugging Face hub, and the name of a small model there."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
     for name, value in PROXIES.items():
         monkeypatch.setenv(name, value) if value else monkeypatch.delenv(name)
+    # A huge timeout overflows in the client, which some tests use directly.
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "600")
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 600)
     model = "sentence-transformers/all-MiniLM-L6-v2"
     try:
         hf_hub_download(model, "config.json")

@@ -265,8 +265,10 @@ def _tuned(planned: PlannedRow, site: Site) -> PlannedRow:
     trials = trials_of([planned])
     runner.run(trials)
     chosen = settled(planned, runner.stored)
-    for failure in filter(None, [*map(runner.failure_of, trials), *chosen.row.failures.values()]):
-        raise RunError(f"a trial failed: {failure.message}")
+    failures = [failure for trial in trials if (failure := runner.failure_of(trial))]
+    failures += chosen.row.failures.values()
+    if failures:
+        raise RunError(f"a trial failed: {failures[0].message}")
     return chosen
 
 

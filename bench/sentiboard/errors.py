@@ -1,9 +1,10 @@
 """The two ways in which things go wrong, and how they are put to the user."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import Any
 
 # Control codes, and the marks that reorder or break the text around them.
@@ -78,6 +79,20 @@ def unknown(kind: str, name: object, known: Iterable[object], see: str = "") -> 
     else:
         advice = f"choose from: {listed}, and {len(choices) - _MOST_CHOICES:,} more"
     return InputError(f"unknown {kind} {name!r}; {advice}")
+
+
+def matching(kind: str, patterns: Iterable[str], known: Collection[str]) -> set[str]:
+    """The known names that were asked for. Any other must be a pattern, like `*tree*`."""
+    found = set()
+    for pattern in patterns:
+        if pattern in known:
+            found.add(pattern)
+            continue
+        matches = [name for name in known if fnmatchcase(name, pattern)]
+        if not matches:
+            raise unknown(kind, pattern, known)
+        found.update(matches)
+    return found
 
 
 def differences(ours: Mapping[str, str], theirs: Mapping[str, str]) -> list[str]:

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from sentiboard.boards.notation import Call, format_value, names_in, values_in
 from sentiboard.data.dataset import Dataset
 from sentiboard.data.folds import OWN_SETS
-from sentiboard.errors import InputError, unknown
+from sentiboard.errors import InputError, matching, unknown
 
 MAX_SEEDS = 100_000
 MAX_ROWS = 10_000  # systems times the sets that they are scored on
@@ -149,15 +148,7 @@ class Board:
     def keeping(self, names: Sequence[str]) -> Board:
         """The board with only these rows. A name that no row has is a pattern, like `*tree*`."""
         known = dict.fromkeys(name for row in self.systems for name in (row.family, row.name))
-        kept = set()
-        for name in names:
-            if name in known:
-                kept.add(name)
-                continue
-            matches = [candidate for candidate in known if fnmatchcase(candidate, name)]
-            if not matches:
-                raise unknown("row", name, known)
-            kept.update(matches)
+        kept = matching("row", names, known)
         chosen = [row for row in self.systems if row.name in kept or row.family in kept]
         kept.update(member for row in chosen for member in row.members)
         systems = [row for row in self.systems if row.name in kept or row.family in kept]

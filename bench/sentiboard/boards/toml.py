@@ -15,16 +15,8 @@ from sentiboard.errors import InputError, located, unknown
 
 SETTINGS = ("score", "metric", "stop_fraction", "threads", "budget")
 _LISTS = ("show", "by")
-_KEYS: tuple[str, ...] = (
-    "description",
-    "dataset",
-    "datasets",
-    "tests",
-    "systems",
-    "submissions",
-    "seeds",
-)
-_KEYS += (*_LISTS, *SETTINGS)
+_CONTENTS = ("dataset", "datasets", "tests", "systems", "submissions")
+_KEYS = ("description", *_CONTENTS, "seeds", *_LISTS, *SETTINGS)
 
 
 def read_board(name: str | Path) -> Board:

@@ -26,9 +26,14 @@ class Registry:
         self.entries: list[Entry] = []
         self.broken: dict[Plugin, str] = {}  # those of a folder that did not load, and why
         self._warned_of: set[str] = set()
-        folders = [Path(path).expanduser() for path in files if Path(path).expanduser().is_dir()]
-        named = [plugin_in(path) for path in files if Path(path).expanduser() not in folders]
-        self.of_folders = [plugin_in(file) for one in folders for file in plugin_files_in(one)]
+        self.of_folders: list[Plugin] = []
+        named = []
+        for given in files:
+            path = Path(given).expanduser()
+            if path.is_dir():
+                self.of_folders += map(plugin_in, plugin_files_in(path))
+            else:
+                named.append(plugin_in(given))
         for plugin in _distinct([*installed_plugins(), *named, *self.of_folders]):
             try:
                 if plugin.builtin:

@@ -189,8 +189,10 @@ def _how_it_differs(result: Result, first: Result) -> str:
         versions = differences(result.environment, first.environment)
     if any(not fact.startswith(_HARDWARE) for fact in versions):
         parts = [part for part in parts if part not in _PARTS_WITH_VERSIONS]
-    facts = [", ".join(parts), *versions] if parts else versions or ["its members"]
-    return f"{result.system} differs from {first.system} in {'; '.join(facts)}."
+    facts = [", ".join(parts)] if parts else []
+    facts += versions
+    difference = "; ".join(facts) or "its members"  # all that two ensembles may differ in
+    return f"{result.system} differs from {first.system} in {difference}."
 
 
 def _tell_apart(tables: dict[_Setting, list[Result]]) -> None:

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -162,7 +161,4 @@ def _ids(block: _Block) -> list[str]:
 
 
 def _confidences(answers: Answers) -> Any:
-    prediction = answers.prediction  # an ensemble's probabilities are here, and never on disk
-    if prediction.probabilities is None:
-        prediction = replace(prediction, probabilities=answers.read_probabilities())
-    return rounded(prediction.confidences)
+    return rounded(answers.with_probabilities().confidences)

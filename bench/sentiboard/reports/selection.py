@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
-from sentiboard.errors import InputError, unknown
+from sentiboard.errors import InputError, matching
 from sentiboard.store.records import Manifest
 from sentiboard.store.results_folder import Store
 
@@ -22,8 +21,8 @@ class Selection:
     def lines_of(self, sources: Sequence[tuple[Store, Manifest]]) -> set[Line]:
         """Each folder's manifests come newest first."""
         names = dict.fromkeys(row.system for _, manifest in sources for row in manifest.rows)
-        kept = _matching(self.only, names) if self.only else set(names)
-        kept -= _matching(self.drop, names)
+        kept = matching("row", self.only, names) if self.only else set(names)
+        kept -= matching("row", self.drop, names)
         if names and not kept:
             raise InputError("no row is left to show")
         lines = set()
@@ -34,13 +33,3 @@ class Selection:
                 if row.system in kept and (newest_id == manifest.id or not self.latest):
                     lines.add((manifest.id, row.dataset, row.system))
         return lines
-
-
-def _matching(patterns: Sequence[str], names: dict[str, None]) -> set[str]:
-    found = set()
-    for pattern in patterns:
-        matches = [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
-        if not matches:
-            raise unknown("row", pattern, names)
-        found.update(matches)
-    return found

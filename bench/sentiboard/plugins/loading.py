@@ -46,6 +46,7 @@ class Plugin:
 
 OBJECTS = Plugin("python", "Python", "")  # stands for whatever is given as an object
 _first_imports: dict[Plugin, int] = {}  # when each was first imported, in nanoseconds
+added_folders: set[str] = set()  # those that are on sys.path only for a plugin file's sake
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,10 @@ def import_afresh_if_changed(plugin: Plugin, code: Code) -> None:
 def _import(plugin: Plugin) -> object:
     if plugin.file is None:
         return pkgutil.resolve_name(plugin.target)
-    sys.path.append(str(plugin.file.parent))  # for the modules beside it
+    folder = str(plugin.file.parent)
+    if folder not in sys.path:
+        added_folders.add(folder)
+        sys.path.append(folder)  # for the modules beside it
     loader = SourceFileLoader(plugin.module, str(plugin.file))
     spec = spec_from_file_location(plugin.module, plugin.file, loader=loader)  # type: ignore[arg-type]
     assert spec is not None

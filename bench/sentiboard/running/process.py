@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from sentiboard.errors import RunError
-from sentiboard.plugins.loading import Plugin
+from sentiboard.plugins.loading import Plugin, added_folders
 
 NEW_CALL = "\x1e"  # a worker prints this before each call
 _KEPT_OUTPUT = 100_000  # characters
@@ -27,6 +27,8 @@ _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 
 def worker_environment(threads: int) -> dict[str, str]:
     """Our own variables, and those that limit a worker's threads and make it repeatable."""
+    # An earlier plugin's modules would otherwise hide those of the same name beside a later one.
+    folders = [folder for folder in sys.path if folder not in added_folders]
     return {
         **os.environ,
         **{f"{library}_NUM_THREADS": str(threads) for library in _THREAD_VARIABLES},
@@ -37,7 +39,7 @@ def worker_environment(threads: int) -> dict[str, str]:
         "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
         "PYTHONHASHSEED": "0",
         "PYTHONIOENCODING": "utf-8:backslashreplace",
-        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, folders)),
     }
 
 

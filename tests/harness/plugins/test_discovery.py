@@ -1,4 +1,5 @@
 import json
+import textwrap
 
 import pytest
 
@@ -113,3 +114,14 @@ def test_scikit_learn_parts_plug_in_and_nested_seeds_are_set(write, cli):
     ]
     assert svm["accuracy"]["mean"] == 1
     assert guess["macro_f1"]["sd"] > 0
+
+
+def test_a_plugin_that_was_fitted_lends_its_modules_to_no_later_one(write):
+    plugins = []
+    for answer, name in enumerate(["earlier", "later"]):
+        write(f"{name}/chosen_answer.py", f"ANSWER = {answer}")
+        source = "from chosen_answer import ANSWER\n" + textwrap.dedent(model("ANSWER"))
+        plugins.append(write(f"{name}/{name}.py", source))
+    sentiboard.fit("constant", "toy(size=100)", plugins=plugins[0])
+    board = sentiboard.run(dataset="toy(size=100)", systems="constant", seeds=1, plugins=plugins[1])
+    assert set(predictions(board)["constant", 0]) == {1}

@@ -35,6 +35,14 @@ plugin_option = repeatable(
     metavar="PATH",
     help="Load a plugin from a Python file, or from each file in a folder.",
 )
+only_option = repeatable(
+    "--only",
+    metavar="NAME",
+    help="Keep only this row, or the rows that match a pattern such as '*tree*'.",
+)
+_TAG_HELP = "Use the newest leaderboard with this tag or board name."
+tag_option = click.option("--tag", metavar="NAME", help=_TAG_HELP)
+repeatable_tag_option = repeatable("--tag", metavar="NAME", help=_TAG_HELP)
 board_options = _together(
     click.argument("board", required=False),
     repeatable(
@@ -51,11 +59,7 @@ board_options = _together(
         metavar="DIR",
         help="Add a row for each plugin or file of answers in this folder.",
     ),
-    repeatable(
-        "--only",
-        metavar="NAME",
-        help="Keep only this row, or the rows that match a pattern such as '*tree*'.",
-    ),
+    only_option,
     repeatable(
         "--set",
         metavar="NAME.PARAM=VALUE",

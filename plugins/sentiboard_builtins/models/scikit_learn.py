@@ -1,8 +1,8 @@
 """Any of scikit-learn's own classifiers, by name."""
 
 from difflib import get_close_matches
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, NoReturn
 
 from scipy import sparse
 from sklearn.pipeline import make_pipeline
@@ -14,7 +14,7 @@ from sentiboard import InputError
 _MAX_DENSE = 500_000_000  # numbers
 
 
-def sklearn(classifier: str, **parameters: Any) -> Any:
+def sklearn(classifier: str, *, classes: tuple[str, ...] = (), **parameters: Any) -> Any:
     """One of scikit-learn's classifiers with its parameters, as in sklearn(LinearSVC, C=0.5).
 
     One that wraps another takes its name: sklearn(BaggingClassifier, estimator=SGDClassifier).
@@ -27,6 +27,11 @@ def sklearn(classifier: str, **parameters: Any) -> Any:
     if isinstance(parameters.get("estimator"), str):
         inner_class = _named(parameters["estimator"])
         parameters["estimator"] = inner_class()
+    unknown_classes = []
+    if isinstance(weights := parameters.get("class_weight"), dict):
+        # The user names the classes, and the classifier knows them by their indices.
+        parameters["class_weight"] = {n: weights.get(name, 1) for n, name in enumerate(classes)}
+        unknown_classes = [name for name in weights if name not in classes]
     model_class = _named(classifier)
     try:
         model = model_class(**parameters)
@@ -34,6 +39,10 @@ def sklearn(classifier: str, **parameters: Any) -> Any:
             model._validate_params()  # or a bad value would show only when it is fitted
     except (TypeError, ValueError) as error:
         raise InputError(str(error)) from None
+    if unknown_classes:
+        # Only a fit may fail for this: the harness first builds each model with made-up classes.
+        refuse = partial(_refuse_weight, unknown_classes[0], classes)
+        return make_pipeline(FunctionTransformer(refuse), model)
     if get_tags(model).input_tags.sparse:
         return model
     return make_pipeline(FunctionTransformer(_dense), model)
@@ -53,6 +62,10 @@ def _named(name: str) -> Any:
 @cache
 def _classifiers() -> dict[str, Any]:
     return dict(all_estimators("classifier"))
+
+
+def _refuse_weight(name: str, classes: tuple[str, ...], X: Any) -> NoReturn:
+    raise InputError(f"class_weight: {name} is no class; the classes are {', '.join(classes)}")
 
 
 def _dense(X: Any) -> Any:

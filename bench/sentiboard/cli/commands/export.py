@@ -5,7 +5,12 @@ from typing import Any
 
 import click
 
-from sentiboard.cli.options import plugin_option, repeatable, results_option, table_output_options
+from sentiboard.cli.options import (
+    plugin_option,
+    repeatable_tag_option,
+    results_option,
+    table_output_options,
+)
 from sentiboard.cli.statuses import RUN_FAILED
 from sentiboard.cli.table_output import checked_table_output
 lazy from sentiboard import api
@@ -24,7 +29,7 @@ def _seed(text: str) -> int | str:
     "--seed", type=_seed, metavar="N|all", help="Which seed's answers to write. Default: the first."
 )
 @click.option("--dataset", metavar="NAME", help="Keep only this dataset or further test set.")
-@repeatable("--tag", metavar="NAME", help="Use the newest leaderboard with this tag or board name.")
+@repeatable_tag_option
 @results_option
 @plugin_option
 def export(

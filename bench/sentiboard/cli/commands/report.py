@@ -5,7 +5,13 @@ from typing import Any
 
 import click
 
-from sentiboard.cli.options import plugin_option, repeatable, report_options
+from sentiboard.cli.options import (
+    only_option,
+    plugin_option,
+    repeatable,
+    repeatable_tag_option,
+    report_options,
+)
 from sentiboard.cli.output import checked_output
 from sentiboard.cli.statuses import RUN_FAILED
 from sentiboard.errors import printable
@@ -15,15 +21,11 @@ lazy from sentiboard import api
 
 @click.command()
 @click.argument("folders", nargs=-1, metavar="[DIR]...")
-@repeatable("--tag", metavar="NAME", help="Use the newest leaderboard with this tag or board name.")
+@repeatable_tag_option
 @click.option(
     "--all", is_flag=True, help="Show the latest row of each name, from every leaderboard."
 )
-@repeatable(
-    "--only",
-    metavar="NAME",
-    help="Keep only this row, or the rows that match a pattern such as '*tree*'.",
-)
+@only_option
 @repeatable("--drop", metavar="NAME", help="Leave out this row, or the rows that match a pattern.")
 @click.option(
     "--allow-failures", is_flag=True, help="Exit 0 even if rows failed or are unfinished."

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sentiboard.cli.options import plugin_option, results_option
+from sentiboard.cli.options import plugin_option, results_option, tag_option
 from sentiboard.errors import printable
 lazy from sentiboard.saving import winner
 
@@ -15,9 +15,7 @@ lazy from sentiboard.saving import winner
 @click.option("--output", required=True, type=Path, metavar="DIR", help="The folder to write.")
 @click.option("--replace", is_flag=True, help="Write over a model that was saved there before.")
 @results_option
-@click.option(
-    "--tag", metavar="NAME", help="Use the newest leaderboard with this tag or board name."
-)
+@tag_option
 @click.option(
     "--dataset", metavar="NAME", help="The dataset to train on, if the leaderboard has several."
 )

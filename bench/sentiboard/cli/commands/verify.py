@@ -4,16 +4,14 @@ from typing import Any
 
 import click
 
-from sentiboard.cli.options import jobs_option, plugin_option, results_option
+from sentiboard.cli.options import jobs_option, plugin_option, results_option, tag_option
 from sentiboard.cli.statuses import RUN_FAILED
 lazy from sentiboard import verification
 
 
 @click.command()
 @results_option
-@click.option(
-    "--tag", metavar="NAME", help="Use the newest leaderboard with this tag or board name."
-)
+@tag_option
 @click.option(
     "--sample",
     type=click.IntRange(0),

@@ -56,9 +56,10 @@ def stored(gold, systems, *, folder="sentiboard-results", dataset="made-up", tag
         "groups": list(range(size)),
         "lengths": [len(text.split()) for text in texts],
         "hashes": [digest(text) for text in texts],
+        "ids": None,
     }
     examples = digest(gold, texts, columns)
-    store.add(examples, Scored(gold=gold.tolist(), ids=None, slices={}, **defaults | columns))
+    store.add(examples, Scored(gold=gold.tolist(), slices={}, **defaults | columns))
     store.add(examples, Texts(texts=texts, specimens=[]))
     table, counts = [], np.bincount(gold).tolist()
     for name, by_seed in systems.items():

@@ -98,11 +98,6 @@ class Example:
     position: int
 
     @property
-    def id(self) -> str:
-        record = self.scored.record
-        return record.ids[self.position] if record.ids else record.hashes[self.position][:8]
-
-    @property
     def gold(self) -> str:
         return self.scored.record.classes[self.scored.record.gold[self.position]]
 
@@ -122,6 +117,15 @@ class UsualAnswers(NamedTuple):
     wrong: Floats  # the share of the seeds that missed the gold class
 
 
+def _ids_by_set(results: list[Result]) -> dict[ScoredSet, list[str]]:
+    ids = {}
+    for result in results:
+        for seed, answers in result.answers.items():
+            if answers.scored not in ids:
+                ids[answers.scored] = result.example_ids(seed)
+    return ids
+
+
 class Panel:
     """One list of all the examples that some results were scored on.
 
@@ -131,11 +135,11 @@ class Panel:
 
     def __init__(self, results: list[Result]) -> None:
         self.examples: list[Example] = []
+        self.ids: list[str] = []  # of the examples, as an export has them
         self.classes = [*results[0].first.scored.record.classes, NO_CLASS]
         self._places: dict[ScoredSet, Ints] = {}  # where each set's examples are in the list
         known: dict[tuple[str, int, int], int] = {}
-        sets = [answers.scored for result in results for answers in result.answers.values()]
-        for scored in dict.fromkeys(sets):
+        for scored, ids in _ids_by_set(results).items():
             repeats: Counter[tuple[str, int]] = Counter()
             places = []
             labelled = zip(scored.record.hashes, scored.record.gold, strict=True)
@@ -147,6 +151,7 @@ class Panel:
                 if identity not in known:
                     known[identity] = len(self.examples)
                     self.examples.append(Example(scored, position))
+                    self.ids.append(ids[position])
                 places.append(known[identity])
             self._places[scored] = np.array(places)
         self.gold = np.array([gold for _, gold, _ in known])

@@ -205,7 +205,11 @@ def _disagreements(a: Result, b: Result) -> list[dict[str, Any]]:
         steadiest = np.argsort(-favour, kind="stable")[:_DISAGREEMENTS]
         for position in steadiest[favour[steadiest] > 0]:
             example = panel.examples[position]
-            entry = {"id": example.id, "gold": example.gold, "text": example.text(_EXCERPT)}
+            entry = {
+                "id": panel.ids[position],
+                "gold": example.gold,
+                "text": example.text(_EXCERPT),
+            }
             shares = {}
             for side, votes in (("a", ours), ("b", theirs)):
                 entry[side] = panel.classes[votes[position].argmax()]

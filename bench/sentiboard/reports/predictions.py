@@ -28,6 +28,7 @@ class _Block(NamedTuple):
     standings: Standings
     seed: int
     scored: ScoredSet
+    ids: list[str]
     answers: dict[str, Answers]  # by system
 
 
@@ -78,7 +79,7 @@ class Predictions:
             columns.append((scored.folds + 1).tolist() if row.folds else blank)
         names = np.array([*scored.classes, NO_CLASS], dtype=object)
         texts = scored.texts.texts if scored.texts else blank
-        columns += [_ids(block), texts, names[scored.gold].tolist()]
+        columns += [block.ids, texts, names[scored.gold].tolist()]
         for system in self._systems:
             answers = block.answers.get(system)
             columns.append(names[answers.classes].tolist() if answers else blank)
@@ -124,12 +125,13 @@ def _blocks_of(table: Standings, seed: int) -> list[_Block]:
     """There is one, unless releases that ordered the examples differently made the runs."""
     blocks: list[_Block] = []
     for result in table.finished:
-        answers = result.first if _serves_every_seed(result) else result.answers.get(seed)
-        if answers is None:
+        own_seed = result.seeds[0] if _serves_every_seed(result) else seed
+        if own_seed not in result.answers:
             continue
+        answers = result.answers[own_seed]
         block = next((block for block in blocks if block.scored.matches(answers.scored)), None)
         if block is None:
-            block = _Block(table, seed, answers.scored, {})
+            block = _Block(table, seed, answers.scored, result.example_ids(own_seed), {})
             blocks.append(block)
         block.answers[result.system] = answers
     return blocks
@@ -147,17 +149,6 @@ def _notes(table: Standings, seeds: list[int], blocks: list[_Block]) -> Iterator
             yield f"{result.system} has no answers for seed {', '.join(missing)}."
     if not all(block.scored.texts for block in blocks):
         yield "the results folder does not hold the texts."
-
-
-def _ids(block: _Block) -> list[str]:
-    """Made-up ids name their set, lest they be taken for line numbers of the user's file."""
-    scored = block.scored
-    if scored.record.ids is not None:
-        return scored.record.ids
-    name = block.standings.row.split
-    if block.standings.resampled:
-        name += str(block.seed)
-    return [f"{name}-{number}" for number in range(1, scored.size + 1)] * scored.copies
 
 
 def _confidences(answers: Answers) -> Any:

@@ -76,6 +76,14 @@ class Result:
     def resampled(self) -> bool:
         return self.row.split == "resample"
 
+    def example_ids(self, seed: int) -> list[str]:
+        """Made-up ids name their set, lest they be taken for line numbers of the user's file."""
+        scored = self.answers[seed].scored
+        if scored.record.ids is not None:
+            return scored.record.ids
+        name = f"{self.row.split}{seed}" if self.resampled else self.row.split
+        return [f"{name}-{number}" for number in range(1, scored.size + 1)] * scored.copies
+
     @property
     def cross_validated(self) -> bool:
         """Its scored examples were also trained on, in the other folds."""

@@ -29,7 +29,7 @@ _TEMPERATURE_SAMPLE = 500  # training examples
 
 @dataclass(eq=False, repr=False)
 class Nbsvm(Saveable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A linear SVM on which features are present, each scaled by its log-count ratio.
+    """A linear SVM that sees whether a text has each feature, scaled by its log-count ratio.
 
     With three or more classes, each is set against the rest.
 

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import sentiboard
 from helpers import noisy, stored
@@ -97,7 +98,8 @@ def test_english_cue_words_slice_no_other_language(run):
 def test_without_text_no_format_names_an_example():
     gold = np.arange(60) % 2
     systems = {"a": noisy(gold, 0.1, 2), "b": noisy(gold, 0.4, 2, seed=1)}
-    board = stored(gold, systems, hashes=[f"secret{n}" for n in range(60)])
+    secrets = [f"secret{n}" for n in range(60)]
+    board = stored(gold, systems, ids=secrets, hashes=secrets, texts=secrets)
     assert "secret" in board.render("html")
     assert "secret" in board.compare("a", "b").render("json")
     for format in FORMATS:
@@ -135,6 +137,16 @@ def test_a_large_dataset_is_cut_to_its_hardest_examples_and_the_page_says_so():
     assert f"only the {len(held):,} hardest of the 3,000 examples" in page
     assert held[:99] == texts[-100:-1]
     assert "cut after 10,000 characters: 1." in page
+
+
+@pytest.mark.parametrize("division", ["split_seed=0", "folds=2", "resample=0.3"])
+def test_an_example_has_the_same_id_on_the_page_as_in_an_export(division):
+    board = sentiboard.run(dataset=f"toy(size=100, {division})", systems="majority", seeds=2)
+    exported = board.predictions(seed="all")
+    on_the_page = searchable_in(board.render("html"))
+    shown = set(zip(on_the_page["ids"], on_the_page["texts"], strict=True))
+    assert shown <= set(zip(exported.id, exported.text, strict=True))
+    assert set(on_the_page["texts"]) == set(exported.text)
 
 
 def test_a_systems_answer_is_that_of_most_of_its_seeds():

@@ -87,8 +87,8 @@ def searchable(results: list[Result], judges: list[Result], most_bytes: int) -> 
     kept, ids, texts = [], [], []
     # Rounded, so that equal shares tie whatever order they were summed in.
     for place in np.argsort(-np.round(wrong, 9), kind="stable").tolist():
-        example = panel.examples[place]
-        own_id, text = printable(example.id), printable(example.text(LONGEST_TEXT) or "")
+        own_id = printable(panel.ids[place])
+        text = printable(panel.examples[place].text(LONGEST_TEXT) or "")
         most_bytes -= _bytes_of([own_id, text]) + _BYTES_A_SYSTEM * (len(results) + 2)
         if most_bytes < 0:
             break

@@ -223,7 +223,7 @@ def load(dataset: Any, *, plugins: Paths = ()) -> Dataset:
         loaded.train = Picker(loaded.splits).pick(fold.train)
     # Files that differ only in how they were saved share a cache.
     loaded.remarks = (*prepared.remarks, *prepared.cautions)
-    note_loaded(text for examples in loaded.splits.values() for text in examples.texts)
+    note_loaded(examples.fingerprints for examples in loaded.splits.values())
     return loaded
 
 

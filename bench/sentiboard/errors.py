@@ -64,7 +64,8 @@ def unknown(kind: str, name: object, known: Iterable[object], see: str = "") -> 
     """
     choices = list(dict.fromkeys(map(str, known)))
     listed = ", ".join(choices[:_MOST_CHOICES])
-    near = get_close_matches(str(name), choices, n=1)
+    in_another_case = [choice for choice in choices if choice.casefold() == str(name).casefold()]
+    near = in_another_case or get_close_matches(str(name), choices, n=1)
     if not choices:
         advice = "there are none to choose from"
     elif near:

@@ -25,7 +25,14 @@ from sentiboard.keys.digests import digest, in_order
 from sentiboard.keys.own_code import training_code
 from sentiboard.keys.reads import Reads, changes
 from sentiboard.keys.stopwatch import stopwatch
-from sentiboard.keys.watching import first_environment, inherit, undeclared_reads, watching
+from sentiboard.keys.watching import (
+    first_environment,
+    inherit,
+    loaded_so_far,
+    note_loaded,
+    undeclared_reads,
+    watching,
+)
 
 _ALIGNMENT = 64
 _ENDING = struct.Struct("<Q8s")
@@ -153,14 +160,16 @@ def cached[**P](function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -
     is_watched = package != "sentiboard_builtins"
 
     def find_or_make() -> tuple[Any, float]:
-        note = path.with_suffix(".note")  # what the function was seen to read, and its seconds
-        reads, seconds = recall(note, default=(None, 0.0))
+        note = path.with_suffix(".note")  # what the function read and loaded, and its seconds
+        reads, loads, seconds = recall(note, default=(None, [], 0.0))
         if reads is not None and not changes(reads, code.stamps, first_environment()):
             value = recall(_path_for(path, reads), default=_ABSENT)
             if value is not _ABSENT:
                 inherit(reads)
+                note_loaded(loads)
                 return value, seconds
         unchecked = path.with_suffix(".partial")
+        earlier_loads = len(loaded_so_far())
         started = stopwatch.now()
         save(unchecked, function(*args, **kwargs))
         seconds = stopwatch.now() - started
@@ -169,7 +178,7 @@ def cached[**P](function: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -
             raise InputError(f"a file changed while {function.__name__} read it; run again")
         reads = undeclared_reads(code.stamps, declared_files()) if is_watched else {}
         finished = unchecked.replace(_path_for(path, reads))
-        save(note, (reads, seconds))
+        save(note, (reads, loaded_so_far()[earlier_loads:], seconds))
         return load(finished), seconds
 
     with stopwatch.stopped(), lock(path), watching([package]) if is_watched else nullcontext():

@@ -17,6 +17,9 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+lazy import numpy as np
+lazy from numpy.typing import NDArray
+
 from sentiboard.errors import RunError
 from sentiboard.keys.callers import ThirdParty, is_inside, module_of
 from sentiboard.keys.digests import DIGESTED, stamp
@@ -32,6 +35,8 @@ from sentiboard.keys.reads import (
     present_state,
 )
 from sentiboard.keys.sensors import Listener, listening
+
+type Fingerprints = NDArray[np.uint64]  # of the texts of one split
 
 _READ_IN_COMPILED_CODE = ("polars", "pyarrow")  # and take folders and patterns too
 _WRITE_IN_COMPILED_CODE = ("torch", "safetensors")
@@ -56,7 +61,7 @@ def watching(packages: Iterable[str]) -> Iterator[None]:
 
 
 def has_read_anything() -> bool:
-    return bool(_watch and (_watch.files or _watch.states or _watch.loaded_texts))
+    return bool(_watch and (_watch.files or _watch.states or _watch.loads))
 
 
 def first_environment() -> dict[str, str]:
@@ -76,14 +81,14 @@ def inherit(reads: Iterable[str]) -> None:
             _watch.note(*parts_of(name))
 
 
-def note_loaded(texts: Iterable[str]) -> None:
-    """Remember the texts of a dataset, if a plugin asked for it."""
+def note_loaded(loads: Iterable[Fingerprints]) -> None:
+    """Remember the splits of a dataset, if a plugin asked for it."""
     if _watch and _watch.third_party.is_on_the_stack(sys._getframe()):
-        _watch.loaded_texts.update(texts)
+        _watch.loads += loads
 
 
-def loaded_texts() -> list[str]:
-    return list(_watch.loaded_texts) if _watch else []
+def loaded_so_far() -> list[Fingerprints]:
+    return list(_watch.loads) if _watch else []
 
 
 def only_looked_for(path: str) -> bool:
@@ -108,7 +113,7 @@ class _Watch:
         self.files: dict[str, _File] = {}  # their digests wait, since most turn out to be declared
         self.states: dict[tuple[str, str], str] = {}  # of every other kind of read
         self.written: set[str] = set()  # the plugin's own work, which is no input
-        self.loaded_texts: set[str] = set()  # by `sentiboard.load`
+        self.loads: list[Fingerprints] = []  # each split that `sentiboard.load` gave
 
     def listeners(self) -> dict[str, Listener]:
         def if_caused(listener: Listener) -> Listener:

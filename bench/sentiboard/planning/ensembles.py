@@ -19,7 +19,7 @@ def is_an_ensemble(spec: RowSpec, registry: Registry) -> bool:
     """A plugin that has a model of that name keeps it, unless it is one of a folder's."""
     is_written_so = [call.name for call in spec.calls] == ["ensemble"]
     rivals = [one.plugin for one in registry.named("ensemble") if one.kind == "model"]
-    return is_written_so and set(rivals) <= set(registry.of_folders)
+    return is_written_so and all(rival.file in registry.files_of_folders for rival in rivals)
 
 
 def check_ensemble(spec: RowSpec, systems: dict[str, list[System]]) -> None:

@@ -20,7 +20,7 @@ from sentiboard.planning.overrides import overridden
 from sentiboard.planning.planned import Candidate, PlannedRow
 from sentiboard.planning.resolver import Resolver, Source, missing_downloads
 from sentiboard.planning.rows import columns_of, describe_further_set, describe_row, sees_phrases
-from sentiboard.planning.scored_files import scored_files
+from sentiboard.planning.scored_files import peek_by_name, scored_files
 from sentiboard.planning.submitted import as_submitted, fault_of
 from sentiboard.plugins.components import Component
 from sentiboard.plugins.parameters import TRAINING_PARAMETERS
@@ -185,7 +185,10 @@ class _DatasetPlanner:
             rows = [self._tuned(spec, settings, number) for number in numbers]
         if rows[0].row.skipped:
             return rows[:1]
-        if fault := self.checked.faults.get(spec.name):
+        fault = self.checked.faults.get(spec.name)
+        if spec.submission and self.data and not fault:
+            fault = peek_by_name(settings.values(), self.scored_files)
+        if fault:
             return [_failed(planned, spec, fault) for planned in rows]
         return [replace(planned, is_submitted=bool(spec.submission)) for planned in rows]
 

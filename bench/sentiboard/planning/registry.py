@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sentiboard.boards.notation import Call, names_in
 from sentiboard.errors import InputError, RunError, printable, unknown
-from sentiboard.plugins.discovery import installed_plugins, plugin_files_in, plugin_in
+from sentiboard.plugins.discovery import installed_plugins, named_apart, plugin_files_in, plugin_in
 from sentiboard.plugins.loading import Entry, Kind, Plugin, entries
 from sentiboard.running.pool import Pool
 
@@ -26,22 +26,24 @@ class Registry:
         self.entries: list[Entry] = []
         self.broken: dict[Plugin, str] = {}  # those of a folder that did not load, and why
         self._warned_of: set[str] = set()
-        self.of_folders: list[Plugin] = []
-        named = []
+        named: list[Plugin] = []
+        of_folders: list[Plugin] = []
         for given in files:
             path = Path(given).expanduser()
             if path.is_dir():
-                self.of_folders += map(plugin_in, plugin_files_in(path))
+                of_folders += map(plugin_in, plugin_files_in(path))
             else:
                 named.append(plugin_in(given))
-        for plugin in _distinct([*installed_plugins(), *named, *self.of_folders]):
+        named_files = {plugin.file for plugin in named}
+        self.files_of_folders = {plugin.file for plugin in of_folders}
+        for plugin in named_apart(_distinct([*installed_plugins(), *named, *of_folders])):
             try:
                 if plugin.builtin:
                     self.entries += entries(plugin)
                 else:
                     self.entries += pool.call([plugin], entries, plugin, timeout=timeout)
             except (InputError, RunError) as error:
-                if plugin in named:
+                if plugin.file in named_files:
                     raise InputError(f"cannot load the plugin {plugin.origin}: {error}") from None
                 if plugin.file:
                     self.broken[plugin] = f"cannot load {plugin.file.name}: {error}"

@@ -17,6 +17,8 @@ _ADVICE = 'say which system to train with a line such as SYSTEM = "ngrams + my_m
 
 def as_submitted(spec: RowSpec, registry: Registry) -> RowSpec:
     """The row of a submitted plugin, with the system that the plugin offers. Others stay as is."""
+    if spec.submission and any(spec.submission.glob("*.py")):
+        raise InputError("a subfolder is for files of answers; move the plugin up, beside it")
     if not (spec.submission and spec.submission.suffix == ".py"):
         return spec
     file = spec.submission.resolve()

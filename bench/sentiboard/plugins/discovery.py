@@ -2,6 +2,7 @@
 
 from collections import Counter
 from importlib import metadata
+from itertools import count
 from pathlib import Path
 
 from sentiboard.errors import InputError
@@ -30,9 +31,26 @@ def plugin_in(file: str | Path) -> Plugin:
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"there is no plugin file {file}")
-    name = _identifier(path.stem)
+    return _of_file(_identifier(path.stem), str(file), path)
+
+
+def named_apart(plugins: list[Plugin]) -> list[Plugin]:
+    """Files such as a-b.py and a_b.py come to one name, and then the later gets a number."""
+    taken = set()
+    renamed = []
+    for plugin in plugins:
+        if plugin.file and plugin.name in taken:
+            numbered = (f"{plugin.name}_{number}" for number in count(2))
+            free_name = next(name for name in numbered if name not in taken)
+            plugin = _of_file(free_name, plugin.origin, plugin.file)
+        taken.add(plugin.name)
+        renamed.append(plugin)
+    return renamed
+
+
+def _of_file(name: str, origin: str, path: Path) -> Plugin:
     # The prefix keeps a file called models.py or random.py from hiding a real module.
-    return Plugin(name, str(file), f"sentiboard_plugin_{name}", path)
+    return Plugin(name, origin, f"sentiboard_plugin_{name}", path)
 
 
 def _identifier(name: str) -> str:

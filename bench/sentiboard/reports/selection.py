@@ -14,7 +14,7 @@ Line = tuple[str, str, str]  # a manifest's id, and the dataset and name of one 
 class Selection:
     """A name may be a pattern, like `*tree*`."""
 
-    latest: bool = False  # of a folder's rows with one name, only the newest
+    latest: bool = False  # of a folder's rows with one name and split, only the newest
     only: Sequence[str] = ()
     drop: Sequence[str] = ()
 
@@ -26,10 +26,13 @@ class Selection:
         if names and not kept:
             raise InputError("no row is left to show")
         lines = set()
-        newest: dict[tuple[Store, str, str], str] = {}
+        newest: dict[tuple[Store, str, str, str], str] = {}
         for store, manifest in sources:
             for row in manifest.rows:
-                newest_id = newest.setdefault((store, row.dataset, row.system), manifest.id)
+                if row.further_set:  # it is shown along with the row's own split
+                    continue
+                place = (store, row.dataset, row.system, row.split)
+                newest_id = newest.setdefault(place, manifest.id)
                 if row.system in kept and (newest_id == manifest.id or not self.latest):
                     lines.add((manifest.id, row.dataset, row.system))
         return lines

@@ -27,7 +27,7 @@ class ScoredFeatures(NamedTuple):
     """A scored set as a model gets it, which is without its labels."""
 
     inputs: Any
-    size: int
+    places: Ints  # of each example among the inputs, which may be in another order
     examples: str  # the name that the store keeps them under
     specimens: list[Specimen]
     seconds: float  # that the featurizer took for it
@@ -78,9 +78,12 @@ def featurize(fit: Fit, examples: FoldExamples, featurizer: Any = None) -> tuple
 
     def unlabelled(part: Examples) -> ScoredFeatures:
         name, _, texts = describe(part, classes)
+        places = np.arange(len(part))
+        if not all(component.is_builtin for component in system.components):
+            part, places = _shuffled(part)
         began = stopwatch.now()
         inputs = transform(featurizer, part, system.view)
-        return ScoredFeatures(inputs, len(part), name, texts.specimens, stopwatch.now() - began)
+        return ScoredFeatures(inputs, places, name, texts.specimens, stopwatch.now() - began)
 
     coverage = getattr(featurizer, "coverage_", None)
     train_counts = np.bincount(examples.train.class_indices(classes), minlength=len(classes))
@@ -103,6 +106,15 @@ def featurize(fit: Fit, examples: FoldExamples, featurizer: Any = None) -> tuple
     if system.featurizer:
         system.featurizer.check_unchanged()
     return featurizer, features
+
+
+def _shuffled(examples: Examples) -> tuple[Examples, Ints]:
+    """The examples in the order of their texts' hashes, and the place that each now has.
+
+    Many files are sorted by class, so their own order would tell a plugin the labels.
+    """
+    order = np.argsort(examples.hashes, kind="stable")
+    return examples[order], np.argsort(order)
 
 
 def shared_features(fit: Fit, path: Path | None) -> Features:

@@ -80,7 +80,7 @@ class Runner:
             trained = self.site.train(fit)
         except InputError as error:
             self.refusals[fit.family] = _with_specs(error, fit)
-            self._failures[_task(fit)] = Failure(message=_discreet(error))
+            self._failures[_task(fit)] = self._refused(error, fit)
         except RunError as error:
             if not self._stopping:
                 self._failures[_task(fit)] = self._logged(error, fit)
@@ -141,6 +141,12 @@ class Runner:
                     store.add(name, scored)
                     store.add(name, texts)
             self._stored_examples |= new
+
+    def _refused(self, error: InputError, fit: Fit) -> Failure:
+        """A message that has to be cut is kept whole in a log."""
+        if _discreet(error) == anonymous(str(error)):
+            return Failure(message=_discreet(error))
+        return self._logged(RunError(str(error)), fit)
 
     def _logged(self, error: RunError, fit: Fit) -> Failure:
         title = f"{fit.system.spec} on {fit.dataset_spec}, seed {fit.seed}: {error}"

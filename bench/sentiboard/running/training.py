@@ -96,8 +96,8 @@ def _size(fit: Fit, features: Features, model: Any) -> int | None:
 
 def _prediction(fit: Fit, model: Any, scored: ScoredFeatures) -> Prediction:
     """Its seconds include those of featurizing the scored set."""
-    prediction = predict(model, scored.inputs, scored.size, len(fit.data.classes))
-    return replace(prediction, seconds=prediction.seconds + scored.seconds)
+    prediction = predict(model, scored.inputs, len(scored.places), len(fit.data.classes))
+    return replace(prediction.at(scored.places), seconds=prediction.seconds + scored.seconds)
 
 
 def train_model(fit: Fit, model: Any, features: Features) -> None:
@@ -126,7 +126,8 @@ def _explanations(fit: Fit, model: Any, scored: ScoredFeatures) -> list[Explanat
     """What an optional `explain` says. A fault in it is not worth the fit's predictions."""
     if not (hasattr(model, "explain") and scored.specimens):
         return []
-    rows, inputs = [specimen.row for specimen in scored.specimens], scored.inputs
+    rows = [int(scored.places[specimen.row]) for specimen in scored.specimens]
+    inputs = scored.inputs
     try:
         picked = inputs[rows] if hasattr(inputs, "shape") else [inputs[row] for row in rows]
         said = msgspec.to_builtins(list(model.explain(picked)), enc_hook=lambda a: a.tolist())

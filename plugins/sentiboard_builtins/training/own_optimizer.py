@@ -16,6 +16,7 @@ from sentiboard_builtins.training.trainer import Trainer, UpdateRules
 
 History = list[dict[str, float]]
 
+_USUAL_MONITOR = "dev_loss"
 _FORMS = (
     "configure_optimizers should return an optimizer, ([optimizer], [schedule]), or "
     "{'optimizer': ..., 'lr_scheduler': ...}"
@@ -84,22 +85,26 @@ def _read(configured: Any) -> tuple[Optimizer, list[_Schedule]]:
             return _read(only)
         case [[Optimizer() as optimizer], [*schedules]]:
             return optimizer, [_schedule(schedule) for schedule in schedules]
-        case {"optimizer": Optimizer() as optimizer, "lr_scheduler": schedule}:
-            return optimizer, [_schedule(schedule)]
-        case {"optimizer": Optimizer() as optimizer}:
-            return optimizer, []
+        case {"optimizer": Optimizer() as optimizer, **others}:
+            monitor = others.pop("monitor", _USUAL_MONITOR)
+            schedule = others.pop("lr_scheduler", None)
+            if others:
+                raise InputError(f"{_FORMS}; the key {min(others)!r} would be ignored")
+            return optimizer, [] if schedule is None else [_schedule(schedule, monitor)]
     raise InputError(_FORMS)
 
 
-def _schedule(given: Any) -> _Schedule:
+def _schedule(given: Any, monitor: str = _USUAL_MONITOR) -> _Schedule:
     settings = dict(given) if isinstance(given, dict) else {"scheduler": given}
     schedule = _Schedule(
         scheduler=settings.pop("scheduler", None),
         interval=settings.pop("interval", "epoch"),
-        monitor=settings.pop("monitor", "dev_loss"),
+        monitor=settings.pop("monitor", monitor),
     )
     if not isinstance(schedule.scheduler, LRScheduler):
         raise InputError(_FORMS)
+    if settings.get("frequency") == 1:  # Lightning's default, which its examples spell out
+        del settings["frequency"]
     if settings:
         raise InputError(f"a schedule takes scheduler, interval and monitor, not {min(settings)}")
     intervals = (

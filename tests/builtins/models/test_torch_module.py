@@ -116,3 +116,21 @@ def test_a_plateau_is_judged_by_the_dev_loss(data):
     assert schedules[0].best == model.history_[0]["dev_loss"]
     with pytest.raises(InputError, match="should return an optimizer"):
         fitted(data, configure_optimizers=lambda self: None)
+
+
+def test_no_key_of_an_optimizers_dict_is_ignored(data):
+    schedules = []
+
+    def fitted_with(key, **others):
+        def configure_optimizers(self):
+            optimizer = torch.optim.Adam(self.parameters())
+            schedules.append(lr_scheduler.ReduceLROnPlateau(optimizer, mode="max"))
+            schedule = {"scheduler": schedules[-1], "frequency": 1}
+            return {"optimizer": optimizer, key: schedule, **others}
+
+        return fitted(data, epochs=2, configure_optimizers=configure_optimizers)
+
+    model = fitted_with("lr_scheduler", monitor="dev_score")
+    assert schedules[0].best == model.history_[0]["dev_score"]
+    with pytest.raises(InputError, match="the key 'scheduler' would be ignored"):
+        fitted_with("scheduler")

@@ -146,6 +146,7 @@ def test_list_names_everything_and_describes_one(cli, probes):
         ("run quickstart --only majorty", "did you mean 'majority'?"),
         ("run quickstart --set lerned.dim=3", "did you mean 'learned'?"),
         ("run quickstart --seeds 0", "seeds should be a count"),
+        ("run quickstart --metric MAE", "did you mean 'mae'?"),
         ("run quickstart --metric mc", "unknown metric 'mc'; did you mean 'mcc'?"),
         ("run quickstart --plugin nowhere.py", "there is no plugin file nowhere.py"),
         ("report nowhere", "nowhere holds no results"),

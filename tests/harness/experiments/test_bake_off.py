@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -189,6 +190,93 @@ def test_the_features_of_a_plugin_that_peeked_are_not_kept_for_the_next_run(writ
     for _ in range(2):
         board = sentiboard.run(dataset=TOY, submissions="entries", seeds=1)
         assert "loaded the scored examples" in rows(board)["ana"]["errors"]["0"]
+
+
+def write_splits(write):
+    """A dataset in `data` whose classes take turns, as those of the tweets do."""
+    for split, size in (("train", 60), ("test", 200)):
+        lines = [f"{split} w{number} x{number},{'ab'[number % 2]}\n" for number in range(size)]
+        write(f"data/{split}.csv", "text,label\n" + "".join(lines))
+
+
+def errors_of(**options):
+    board = sentiboard.run(submissions="entries", jobs=1, **options)
+    return {name: list(row["errors"].values()) for name, row in rows(board).items()}
+
+
+def test_the_order_of_the_scored_examples_tells_a_plugin_nothing(write):
+    write_splits(write)
+    answers = {
+        "by_place": "[place % 2 for place in range(len(X))]",
+        "by_text": "[int(text[-1]) % 2 for text in X]",
+    }
+    for name, answer in answers.items():
+        write(f"entries/{name}.py", model().replace("[0] * len(X)", answer))
+    found = rows(sentiboard.run(dataset="data", submissions="entries", seeds=1))
+    assert found["by_place"]["accuracy"]["mean"] < 0.65
+    assert found["by_text"]["accuracy"]["mean"] == 1
+
+
+def test_a_plugin_that_keeps_what_it_saw_fails_in_every_later_run(write):
+    write_splits(write)
+    once = "os.path.exists('kept') or open('kept', 'w').write(open('data/test.csv').read()[1:])"
+    write("entries/keeps.py", model(top="import os", fit=once))
+    for _ in range(2):
+        errors = errors_of(dataset="data", seeds=2)["keeps"]
+        assert ["it read test.csv" in error for error in errors] == [True, True]
+    write("entries/keeps.py", model())
+    assert errors_of(dataset="data", seeds=2) == {"keeps": []}
+
+
+def test_a_cached_value_carries_the_peek_that_made_it(write):
+    helper = f"import sentiboard\ndef gold(): return sentiboard.load('{TOY}').test.labels"
+    write("entries/_shared.py", helper)
+    for name in ("first", "second"):
+        write(
+            f"entries/{name}.py", model(top="import _shared", fit="sentiboard.cached(_shared.gold)")
+        )
+    (first,), (second,) = errors_of(dataset=TOY, seeds=1).values()
+    assert "loaded the scored examples" in first
+    assert "loaded the scored examples" in second
+
+
+def test_other_ways_to_the_scored_labels_are_closed_too(write):
+    write_splits(write)
+    sentiboard.run(dataset="data", systems="majority", seeds=1)
+    (stored_gold,) = Path("sentiboard-results/examples").iterdir()
+    write("entries/copied.py", model(fit="open('entries/_extra.csv').read()"))
+    shutil.copy("data/test.csv", "entries/_extra.csv")
+    write("entries/stored.py", model(fit=f"open('{stored_gold.as_posix()}').read()"))
+    write("entries/replays.py", """SYSTEM = 'predictions("../data/test.csv", label=label)'""")
+    errors = errors_of(dataset="data", seeds=1)
+    assert "it read _extra.csv" in errors["copied"][0]
+    assert "gold labels in a results folder" in errors["stored"][0]
+    assert "it reads test.csv" in errors["replays"][0]
+
+
+def test_no_submission_can_take_the_name_of_another(write):
+    for name in ("team-a", "team_a", "builtins"):
+        write(f"entries/{name}.py", model("majority"))
+    assert errors_of(dataset=TOY, seeds=1) == {"team-a": [], "team_a": [], "builtins": []}
+
+
+def test_the_organiser_can_tell_what_is_wrong_with_a_submission(write):
+    left_out, *others = dict.fromkeys(sentiboard.load(TOY).test.texts)
+    write("entries/short.tsv", "text\tprediction\n" + "".join(f"{t}\tpositive\n" for t in others))
+    write("entries/nested/plugin.py", model())
+    errors = errors_of(dataset=TOY, seeds=1)
+    assert "move the plugin up" in errors["nested"][0]
+    assert left_out[:20] not in errors["short"][0]
+    (log,) = Path("sentiboard-results/logs").glob("*.txt")
+    assert left_out[:20] in log.read_text(encoding="utf-8")
+
+
+def test_a_later_run_on_dev_leaves_the_standings_on_test_alone():
+    options = {"dataset": TOY, "systems": "majority", "seeds": 1}
+    sentiboard.run(tests="toy(size=100, seed=5)", **options)
+    sentiboard.run(**options)
+    sentiboard.run(score="dev", **options)
+    assert sorted(row["split"] for row in sentiboard.report(all=True).rows) == ["dev", "test"]
 
 
 def test_standings_have_the_latest_row_of_each_name_from_any_day(write, cli):

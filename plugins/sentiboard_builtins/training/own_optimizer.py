@@ -86,10 +86,10 @@ def _read(configured: Any) -> tuple[Optimizer, list[_Schedule]]:
         case [[Optimizer() as optimizer], [*schedules]]:
             return optimizer, [_schedule(schedule) for schedule in schedules]
         case {"optimizer": Optimizer() as optimizer, **others}:
-            monitor = others.pop("monitor", _USUAL_MONITOR)
+            monitor = str(others.pop("monitor", _USUAL_MONITOR))
             schedule = others.pop("lr_scheduler", None)
             if others:
-                raise InputError(f"{_FORMS}; the key {min(others)!r} would be ignored")
+                raise InputError(f"{_FORMS}; the key {next(iter(others))!r} would be ignored")
             return optimizer, [] if schedule is None else [_schedule(schedule, monitor)]
     raise InputError(_FORMS)
 

@@ -50,6 +50,12 @@ def recipe(name, dataset="sst3", threads=None, **options):
     return call("trials.recipe_epoch", name, dataset, 2, options, threads=threads).value
 
 
+@cache
+def precisions():
+    """float32, and bfloat16 too on a processor where that is fast."""
+    return list(dict.fromkeys(["float32", call("trials.auto_precision").value]))
+
+
 def ours(spec, model, dataset="sst3", device="cpu", jobs=CORES, **changes):
     settings = {f"{model}.{name}": value for name, value in changes.items()}
     return call("trials.our_epoch", spec, settings, dataset, device, jobs).value
@@ -162,7 +168,7 @@ def baselines():
         "`concat` of word and character n-grams on SST": ["concat_fit"],
         "`mittens`, 20 steps": ["mittens_steps"],
     }
-    for (name, training), precision in product(TRANSFORMERS.items(), ["float32", "bfloat16"]):
+    for (name, training), precision in product(TRANSFORMERS.items(), precisions()):
         works[f"`{name}`, MiniLM on 640 sentences, {precision}"] = [
             "transformer_pass",
             training,
@@ -176,10 +182,9 @@ def baselines():
 def contenders():
     columns = ["Peer", "Its score", "Sentiboard", "Our score", "Ratio"]
     heading("Transformers, as whole processes from an empty cache, in seconds", "Work", *columns)
-    precisions = dict.fromkeys(["float32", call("trials.auto_precision").value])
 
     def measure(work, peer, dataset, spec, seeds):
-        for precision in precisions:
+        for precision in precisions():
             options = ("--dataset", dataset, "--system", spec % precision, "--seeds", seeds)
             with tempfile.TemporaryDirectory() as cache:
                 timing = fresh_run(*options, "--device", "cpu", SENTIBOARD_CACHE=cache)

@@ -122,7 +122,8 @@ def _halves(sheet: Sheet) -> tuple[Sheet, Sheet]:
 def _wrapped(text: str, width: int, indent: str = "") -> str:
     if wcswidth(text) > max(width, len(text)):  # wide scripts take two columns a character
         width = max(1, width // 2)
-    return textwrap.fill(text, width, subsequent_indent=indent, break_on_hyphens=False)
+    must_cut_a_word = any(len(word) > width for word in text.split())
+    return textwrap.fill(text, width, subsequent_indent=indent, break_on_hyphens=must_cut_a_word)
 
 
 def as_markdown(sheet: Sheet) -> str:

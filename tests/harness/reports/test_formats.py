@@ -103,3 +103,9 @@ def test_latex_compiles():
     Path("paper.tex").write_text(f"{preamble}\n{body}\n\\end{{document}}", encoding="utf-8")
     done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], capture_output=True)
     assert done.returncode == 0, done.stdout.decode(errors="replace")
+
+
+def test_a_name_that_is_too_long_for_its_column_is_cut_at_a_hyphen():
+    gold = np.array([0, 1] * 10)
+    table = stored(gold, {"the-longest-unigram-regression-of-them-all": [gold]}).render("table")
+    assert "the-longest-unigram-  " in table

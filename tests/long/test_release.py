@@ -312,7 +312,14 @@ def test_format_1_opens_in_every_report(new, format_1, format):
 
 def test_format_1_opens_in_compare(old, new, format_1):
     line = "compare attention words --results old"
-    assert_has_all_of(new.json(line), old.json(line), loose={"format", *ESTIMATED})
+    comparison = new.json(line)
+    # The release named an example by a hash. It now has the id that an export gives it.
+    assert_has_all_of(comparison, old.json(line), loose={"format", "id", *ESTIMATED})
+    exported = map(json.loads, new.command("export --results old --format jsonl").splitlines())
+    text_of = {example["id"]: example["text"] for example in exported}
+    assert comparison["disagreements"]
+    for example in comparison["disagreements"]:
+        assert text_of[example["id"]] == example["text"]
 
 
 def test_format_1_merges_with_new_results(old, new, format_1):

@@ -9,7 +9,7 @@ from helpers import rows
 from sentiboard.testing import assert_conforms
 
 EXAMPLE = Path(__file__).parents[3] / "plugins" / "example"
-SLOWER_KINDS = ["torch", "featurizer", "dataset"]
+OTHER_KINDS = ["metric", "torch", "featurizer", "dataset"]
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_the_example_is_built_installed_and_found_on_a_board(install, cli):
 
 @pytest.mark.parametrize(
     "kind",
-    ["model", "metric", *(pytest.param(kind, marks=pytest.mark.long) for kind in SLOWER_KINDS)],
+    ["model", *(pytest.param(kind, marks=pytest.mark.long) for kind in OTHER_KINDS)],
 )
 def test_a_new_package_passes_its_tests_and_installs(install, cli, kind):
     cli("new", "my-idea", "--kind", kind)

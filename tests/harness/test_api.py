@@ -85,6 +85,7 @@ def test_a_script_needs_no_main_guard_and_imports_no_model(write, probes):
     assert subprocess.check_output([sys.executable, script], text=True) == "started\n10 set()\n"
 
 
+@pytest.mark.long
 def test_a_leaderboard_displays_in_a_notebook(probes):
     code = f"sentiboard.run(dataset='numbered', systems={{'<b>': 'dice'}}, plugins={str(probes)!r})"
     notebook = nbformat.v4.new_notebook(

@@ -57,6 +57,7 @@ def test_stored_results_and_links_to_inputs_are_refused(write):
             checked_output("json", path, FORMATS)
 
 
+@pytest.mark.long
 def test_every_kind_of_report_can_be_replaced(run):
     one = leaderboard(folder="one", dataset="a long name " * 7)
     leaderboard(folder="two")

@@ -81,6 +81,7 @@ def test_a_seed_with_a_missing_fold_has_no_score_until_that_fold_is_trained(run)
     assert predictions(sentiboard.report()) == predictions(whole)
 
 
+@pytest.mark.long
 def test_shards_of_every_experiment_at_once_merge_into_the_whole(run):
     options = {
         "systems": {"tuned": "learner(value=tune(0, 1))", "dice": "dice"},

@@ -60,6 +60,7 @@ def cluster(tmp_path_factory):
         yield cluster
 
 
+@pytest.mark.long
 def test_folds_sizes_and_further_sets_predict_as_they_do_locally(cluster, run):
     cluster.add("one")
     options = {

@@ -20,6 +20,7 @@ FIXTURE = Path(__file__).parents[2] / "fixtures" / "saved-1.zip"
 TOY = "toy(size=200)"
 
 
+@pytest.mark.long
 def test_every_built_in_predicts_the_same_with_nothing_but_its_folder(tmp_path, monkeypatch):
     expected = probabilities_of(save_everything("model"))
     for folder in ("bert", "sentiboard-results"):
@@ -110,6 +111,7 @@ def test_a_plugin_goes_in_with_its_code_and_files_and_needs_trust(write):
     assert "loads only with --trust" in Path("model/README.md").read_text()
 
 
+@pytest.mark.long
 def test_save_tells_of_a_plugins_undeclared_file_and_of_an_edit(write, cli):
     write("words.txt", "good")
     plugin = write("own.py", UNDECLARING)

@@ -29,14 +29,14 @@ def error(rate, trials=TRIALS):
 @pytest.mark.parametrize(
     "cell",
     [
-        Cell("fixed", "3 classes", "deterministic", 10),
+        pytest.param(Cell("fixed", "3 classes", "deterministic", 10), marks=pytest.mark.long),
         Cell("fixed", "3 classes", "typical", 10),
         Cell("fixed", "3 classes", "mixed", 2),
         Cell("fixed", "TREC", "deterministic", 2),
-        Cell("fixed", "14 skewed", "typical", 3),
+        pytest.param(Cell("fixed", "14 skewed", "typical", 3), marks=pytest.mark.long),
         Cell("near-copies", "3 classes", "deterministic", 2),
-        Cell("near-copies", "14 skewed", "typical", 3),
-        Cell("resampled", "3 classes", "deterministic", 10),
+        pytest.param(Cell("near-copies", "14 skewed", "typical", 3), marks=pytest.mark.long),
+        pytest.param(Cell("resampled", "3 classes", "deterministic", 10), marks=pytest.mark.long),
         Cell("resampled", "14 skewed", "unstable", 3),
     ],
     ids=lambda cell: ", ".join(map(str, cell)),
